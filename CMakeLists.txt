@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.18)
+project(agentguard VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Confine and audit what coding agents run")
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+
+option(AGENTGUARD_WERROR "Treat warnings as errors" OFF)
+option(AGENTGUARD_SANITIZE "Build the checker and unit tests with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the shape of an installed one, so the program finds its files the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
+                    -Wmissing-prototypes -Wundef -fstack-protector-strong
+                    $<$<BOOL:${AGENTGUARD_WERROR}>:-Werror>)
+add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
+
+add_subdirectory(conf)
+add_subdirectory(shim)
+add_subdirectory(checker)
+
+option(AGENTGUARD_TESTS "Build the tests" OFF)
+if(AGENTGUARD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

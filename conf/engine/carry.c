@@ -1,0 +1,49 @@
+#include "engine/carry.h"
+
+#include "engine/glob.h"
+
+/* True if the rule's literal part lies strictly beneath `path`. */
+static bool starts_beneath(const struct rule *rule, const char *path)
+{
+    size_t length = strlen(path);
+    return length < rule->literal_length && path_within(rule->pattern, path);
+}
+
+static struct glob_progress progress_at(const struct rule *rule, const char *path)
+{
+    const char *rest = rule_remainder(rule, path);
+    return rest ? glob_follow(rule_wildcards(rule), rest) : (struct glob_progress){0};
+}
+
+const struct rule *carry_rule_beneath(const struct policy *policy, const char *path)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        if (rule->flags & RULE_PATH && rule_restricts(rule) &&
+            (starts_beneath(rule, path) || progress_at(rule, path).named))
+            return rule;
+    }
+    return NULL;
+}
+
+static bool move_changes(const struct rule *rule, const char *from, const char *to)
+{
+    return starts_beneath(rule, from) || starts_beneath(rule, to) ||
+           progress_at(rule, from).waiting != progress_at(rule, to).waiting;
+}
+
+const struct rule *carry_rule_changed(const struct policy *policy, const char *from, const char *to)
+{
+    const struct rule *changed = NULL;
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        bool plain_grant = rule->section == SECTION_ALLOW && !rule_restricts(rule);
+        if (!(rule->flags & RULE_PATH) || plain_grant || !move_changes(rule, from, to))
+            continue;
+        if (rule_restricts(rule) && !*rule_wildcards(rule))
+            return rule;
+        if (*rule_wildcards(rule))
+            changed = rule;
+    }
+    return changed;
+}

@@ -1,0 +1,279 @@
+/* Entries to rules: expand each value, check it, and resolve the paths. */
+#include <errno.h>
+#include <strings.h>
+
+#include "engine/decide.h"
+#include "engine/glob.h"
+#include "engine/index.h"
+#include "engine/resolve.h"
+#include "engine/sys.h"
+#include "load/loader.h"
+
+/* A restriction is kept under each name that leads to its target. */
+enum { NAMES_PER_ENTRY = 3 };
+
+/* A symlink that a granting rule was resolved through. */
+struct followed_link {
+    struct followed_link *next;
+    const char *path;
+    size_t rule;
+    const char *unfollowed;
+    bool plantable;
+};
+
+struct compiler {
+    struct loader *loader;
+    struct followed_link *links;
+    struct rule rule; /* the one being made */
+    char value[MAX_LINE_BYTES];
+    char literal[PATH_MAX];
+    char wildcards[MAX_LINE_BYTES];
+    struct place place;
+    struct resolve_space space;
+};
+
+static void add_rule(struct compiler *compiler, const char *literal, const char *wildcards)
+{
+    struct loader *loader = compiler->loader;
+    struct rule *rule = &loader->policy->rules[loader->policy->rule_count++];
+    if (strcmp(literal, "/") == 0)
+        literal = "";
+    char *pattern = arena_take(loader->arena, strlen(literal) + strlen(wildcards) + 1);
+    stpcpy(stpcpy(pattern, literal), wildcards);
+    *rule = compiler->rule;
+    rule->pattern = pattern;
+    rule->literal_length = (uint16_t)strlen(literal);
+}
+
+static bool has_wildcard(const char *component)
+{
+    for (; *component; component += 1 + (component[0] == '\\' && component[1]))
+        if (*component == '*' || *component == '?')
+            return true;
+    return false;
+}
+
+static void add_unquoted(struct text *text, const char *component)
+{
+    for (; *component; component++) {
+        component += component[0] == '\\' && component[1];
+        text_add_char(text, *component);
+    }
+}
+
+/* Splits at the first wildcard. Returns NULL, or what is wrong. */
+static const char *split_path(struct compiler *compiler, char *value)
+{
+    struct text literal = TEXT_OVER(compiler->literal), wildcards = TEXT_OVER(compiler->wildcards);
+    const char *workspace = compiler->loader->policy->workspace;
+    size_t count = 0;
+    text_add(&literal, value[0] == '/' || !workspace[1] ? "" : workspace);
+    for (char *rest, *name; (name = strtok_r(value, "/", &rest)); value = NULL) {
+        if (strcmp(name, ".") == 0)
+            continue;
+        if (wildcards.length == 0 && !has_wildcard(name)) {
+            text_add_char(&literal, '/');
+            add_unquoted(&literal, name);
+            continue;
+        }
+        if (strcmp(name, "..") == 0)
+            return ".. cannot follow a wildcard";
+        if (++count > GLOB_MAX_COMPONENTS)
+            return "more than 62 components follow the first wildcard";
+        text_add_char(&wildcards, '/');
+        text_add(&wildcards, name);
+    }
+    /* A path covers what is beneath it anyway. */
+    while (ends_with(wildcards.data, "/**"))
+        text_cut(&wildcards, wildcards.length - 3);
+    text_add(&literal, literal.length ? "" : "/");
+    return literal.overflowed || wildcards.overflowed ? "the path is longer than PATH_MAX" : NULL;
+}
+
+/* What /proc/self means differs for each process, so it is not resolved at launch. */
+static int note_link(void *context, const char *path, pid_t proc_link_owner)
+{
+    struct compiler *compiler = context;
+    struct loader *loader = compiler->loader;
+    if (proc_link_owner || starts_with(path, "/proc/"))
+        return -ELOOP;
+    if (rule_restricts(&compiler->rule))
+        return 0;
+    struct followed_link *link = arena_take(loader->arena, sizeof *link);
+    *link = (struct followed_link){compiler->links, arena_copy(loader->arena, path),
+                                   loader->policy->rule_count,
+                                   arena_copy(loader->arena, compiler->literal), false};
+    compiler->links = link;
+    return 0;
+}
+
+static const char *resolve_literal(struct compiler *compiler, unsigned flags)
+{
+    struct viewpoint viewpoint = {.meet_link = note_link, .context = compiler};
+    int error = resolve(&compiler->place, &viewpoint, AT_FDCWD, compiler->literal,
+                        flags | RESOLVE_IMAGINE, &compiler->space);
+    return error ? compiler->literal : compiler->place.path;
+}
+
+static void add_path_rules(struct compiler *compiler)
+{
+    add_rule(compiler, resolve_literal(compiler, RESOLVE_FOLLOW), compiler->wildcards);
+    const struct policy *policy = compiler->loader->policy;
+    const struct rule *real = &policy->rules[policy->rule_count - 1];
+    if (!rule_restricts(real) || strcmp(compiler->place.path, compiler->literal) == 0)
+        return;
+    if (strcmp(resolve_literal(compiler, RESOLVE_ENTRY), compiler->literal) != 0)
+        add_rule(compiler, compiler->place.path, compiler->wildcards);
+    add_rule(compiler, compiler->literal, compiler->wildcards);
+}
+
+/* Without wildcards the question is settled now, exactly, and not by file times later. */
+static bool settle_existing(struct compiler *compiler)
+{
+    struct stat status;
+    if (!(compiler->rule.flags & RULE_EXISTING) || compiler->wildcards[0])
+        return true;
+    compiler->rule.flags &= (uint8_t)~RULE_EXISTING;
+    char *parent = arena_copy(compiler->loader->arena, compiler->literal);
+    strrchr(parent, '/')[1] = '\0';
+    return sys_stat(AT_FDCWD, parent, &status, 0) == 0;
+}
+
+static void compile_path(struct compiler *compiler)
+{
+    const char *error = split_path(compiler, compiler->value);
+    compiler->rule.flags |= RULE_PATH;
+    if (error)
+        complain(compiler->loader, SEVERITY_ERROR, "%s", error);
+    else if (settle_existing(compiler))
+        add_path_rules(compiler);
+}
+
+static void compile_address(struct compiler *compiler)
+{
+    struct address_pattern pattern;
+    const char *error = address_pattern_parse(&pattern, compiler->value);
+    if (error && strchr("/.@", compiler->value[0]))
+        error = "a Unix socket is written unix:PATH or unix:@NAME";
+    if (error)
+        complain(compiler->loader, SEVERITY_ERROR, "bad address '%.300s': %s", compiler->value,
+                 error);
+    else
+        add_rule(compiler, compiler->value, "");
+}
+
+static void compile_words(struct compiler *compiler)
+{
+    const struct rule *rule = &compiler->rule;
+    const char *error = NULL;
+    for (char *tab; (tab = strchr(compiler->value, '\t'));)
+        *tab = ' ';
+    if (rule->action == ACTION_COMMAND && rule->section == SECTION_ALLOW)
+        error = "command belongs in [ask] or [deny]; allow a program with exec = PATH";
+    else if (rule->action == ACTION_ENV && rule->section == SECTION_ASK)
+        error = "env belongs in [allow] or [deny]";
+    else if (rule->action == ACTION_ENV && strpbrk(compiler->value, "=, "))
+        error = "env takes one variable name a line, without a value";
+    if (error)
+        complain(compiler->loader, SEVERITY_ERROR, "%s", error);
+    else
+        add_rule(compiler, compiler->value, "");
+}
+
+static bool take_prefix(const char **value, const char *prefix)
+{
+    if (strncasecmp(*value, prefix, strlen(prefix)) != 0)
+        return false;
+    *value += strlen(prefix);
+    *value += strspn(*value, " \t");
+    return true;
+}
+
+static void compile_entry(struct compiler *compiler, const struct entry *entry)
+{
+    struct loader *loader = compiler->loader;
+    struct text expanded = TEXT_OVER(compiler->value);
+    const char *value = entry->value;
+    bool file = entry->action <= ACTION_EXEC, words = entry->action >= ACTION_ENV;
+    compiler->rule = (struct rule){.line = entry->line,
+                                   .source = entry->source,
+                                   .section = entry->section,
+                                   .action = entry->action};
+    compiler->rule.flags |= take_prefix(&value, "!") ? RULE_EXCEPTION : 0;
+    compiler->rule.flags |= file && take_prefix(&value, "existing:") ? RULE_EXISTING : 0;
+    bool socket = !file && !words && take_prefix(&value, "unix:");
+    if (!*value)
+        complain(loader, *entry->value ? SEVERITY_ERROR : SEVERITY_WARNING, "%s has no value",
+                 action_names[entry->action]);
+    if (expand(loader, &expanded, value, true) != EXPANDED)
+        return;
+    if (socket && compiler->value[0] == '@')
+        add_rule(compiler, compiler->value, "");
+    else if (file || socket)
+        compile_path(compiler);
+    else
+        (words ? compile_words : compile_address)(compiler);
+}
+
+static void protect(struct compiler *compiler, enum action action, const char *path)
+{
+    struct text literal = TEXT_OVER(compiler->literal);
+    compiler->rule =
+        (struct rule){.section = SECTION_PROTECT, .action = (uint8_t)action, .flags = RULE_PATH};
+    compiler->wildcards[0] = '\0';
+    text_add(&literal, path);
+    if (path[0] == '/')
+        add_path_rules(compiler);
+}
+
+static void point_at(struct loader *loader, uint8_t source, uint32_t line)
+{
+    loader->source = loader->policy->sources[source];
+    loader->line = line;
+}
+
+/* A link in a place that the command can write may be one that it left there on an earlier run. */
+static void unfollow_plantable_links(struct compiler *compiler)
+{
+    struct loader *loader = compiler->loader;
+    struct policy *policy = loader->policy;
+    size_t count = policy->rule_count;
+    for (struct followed_link *link = compiler->links; link; link = link->next)
+        link->plantable = decide_path(policy, ACTION_WRITE, link->path).answer == ANSWER_ALLOW;
+    for (struct followed_link *link = compiler->links; link; link = link->next) {
+        if (!link->plantable)
+            continue;
+        compiler->rule = policy->rules[link->rule];
+        point_at(loader, compiler->rule.source, compiler->rule.line);
+        complain(loader, SEVERITY_WARNING,
+                 "%.300s is a symlink that the command could have planted, so the rule does not "
+                 "follow it; name its target instead",
+                 link->path);
+        policy->rule_count = link->rule;
+        add_rule(compiler, link->unfollowed, rule_wildcards(&compiler->rule));
+    }
+    policy->rule_count = count;
+}
+
+void compile_rules(struct loader *loader)
+{
+    const struct load_options *options = loader->options;
+    struct policy *policy = loader->policy;
+    struct compiler *compiler = arena_take(loader->arena, sizeof *compiler);
+    size_t most = loader->entry_count + options->protected_count + policy->source_count + 2;
+    policy->rules = arena_take(loader->arena, most * NAMES_PER_ENTRY * sizeof *policy->rules);
+    compiler->loader = loader;
+    for (const struct entry *entry = loader->entries; entry; entry = entry->next) {
+        point_at(loader, entry->source, entry->line);
+        compile_entry(compiler, entry);
+    }
+    for (size_t i = 0; i < policy->source_count; i++)
+        protect(compiler, ACTION_WRITE, policy->sources[i]);
+    for (size_t i = 0; i < options->protected_count; i++)
+        protect(compiler, ACTION_WRITE, options->protected_paths[i]);
+    protect(compiler, ACTION_READ, options->library ? options->library : "");
+    protect(compiler, ACTION_CONNECT, options->state_directory ? options->state_directory : "");
+    index_build(policy, loader->arena);
+    unfollow_plantable_links(compiler);
+    index_build(policy, loader->arena);
+}

@@ -1,0 +1,94 @@
+#include "load/launch.h"
+
+#include <sys/random.h>
+
+#include "engine/sys.h"
+#include "load/locations.h"
+#include "record/clock.h"
+
+const char *const layer_names[] = {"shim", "check", "run"};
+
+const char *launch_new_id(struct arena *arena)
+{
+    char time_buffer[40], id_buffer[40];
+    struct text time = TEXT_OVER(time_buffer), id = TEXT_OVER(id_buffer);
+    uint32_t random = (uint32_t)sys_call(SYS_getpid);
+    text_add_time_now(&time);
+    for (const char *at = time.data; *at != 'Z'; at++)
+        if (*at != '-' && *at != ':')
+            text_add_char(&id, *at);
+    text_add_char(&id, '-');
+    sys_call(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
+    text_add_hex(&id, &random, sizeof random);
+    return arena_copy(arena, id.data);
+}
+
+static const char *private_tmp_path(struct arena *arena, const char *id)
+{
+    char name[64];
+    struct stat status;
+    const char *parent = variable("TMPDIR");
+    if (!parent || sys_stat(AT_FDCWD, parent, &status, 0) < 0 || !S_ISDIR(status.st_mode))
+        parent = "/tmp";
+    stpcpy(stpcpy(name, "agentguard-"), strchr(id, '-') + 1);
+    return real_path(arena, join_path(arena, parent, name));
+}
+
+/* A log on a terminal or in /dev/null is not a file to guard. */
+static bool is_special_file(const char *path)
+{
+    struct stat status;
+    return sys_stat(AT_FDCWD, path, &status, 0) == 0 && !S_ISREG(status.st_mode);
+}
+
+bool launch_load(struct launch *launch, struct load_options options, const char *program,
+                 struct arena *arena)
+{
+    const char *user_policy = user_policy_path(arena), *state = state_directory(arena);
+    const char *protected_paths[] = {
+        launch->library,
+        program ? program : "",
+        is_special_file(launch->log) ? "" : launch->log,
+        user_policy ? user_policy : "",
+        SYSTEM_POLICY_PATH,
+        state,
+    };
+    options.protected_paths = protected_paths;
+    options.protected_count = COUNT(protected_paths);
+    options.state_directory = state;
+    options.library = launch->library;
+    options.private_tmp = private_tmp_path(arena, launch->id);
+    return policy_load(&launch->policy, &options, arena);
+}
+
+void print_failure(const char *what, const char *path, int error)
+{
+    char buffer[768];
+    struct text line = TEXT_OVER(buffer);
+    text_add(&line, "agentguard: ");
+    text_add(&line, what);
+    text_add_char(&line, ' ');
+    text_add_visible(&line, path);
+    text_cut(&line, line.length < sizeof buffer - 128 ? line.length : sizeof buffer - 128);
+    text_add(&line, ": ");
+    text_add(&line, strerrordesc_np(error));
+    text_add_char(&line, '\n');
+    sys_write_all(2, line.data, line.length);
+}
+
+bool launch_create_files(const struct launch *launch)
+{
+    if (launch->log[0]) {
+        int fd = sys_open(AT_FDCWD, launch->log, O_WRONLY | O_APPEND | O_CREAT, 0600);
+        if (fd < 0) {
+            print_failure("cannot open the log", launch->log, -fd);
+            return false;
+        }
+        sys_close(fd);
+    }
+    const char *tmp = launch->policy.private_tmp;
+    int error = tmp ? (int)sys_call(SYS_mkdirat, AT_FDCWD, tmp, 0700) : 0;
+    if (error)
+        print_failure("cannot create the temporary directory", tmp, -error);
+    return !error;
+}

@@ -1,0 +1,34 @@
+/* Everything that is settled when the first guarded process starts, and holds for its tree. */
+#pragma once
+
+#include "load/load.h"
+
+enum layer { LAYER_SHIM, LAYER_CHECK, LAYER_RUN, LAYER_COUNT };
+extern const char *const layer_names[LAYER_COUNT];
+
+struct launch {
+    struct policy policy;
+    enum layer layer;
+    const char *id;      /* the log's `run` */
+    const char *library; /* absolute, or "" */
+    const char *log;     /* absolute, or "" */
+    bool log_all;
+    bool quiet;
+    bool reads_unseen; /* run: reads are left to Landlock, and the checker does not see them */
+};
+
+/* Sorts by time, and is safe in a file name. */
+const char *launch_new_id(struct arena *arena);
+
+/*
+ * Loads the policy of a launch whose other fields are set, and protects agentguard's own files in
+ * it. `program` is the agentguard executable, or NULL. Creates nothing. False after an error.
+ */
+bool launch_load(struct launch *launch, struct load_options options, const char *program,
+                 struct arena *arena);
+
+/* Creates the log and any private temporary directory. False after printing the cause. */
+bool launch_create_files(const struct launch *launch);
+
+/* Prints "agentguard: WHAT PATH: CAUSE". */
+void print_failure(const char *what, const char *path, int error);

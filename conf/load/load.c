@@ -1,0 +1,248 @@
+/* Gathers a policy's files and profiles into settings and a list of entries. */
+#include <errno.h>
+#include <limits.h>
+#include <time.h>
+
+#include "engine/sys.h"
+#include "load/loader.h"
+#include "load/locations.h"
+#include "load/profiles.h"
+
+static const char *const section_headers[] = {"allow", "ask", "deny", "policy"};
+enum { HEADER_POLICY = 3 };
+
+enum setting { SETTING_VERSION, SETTING_INCLUDE, SETTING_UNLISTED, SETTING_TMPDIR };
+static const char *const setting_names[] = {"version", "include", "unlisted", "tmpdir"};
+
+/* Settings are sets, so that their order cannot matter. */
+struct gathering {
+    struct loader loader;
+    unsigned unlisted, tmpdir;
+    const char *identities[MAX_SOURCES];
+};
+enum { UNLISTED_DENY = 1, UNLISTED_ASK = 2, TMPDIR_PRIVATE = 1, TMPDIR_SHARED = 2 };
+
+struct source {
+    struct gathering *gathering;
+    const struct source *includer;
+    int depth;
+    uint8_t number;
+};
+
+static void include(struct source *includer, const char *value);
+
+static unsigned choose(struct loader *loader, const char *value, const char *first,
+                       const char *second)
+{
+    const char *choices[] = {first, second};
+    int position = name_position(value, choices, COUNT(choices));
+    if (position < 0)
+        complain_unknown(loader, "value", value, choices, COUNT(choices));
+    return position < 0 ? 0 : 1U << position;
+}
+
+static void take_setting(struct source *source, const char *key, const char *value)
+{
+    struct gathering *gathering = source->gathering;
+    struct loader *loader = &gathering->loader;
+    switch (name_position(key, setting_names, COUNT(setting_names))) {
+    case SETTING_VERSION:
+        if (strcmp(value, "1") != 0)
+            complain(loader, SEVERITY_ERROR, "this agentguard reads policy version 1, not '%.20s'",
+                     value);
+        break;
+    case SETTING_INCLUDE:
+        include(source, value);
+        break;
+    case SETTING_UNLISTED:
+        gathering->unlisted |= choose(loader, value, "deny", "ask");
+        break;
+    case SETTING_TMPDIR:
+        gathering->tmpdir |= choose(loader, value, "private", "shared");
+        break;
+    default:
+        if (name_position(key, action_names, ACTION_COUNT) >= 0)
+            complain(loader, SEVERITY_ERROR, "%s belongs in [allow], [ask] or [deny]", key);
+        else
+            complain_unknown(loader, "key", key, setting_names, COUNT(setting_names));
+    }
+}
+
+static void take_entry(struct source *source, int section, const char *key, const char *value)
+{
+    struct loader *loader = &source->gathering->loader;
+    int action = name_position(key, action_names, ACTION_COUNT);
+    if (action < 0 && name_position(key, setting_names, COUNT(setting_names)) >= 0) {
+        complain(loader, SEVERITY_ERROR, "%s belongs in [policy]", key);
+    } else if (action < 0) {
+        complain_unknown(loader, "key", key, action_names, ACTION_COUNT);
+    } else if (loader->entry_count == MAX_RULES) {
+        complain(loader, SEVERITY_ERROR, "more than %d rules", MAX_RULES);
+    } else {
+        struct entry *entry = arena_take(loader->arena, sizeof *entry);
+        *entry = (struct entry){
+            NULL, value, loader->line, source->number, (uint8_t)section, (uint8_t)action};
+        *loader->entries_end = entry;
+        loader->entries_end = &entry->next;
+        loader->entry_count++;
+    }
+}
+
+static void take_line(void *context, const char *section, const char *key, const char *value)
+{
+    struct source *source = context;
+    struct loader *loader = &source->gathering->loader;
+    int header = name_position(section, section_headers, COUNT(section_headers));
+    if (!key && header < 0)
+        complain_unknown(loader, "section", section, section_headers, COUNT(section_headers));
+    else if (key && !*section)
+        complain(loader, SEVERITY_ERROR, "%s comes before any section; put [%s] above it", key,
+                 name_position(key, action_names, ACTION_COUNT) < 0 ? "policy" : "allow");
+    else if (key && header == HEADER_POLICY)
+        take_setting(source, key, value);
+    else if (key && header >= 0)
+        take_entry(source, header, key, value);
+}
+
+/* False for a source that was read before, or may not be read. */
+static bool admit(struct source *includer, const char *identity)
+{
+    struct gathering *gathering = includer->gathering;
+    struct loader *loader = &gathering->loader;
+    for (const struct source *open = includer; open->includer; open = open->includer) {
+        if (strcmp(gathering->identities[open->number], identity) == 0) {
+            complain(loader, SEVERITY_ERROR, "include cycle: %.300s includes itself", identity);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < loader->policy->source_count; i++)
+        if (strcmp(gathering->identities[i], identity) == 0)
+            return false;
+    if (includer->depth <= MAX_INCLUDE_DEPTH && loader->policy->source_count < MAX_SOURCES)
+        return true;
+    complain(loader, SEVERITY_ERROR, "includes go more than %d deep, or name more than %d files",
+             MAX_INCLUDE_DEPTH, MAX_SOURCES);
+    return false;
+}
+
+static void read_source(struct source *includer, const char *name, const char *identity, char *text,
+                        size_t length)
+{
+    struct loader *loader = &includer->gathering->loader;
+    struct source source = {includer->gathering, includer, includer->depth + 1,
+                            (uint8_t)loader->policy->source_count++};
+    const char *outer_source = loader->source;
+    unsigned outer_line = loader->line;
+    source.gathering->identities[source.number] = identity;
+    loader->source = loader->policy->sources[source.number] = name;
+    if (loader->options->saw_source)
+        loader->options->saw_source(loader->options->context, text, length);
+    read_lines(loader, text, length, take_line, &source);
+    loader->source = outer_source;
+    loader->line = outer_line;
+}
+
+static void read_text(struct source *includer, const char *name, const char *text)
+{
+    if (admit(includer, name))
+        read_source(includer, name, name, arena_copy(includer->gathering->loader.arena, text),
+                    strlen(text));
+}
+
+static void read_profile(struct source *includer, const char *name)
+{
+    struct loader *loader = &includer->gathering->loader;
+    int position = name_position(name, profile_names, profile_count);
+    if (position < 0) {
+        complain_unknown(loader, "profile", name, profile_names, profile_count);
+        return;
+    }
+    char *label = arena_take(loader->arena, sizeof PROFILE_PREFIX + strlen(name));
+    stpcpy(stpcpy(label, PROFILE_PREFIX), profile_names[position]);
+    read_text(includer, label, profile_texts[position]);
+}
+
+static void read_file(struct source *includer, const char *directory, const char *name)
+{
+    struct loader *loader = &includer->gathering->loader;
+    const char *path = join_path(loader->arena, directory, name);
+    const char *real = real_path(loader->arena, path);
+    if (real && !admit(includer, real))
+        return;
+    char *text = arena_take(loader->arena, MAX_POLICY_BYTES + 2);
+    long length = sys_read_file(path, text, MAX_POLICY_BYTES + 2);
+    if (length < 0)
+        complain(loader, SEVERITY_ERROR, "cannot read %.300s: %s",
+                 includer->includer ? path : "the policy", strerrordesc_np((int)-length));
+    else if (length > MAX_POLICY_BYTES)
+        complain(loader, SEVERITY_ERROR, "%.300s is larger than %d bytes", path, MAX_POLICY_BYTES);
+    else
+        read_source(includer, path, real ? real : path, text, (size_t)length);
+}
+
+/* A file is named relative to the file that includes it, never to the workspace. */
+static void include(struct source *includer, const char *value)
+{
+    struct loader *loader = &includer->gathering->loader;
+    struct text name = text_over(arena_take(loader->arena, PATH_MAX), PATH_MAX);
+    if (expand(loader, &name, value, false) != EXPANDED)
+        return;
+    if (!strpbrk(name.data, "/.")) {
+        read_profile(includer, name.data);
+        return;
+    }
+    char *directory = arena_copy(loader->arena, loader->source);
+    directory[last_component(directory) - directory] = '\0';
+    read_file(includer, directory, name.data);
+}
+
+static bool find_workspace(struct loader *loader)
+{
+    const char *given = loader->options->workspace ? loader->options->workspace : ".";
+    struct stat status;
+    int error = sys_stat(AT_FDCWD, given, &status, 0);
+    loader->policy->workspace = real_path(loader->arena, given);
+    if (!error && (!S_ISDIR(status.st_mode) || !loader->policy->workspace))
+        error = -ENOTDIR;
+    loader->source = given;
+    if (error)
+        complain(loader, SEVERITY_ERROR, "cannot be the workspace: %s", strerrordesc_np(-error));
+    return !error;
+}
+
+static void read_sources(struct gathering *gathering)
+{
+    struct loader *loader = &gathering->loader;
+    const struct load_options *options = loader->options;
+    struct source top = {.gathering = gathering};
+    const char *file = options->file ? options->file : standing_policy_path(loader->arena);
+    const char *here = real_path(loader->arena, ".");
+    loader->source = file;
+    if (options->text)
+        read_text(&top, options->file ? options->file : "policy", options->text);
+    else if (file)
+        read_file(&top, here ? here : ".", file);
+    else
+        read_profile(&top, "default");
+    loader->source = "--profile";
+    for (size_t i = 0; i < options->profile_count; i++)
+        read_profile(&top, options->profiles[i]);
+}
+
+bool policy_load(struct policy *policy, const struct load_options *options, struct arena *arena)
+{
+    struct gathering gathering = {.loader = {.options = options, .policy = policy, .arena = arena}};
+    struct loader *loader = &gathering.loader;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    *policy = (struct policy){.sources = arena_take(arena, MAX_SOURCES * sizeof(char *)),
+                              .launched = now.tv_sec * 1000000000 + now.tv_nsec};
+    loader->entries_end = &loader->entries;
+    if (!find_workspace(loader))
+        return false;
+    read_sources(&gathering);
+    policy->ask_unlisted = gathering.unlisted == UNLISTED_ASK;
+    policy->private_tmp = gathering.tmpdir == TMPDIR_PRIVATE ? options->private_tmp : NULL;
+    compile_rules(loader);
+    return loader->errors == 0;
+}

@@ -1,0 +1,45 @@
+/* From INI files to a compiled policy. */
+#pragma once
+
+#include "engine/policy.h"
+
+enum {
+    MAX_POLICY_BYTES = 1024 * 1024,
+    MAX_LINE_BYTES = 8192,
+    MAX_RULES = 16384,
+    MAX_SOURCES = 128,
+    MAX_INCLUDE_DEPTH = 16,
+};
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING };
+
+struct complaint {
+    enum severity severity;
+    const char *source;
+    unsigned line; /* 0 when it is about the whole source */
+    const char *cause;
+};
+
+struct load_options {
+    const char *file; /* NULL: the user's, the system's, or the built-in default */
+    const char *text; /* read in place of the file, which then only lends its name */
+    const char *const *profiles;
+    size_t profile_count;
+    const char *workspace;   /* NULL: the current directory */
+    const char *private_tmp; /* what ${TMPDIR} becomes if the policy wants its own */
+    const char *const *protected_paths;
+    size_t protected_count;
+    const char *library;         /* stays readable whatever the policy says; may be NULL */
+    const char *state_directory; /* its approval sockets stay out of reach; may be NULL */
+    /* NULL: errors go to stderr and warnings nowhere. */
+    void (*complain)(void *context, const struct complaint *complaint);
+    /* Optional: shown the bytes of each file and profile, as they are read. */
+    void (*saw_source)(void *context, const char *text, size_t length);
+    void *context;
+};
+
+/* False after any error. Uses no malloc, and all memory comes from the arena. */
+bool policy_load(struct policy *policy, const struct load_options *options, struct arena *arena);
+
+/* "SOURCE:LINE: cause", safe to print. */
+void text_add_complaint(struct text *text, const struct complaint *complaint);

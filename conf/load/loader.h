@@ -1,0 +1,46 @@
+/* What the stages of loading share: read the lines, gather the entries, compile the rules. */
+#pragma once
+
+#include "load/load.h"
+
+/* One `key = value` of a rule section, as written. */
+struct entry {
+    struct entry *next;
+    const char *value;
+    uint32_t line;
+    uint8_t source, section, action;
+};
+
+struct loader {
+    const struct load_options *options;
+    struct policy *policy;
+    struct arena *arena;
+    struct entry *entries, **entries_end;
+    size_t entry_count;
+    unsigned errors;
+    const char *source; /* where a complaint points */
+    unsigned line;
+    const char *linked_repository; /* "" for none; NULL until looked for */
+};
+
+__attribute__((format(printf, 3, 4))) void complain(struct loader *loader, enum severity severity,
+                                                    const char *format, ...);
+
+/* An error about an unknown word, naming the nearest known one or else all of them. */
+void complain_unknown(struct loader *loader, const char *what, const char *word,
+                      const char *const *known, size_t count);
+
+/* `key` is NULL for a section's header. */
+typedef void line_handler(void *context, const char *section, const char *key, const char *value);
+
+/* Reads INI text, which it changes. Keeps loader->line current. */
+void read_lines(struct loader *loader, char *text, size_t length, line_handler *handle,
+                void *context);
+
+enum expansion { EXPANDED, EXPANSION_EMPTY, EXPANSION_FAILED };
+
+/* Replaces `~` and variables. With `quote`, wildcards in their values lose their meaning. */
+enum expansion expand(struct loader *loader, struct text *result, const char *value, bool quote);
+void text_add_quoted(struct text *text, const char *literal);
+
+void compile_rules(struct loader *loader);

@@ -1,0 +1,159 @@
+#include "load/locations.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "engine/resolve.h"
+#include "engine/sys.h"
+#include "engine/text.h"
+
+enum { PASSWD_LIMIT = 4 * 1024 * 1024, GIT_FILE_LIMIT = 16 * 1024 };
+
+const char *variable(const char *name)
+{
+    size_t length = strlen(name);
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return (*entry)[length + 1] ? *entry + length + 1 : NULL;
+    return NULL;
+}
+
+bool variable_is_on(const char *name)
+{
+    const char *value = variable(name);
+    return value && strcmp(value, "0") != 0;
+}
+
+char *join_path(struct arena *arena, const char *directory, const char *name)
+{
+    size_t size = strlen(directory) + strlen(name) + 2;
+    struct text path = text_over(arena_take(arena, size), size);
+    if (name[0] != '/') {
+        text_add(&path, directory);
+        text_add(&path, ends_with(directory, "/") ? "" : "/");
+    }
+    text_add(&path, name);
+    return path.data;
+}
+
+const char *real_path(struct arena *arena, const char *path)
+{
+    struct place place;
+    struct resolve_space space;
+    unsigned flags = RESOLVE_FOLLOW | RESOLVE_IMAGINE;
+    if (!path[0] || resolve(&place, &(struct viewpoint){0}, AT_FDCWD, path, flags, &space) < 0)
+        return NULL;
+    return arena_copy(arena, place.path);
+}
+
+/* getpwuid would allocate, and load modules. */
+static const char *home_in_passwd(struct arena *arena)
+{
+    char *rest = arena_take(arena, PASSWD_LIMIT);
+    if (sys_read_file("/etc/passwd", rest, PASSWD_LIMIT) < 0)
+        return NULL;
+    while (rest) {
+        char *line = strsep(&rest, "\n");
+        const char *fields[6];
+        for (size_t i = 0; i < COUNT(fields); i++)
+            fields[i] = strsep(&line, ":");
+        if (fields[5] && fields[5][0] && take_number(&fields[2]) == getuid())
+            return fields[5];
+    }
+    return NULL;
+}
+
+const char *home_directory(struct arena *arena)
+{
+    static char from_passwd[PATH_MAX];
+    const char *home = variable("HOME");
+    if (home)
+        return home;
+    if (!from_passwd[0] && (home = home_in_passwd(arena))) {
+        struct text kept = TEXT_OVER(from_passwd);
+        text_add(&kept, home);
+    }
+    return from_passwd[0] ? from_passwd : NULL;
+}
+
+/* A relative value is ignored, as XDG says. It would let the workspace supply the policy. */
+static const char *xdg_path(struct arena *arena, const char *name, const char *under_home,
+                            const char *file)
+{
+    const char *base = variable(name), *home = home_directory(arena);
+    if (!base || base[0] != '/')
+        base = home && home[0] == '/' ? join_path(arena, home, under_home) : NULL;
+    return base ? join_path(arena, base, file) : NULL;
+}
+
+const char *user_policy_path(struct arena *arena)
+{
+    return xdg_path(arena, "XDG_CONFIG_HOME", ".config", "agentguard/policy.ini");
+}
+
+static bool can_be_made(struct arena *arena, const char *directory)
+{
+    char *path = arena_copy(arena, directory);
+    long error;
+    while ((error = sys_call(SYS_faccessat, AT_FDCWD, path[0] ? path : "/", W_OK)) == -ENOENT)
+        *strrchr(path, '/') = '\0';
+    return !error;
+}
+
+const char *state_directory(struct arena *arena)
+{
+    const char *path = xdg_path(arena, "XDG_STATE_HOME", ".local/state", "agentguard");
+    if (path && (variable("XDG_STATE_HOME") || can_be_made(arena, path)))
+        return path;
+    char buffer[64];
+    struct text fallback = TEXT_OVER(buffer);
+    text_add(&fallback, "/var/tmp/agentguard-");
+    text_add_number(&fallback, getuid(), 1);
+    return arena_copy(arena, buffer);
+}
+
+const char *standing_policy_path(struct arena *arena)
+{
+    const char *candidates[] = {user_policy_path(arena), SYSTEM_POLICY_PATH};
+    struct stat status;
+    for (size_t i = 0; i < COUNT(candidates); i++)
+        if (candidates[i] && sys_stat(AT_FDCWD, candidates[i], &status, AT_SYMLINK_NOFOLLOW) == 0)
+            return candidates[i];
+    return NULL;
+}
+
+/* The path that follows `label` in a small file of git's, taken from `directory`. */
+static const char *path_in_file(struct arena *arena, const char *directory, const char *name,
+                                const char *label)
+{
+    const char *file = join_path(arena, directory, name);
+    struct stat status;
+    if (sys_stat(AT_FDCWD, file, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    char *text = arena_take(arena, GIT_FILE_LIMIT);
+    if (sys_read_file(file, text, GIT_FILE_LIMIT) <= 0 || !(text = strstr(text, label)))
+        return NULL;
+    text += strlen(label);
+    text[strcspn(text, "\r\n")] = '\0';
+    return real_path(arena, join_path(arena, directory, text));
+}
+
+/*
+ * The workspace's `.git` file proves nothing, since the command can write it. The directory that
+ * it names must lie outside, and point back. The common directory is taken from its position.
+ */
+const char *linked_repository(struct arena *arena, const char *workspace)
+{
+    const char *directory = path_in_file(arena, workspace, ".git", "gitdir: ");
+    if (!directory || path_within(directory, workspace))
+        return NULL;
+    const char *back = path_in_file(arena, directory, "gitdir", "");
+    const char *parent = real_path(arena, join_path(arena, directory, ".."));
+    if (back && parent && strcmp(back, join_path(arena, workspace, ".git")) == 0 &&
+        strcmp(last_component(parent), "worktrees") == 0) {
+        const char *common = real_path(arena, join_path(arena, parent, ".."));
+        return common && ends_with(common, ".git") ? common : NULL;
+    }
+    back = path_in_file(arena, directory, "config", "\tworktree = ");
+    return back && strcmp(back, workspace) == 0 && strstr(directory, ".git/") ? directory : NULL;
+}

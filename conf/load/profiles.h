@@ -1,0 +1,10 @@
+/* The profiles in conf/profiles, compiled in. */
+#pragma once
+
+#include <stddef.h>
+
+#define PROFILE_PREFIX "profile:"
+
+extern const char *const profile_names[];
+extern const char *const profile_texts[];
+extern const size_t profile_count;
