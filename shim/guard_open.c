@@ -1,0 +1,114 @@
+/* Opening, where the check and the open are one step. */
+#include <errno.h>
+#include <linux/openat2.h>
+#include <pthread.h>
+#include <sys/single_threaded.h>
+
+#include "calls/tell.h"
+#include "engine/pin.h"
+#include "guard.h"
+#include "report.h"
+#include "state.h"
+
+enum { MAX_RACES_LOST = 64 };
+
+static int open_judged(const struct scratch *scratch, const struct call *call)
+{
+    int fd;
+    do
+        fd = judgement_open(&scratch->judgement, call->flags, (mode_t)call->values[0]);
+    while (fd == -EINTR && interrupted_by_checker(call));
+    return fd;
+}
+
+static void give_back_when_cancelled(void *scratch)
+{
+    scratch_give_back(scratch);
+}
+
+static int open_cancellably(const char *name, struct scratch *scratch, const struct call *call)
+{
+    int fd, type;
+    pthread_cleanup_push(give_back_when_cancelled, scratch);
+    bool cancellable = begin_cancellable(name, &type);
+    fd = open_judged(scratch, call);
+    if (cancellable)
+        end_cancellable(type);
+    pthread_cleanup_pop(0);
+    return fd;
+}
+
+static int open_and_report(const char *name, struct scratch *scratch, const struct call *call)
+{
+    int fd =
+        __libc_single_threaded ? open_judged(scratch, call) : open_cancellably(name, scratch, call);
+    if (fd >= 0)
+        report_allowed(scratch, name, 0);
+    return fd;
+}
+
+/* Judges the name as written. If it then opens with symlinks off, that was its real path. */
+static int open_as_written(const char *name, struct scratch *scratch, const struct call *call)
+{
+    struct judgement *judgement = &scratch->judgement;
+    struct place *place = &judgement->places[0];
+    if (call->resolve || !resolve_guess(place, judgement->viewpoint, call->dir[0], call->path[0]))
+        return -ELOOP;
+    enum action action =
+        open_writes(call->flags) || call->flags & O_CREAT ? ACTION_WRITE : ACTION_READ;
+    struct verdict verdict = decide_path(judgement->policy, action, place->path);
+    if (verdict.answer != ANSWER_ALLOW)
+        return -ELOOP;
+    judgement->count = 0;
+    judgement_add(judgement, action, call->path[0], place->path, verdict);
+    return open_and_report(name, scratch, call);
+}
+
+static int open_checked(const char *name, const struct call *call)
+{
+    SCRATCH(scratch);
+    int fd = open_as_written(name, scratch, call);
+    for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
+        int error = judge_file_call(&scratch->judgement, call);
+        if (error || (error = report_objection(scratch, name)))
+            return error;
+        fd = open_and_report(name, scratch, call);
+    }
+    return fd;
+}
+
+/* Landlock refuses in silence. Asking again, marked, lets the checker name the rule. */
+static int open_under_run(const char *name, const struct call *call, const long arguments[6])
+{
+    long fd = make_call(name, call, arguments);
+    if (fd != -EACCES || !shim_launch()->reads_unseen || call->row->kind != CALL_OPEN ||
+        open_writes(call->flags) || call->flags & O_CREAT)
+        return (int)fd;
+    do
+        fd =
+            sys_call6(SYS_openat, call->dir[0], (long)call->path[0], call->flags, 0, 0, RETRY_MARK);
+    while (fd == -EINTR && interrupted_by_checker(call));
+    return (int)fd;
+}
+
+static int take_how(struct call *call)
+{
+    const struct open_how *how = (const struct open_how *)call->values[0];
+    long complaint = sys_call(SYS_openat2, AT_FDCWD, "", how, call->values[1]);
+    if (complaint != -ENOENT)
+        return (int)complaint;
+    int error = call_take_how(call, how);
+    return error ? error : call_check_restrictions(call, call->dir[0]);
+}
+
+int guard_open_call(const char *name, struct call *call, const long arguments[6])
+{
+    if (!shim_judges())
+        return open_under_run(name, call, arguments);
+    int error = call->row->kind == CALL_OPEN_HOW ? take_how(call) : 0;
+    if (error)
+        return error;
+    if (call->flags & O_PATH || !call->path[0])
+        return (int)make_call(name, call, arguments);
+    return open_checked(name, call);
+}

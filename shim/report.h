@@ -1,0 +1,19 @@
+/* Makes the hooks' verdicts known: on stderr, in the log, or to the checker. */
+#pragma once
+
+#include "scratch.h"
+
+/* Reports the judgement's objection, if it has one, and returns -EACCES for it. */
+int report_objection(struct scratch *scratch, const char *call);
+
+/* Logs a judgement that allows its call. `child` is a process just spawned, or 0. */
+void report_allowed(struct scratch *scratch, const char *call, pid_t child);
+
+/* Both of those, for a call that is about to be made. Passes on the `error` of judging. */
+int report_verdict(struct scratch *scratch, const char *call, int error);
+
+/* Says, once, that the program just judged will run without the hooks. */
+void report_out_of_reach(struct scratch *scratch);
+
+/* Tells a checker that libc is about to make the judged call on a hook's behalf. */
+void report_hooked(const struct scratch *scratch);

@@ -1,0 +1,47 @@
+#include "scratch.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "engine/status.h"
+#include "engine/sys.h"
+#include "state.h"
+
+enum { SPARES = 16 };
+
+/* Only the pages that get touched cost memory. A slot is emptied while its scratch is in use. */
+static struct scratch *_Atomic spares[SPARES];
+
+static struct scratch *make_scratch(void)
+{
+    static const struct viewpoint own_viewpoint;
+    static const char message[] = "agentguard: out of memory\n";
+    struct scratch *scratch = sys_map(sizeof *scratch);
+    if (!scratch) {
+        sys_write_all(STDERR_FILENO, message, sizeof message - 1);
+        _exit(STATUS_OWN_FAILURE);
+    }
+    scratch->judgement.policy = &shim_launch()->policy;
+    scratch->judgement.viewpoint = &own_viewpoint;
+    return scratch;
+}
+
+struct scratch *scratch_take(void)
+{
+    for (size_t i = 0; i < SPARES; i++) {
+        struct scratch *scratch = spares[i] ? atomic_exchange(&spares[i], NULL) : NULL;
+        if (scratch)
+            return scratch;
+    }
+    return make_scratch();
+}
+
+void scratch_give_back(struct scratch *scratch)
+{
+    for (size_t i = 0; i < SPARES; i++) {
+        struct scratch *empty = NULL;
+        if (atomic_compare_exchange_strong(&spares[i], &empty, scratch))
+            return;
+    }
+    sys_unmap(scratch, sizeof *scratch);
+}

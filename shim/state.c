@@ -1,0 +1,140 @@
+#include "state.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "engine/status.h"
+#include "engine/sys.h"
+#include "hook.h"
+#include "load/locations.h"
+
+enum { EARLY_ENVIRONMENT_BYTES = 4 * 1024 * 1024 };
+enum phase { NOT_STARTED, STARTING, READY };
+
+static struct {
+    _Atomic enum phase phase;
+    bool first; /* this process read the policy, and has yet to tell its children */
+    struct launch launch;
+    struct frozen frozen;
+    struct arena arena;
+} shim;
+
+static _Noreturn void stop_program(const char *message)
+{
+    sys_write_all(STDERR_FILENO, message, strlen(message));
+    _exit(STATUS_OWN_FAILURE);
+}
+
+/* A sanitizer's runtime can call a hook before libc has set `environ`. */
+static char **early_environment(void)
+{
+    char *text = arena_take(&shim.arena, EARLY_ENVIRONMENT_BYTES);
+    long length = sys_read_file("/proc/self/environ", text, EARLY_ENVIRONMENT_BYTES);
+    if (length < 0)
+        stop_program("agentguard: cannot read /proc/self/environ to find the policy\n");
+    char **entries = arena_take(&shim.arena, ((size_t)length + 1) * sizeof *entries);
+    for (char **next = entries, *at = text; at < text + length; at += strlen(at) + 1)
+        *next++ = at;
+    return entries;
+}
+
+static const char *own_path(void)
+{
+    Dl_info info;
+    const char *path = dladdr(&shim, &info) ? real_path(&shim.arena, info.dli_fname) : NULL;
+    if (!path || strpbrk(path, PRELOAD_SEPARATORS))
+        stop_program("agentguard: LD_PRELOAD cannot pass on a library whose path has a space or a "
+                     "colon; move it, or use `agentguard shim`\n");
+    return path;
+}
+
+static void begin_launch(void)
+{
+    struct arena *arena = &shim.arena;
+    const char *log = variable("AGENTGUARD_LOG"), *here = real_path(arena, ".");
+    struct load_options options = {.file = variable("AGENTGUARD_POLICY"),
+                                   .workspace = variable("AGENTGUARD_WORKSPACE")};
+    shim.launch = (struct launch){.layer = LAYER_SHIM,
+                                  .id = launch_new_id(arena),
+                                  .library = own_path(),
+                                  .log = log ? join_path(arena, here ? here : ".", log) : "",
+                                  .log_all = variable_is_on("AGENTGUARD_LOG_ALL"),
+                                  .quiet = variable_is_on("AGENTGUARD_QUIET")};
+    if (!launch_load(&shim.launch, options, NULL, arena) ||
+        !freeze(&shim.frozen, &shim.launch, arena) || !launch_create_files(&shim.launch))
+        stop_program("");
+    shim.first = true;
+}
+
+static void set_up(void)
+{
+    int saved_errno = errno;
+    char **own_environment = environ;
+    if (!environ)
+        environ = early_environment();
+    if (!frozen_find(&shim.frozen, environ, &shim.arena))
+        begin_launch();
+    else if (!thaw(&shim.launch, &shim.frozen, &shim.arena))
+        stop_program("agentguard: the inherited policy in " FROZEN_PREFIX "0 is damaged\n");
+    environ = own_environment;
+    errno = saved_errno;
+}
+
+/* Signals wait, since a handler that called a hook would spin here for ever. */
+static void set_up_once(void)
+{
+    uint64_t all = UINT64_MAX, before;
+    enum phase expected = NOT_STARTED;
+    sys_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    if (atomic_compare_exchange_strong(&shim.phase, &expected, STARTING)) {
+        set_up();
+        shim.phase = READY;
+    }
+    while (shim.phase != READY)
+        sys_call(SYS_sched_yield);
+    sys_call(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+}
+
+const struct launch *shim_launch(void)
+{
+    if (atomic_load_explicit(&shim.phase, memory_order_acquire) != READY)
+        set_up_once();
+    return &shim.launch;
+}
+
+struct injection shim_injection(void)
+{
+    return (struct injection){&shim.frozen, shim_launch()->library, true, NULL};
+}
+
+/* Not setenv: bash and others replace it with one that needs their own start-up. */
+static void inject_into_environ(const struct injection *injection)
+{
+    if (injection_is_present(injection, environ))
+        return;
+    void *space = sys_map(injection_size(injection, environ));
+    if (!space)
+        stop_program("agentguard: out of memory\n");
+    environ = injection_apply(injection, environ, space);
+}
+
+void shim_repair_environ(void)
+{
+    struct injection injection = shim_injection();
+    inject_into_environ(&injection);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    struct injection injection = shim_injection();
+    if (!shim.first)
+        return;
+    injection.extra = private_tmp_entry(&shim.launch.policy, &shim.arena);
+    inject_into_environ(&injection);
+}
+
+/* AddressSanitizer refuses to start behind any preload, unless it is told not to mind. */
+HOOK(const char *, __asan_default_options, (void))
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,24 @@
+/* The launch that this process belongs to. It is set up once and never changes. */
+#pragma once
+
+#include "load/inject.h"
+
+/* Sets the shim up if nothing has: a hook can run before the constructor. */
+const struct launch *shim_launch(void);
+
+/* What a child's environment must hold. */
+struct injection shim_injection(void);
+
+/* Puts that back into `environ`, for libc functions that start a child from it. */
+void shim_repair_environ(void);
+
+/* Under run the kernel and the checker decide, and the hooks only pass calls on. */
+static inline bool shim_judges(void)
+{
+    return shim_launch()->layer != LAYER_RUN;
+}
+
+static inline bool shim_has_checker(void)
+{
+    return shim_launch()->layer != LAYER_SHIM;
+}
