@@ -1,0 +1,122 @@
+#include "advice/remedy.h"
+
+#include "cli/output.h"
+#include "engine/index.h"
+
+static bool needs_quotes(const char *literal)
+{
+    return strpbrk(literal, "#;") || ends_with(literal, " ") || ends_with(literal, "\t");
+}
+
+/* A line cannot hold a line break, nor both kinds of quote round a `#`. `?` stands in for them. */
+const char *policy_value(const char *literal, struct arena *arena)
+{
+    size_t size = 2 * strlen(literal) + sizeof "\"\"";
+    struct text value = text_over(arena_take(arena, size), size);
+    const char *quote = needs_quotes(literal) ? "\"" : "";
+    text_add(&value, quote);
+    for (; *literal; literal++) {
+        text_add(&value, strchr("*?\\$", *literal) ? "\\" : "");
+        text_add_char(&value,
+                      (char)(strchr("\r\n", *literal) || *literal == *quote ? '?' : *literal));
+    }
+    text_add(&value, quote);
+    return value.data;
+}
+
+static const char *format_line(const struct rule *rule, struct arena *arena)
+{
+    const char *value = rule->pattern;
+    bool socket = rule->action == ACTION_CONNECT || rule->action == ACTION_LISTEN;
+    size_t size = 2 * strlen(value) + 64;
+    struct text line = text_over(arena_take(arena, size), size);
+    if (rule->flags & RULE_PATH || value[0] == '@') {
+        text_add(&line, socket ? "unix:" : "");
+        text_add(&line, value[0] ? value : "/");
+        value = policy_value(line.data, arena);
+        text_cut(&line, 0);
+    }
+    text_add(&line, action_names[rule->action]);
+    text_add(&line, rule->flags & RULE_EXCEPTION ? " = !" : " = ");
+    text_add(&line, value);
+    return line.data;
+}
+
+static const char *pattern_for(const struct request *request, const struct rule *obstacle,
+                               struct arena *arena)
+{
+    const char *path = request_path(request), *target = request->target;
+    if (obstacle && obstacle->action == ACTION_COMMAND)
+        return obstacle->pattern;
+    if (path)
+        return path[1] ? path : "";
+    if (starts_with(target, "unix:"))
+        return target + strlen("unix:");
+    if (request->action == ACTION_ENV)
+        return target;
+    /* A lookup has no port yet, and port 0 is whichever the kernel picks. */
+    char *address = arena_take(arena, strlen(target) + sizeof ":443");
+    char *end = stpcpy(address, target);
+    if (!strchr(target, ':'))
+        stpcpy(end, obstacle ? ":*" : ":443");
+    else if (ends_with(target, ":0"))
+        end[-1] = '*';
+    return address;
+}
+
+/* An exception to the rule that is in the way, or else a grant. */
+static struct rule next_rule(const struct request *request, const struct rule *obstacle,
+                             struct arena *arena)
+{
+    struct rule rule = {.pattern = pattern_for(request, obstacle, arena),
+                        .section = obstacle ? obstacle->section : SECTION_ALLOW,
+                        .action = obstacle ? obstacle->action : (uint8_t)request->action,
+                        .flags = obstacle ? RULE_EXCEPTION : 0};
+    rule.literal_length = (uint16_t)strlen(rule.pattern);
+    if (request_path(request) && rule.action != ACTION_COMMAND)
+        rule.flags |= RULE_PATH;
+    return rule;
+}
+
+/* Adds lines to a copy of the policy until it says yes, so the advice is known to work. */
+struct remedy remedy_for(const struct policy *policy, const struct request *request,
+                         struct arena *arena)
+{
+    struct remedy remedy = {0};
+    struct policy trial = *policy;
+    trial.rules = arena_take(arena, (policy->rule_count + MAX_REMEDY_LINES) * sizeof *trial.rules);
+    memcpy(trial.rules, policy->rules, policy->rule_count * sizeof *trial.rules);
+    for (;;) {
+        struct verdict verdict = request_decide(&trial, request);
+        if (verdict.answer == ANSWER_ALLOW)
+            return remedy;
+        if (remedy.count == MAX_REMEDY_LINES ||
+            (verdict.rule && verdict.rule->section == SECTION_PROTECT))
+            return (struct remedy){0};
+        struct rule *rule = &trial.rules[trial.rule_count++];
+        *rule = next_rule(request, verdict.rule, arena);
+        remedy.lines[remedy.count++] =
+            (struct remedy_line){rule->section, format_line(rule, arena)};
+        index_build(&trial, arena);
+    }
+}
+
+void print_remedy(FILE *stream, const struct remedy *remedy)
+{
+    for (size_t i = 0; i < remedy->count; i++) {
+        fprintf(stream, "%s[%s] ", i ? "  and  " : "", section_names[remedy->lines[i].section]);
+        print_visible(stream, remedy->lines[i].text);
+    }
+}
+
+void print_remedy_json(FILE *stream, const struct remedy *remedy)
+{
+    fputc('[', stream);
+    for (size_t i = 0; i < remedy->count; i++) {
+        fprintf(stream, "%s{\"section\":\"%s\"", i ? "," : "",
+                section_names[remedy->lines[i].section]);
+        print_json_field(stream, "line", remedy->lines[i].text);
+        fputc('}', stream);
+    }
+    fputc(']', stream);
+}

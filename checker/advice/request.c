@@ -1,0 +1,157 @@
+#include "advice/request.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "calls/search.h"
+#include "engine/sys.h"
+#include "load/locations.h"
+#include "load/suggest.h"
+
+enum { MESSAGE_SIZE = 512, MOST_WORDS = 64 };
+
+static const char unix_prefix[] = "unix:";
+
+const char *request_path(const struct request *request)
+{
+    if (request->action <= ACTION_EXEC)
+        return request->target;
+    return starts_with(request->target, "unix:/") ? request->target + strlen(unix_prefix) : NULL;
+}
+
+static const char *concatenate(struct arena *arena, const char *first, const char *second)
+{
+    char *whole = arena_take(arena, strlen(first) + strlen(second) + 1);
+    stpcpy(stpcpy(whole, first), second);
+    return whole;
+}
+
+static const char *resolve_typed(struct arena *arena, const char *path)
+{
+    const char *home = path_within(path, "~") ? home_directory(arena) : NULL;
+    return real_path(arena, home ? concatenate(arena, home, path + 1) : path);
+}
+
+struct program_search {
+    struct arena *arena;
+    const char *found;
+};
+
+static int try_program(void *context, const char *path)
+{
+    struct program_search *search = context;
+    int error = (int)sys_call(SYS_faccessat, AT_FDCWD, path, X_OK);
+    if (!error)
+        search->found = arena_copy(search->arena, path);
+    return error;
+}
+
+static char **split_command(struct arena *arena, const char *command)
+{
+    char **words = arena_take(arena, (MOST_WORDS + 1) * sizeof *words);
+    char *rest = arena_copy(arena, command);
+    for (size_t i = 0; i < MOST_WORDS && (words[i] = strtok_r(rest, " ", &rest));)
+        i++;
+    return words;
+}
+
+static const char *parse_path(struct request *request, char **words, struct arena *arena)
+{
+    struct program_search search = {arena, words[0]};
+    if (request->action == ACTION_EXEC) {
+        if (!words[1] && strchr(words[0], ' ') && access(words[0], F_OK) != 0 &&
+            words[0][strspn(words[0], " ")])
+            words = split_command(arena, words[0]);
+        search.found = words[0];
+        search_path(words[0], getenv("PATH"), try_program, &search);
+        request->argv = words;
+    }
+    request->target = resolve_typed(arena, search.found);
+    return request->target ? NULL : "the path is too long, or has a loop of symlinks";
+}
+
+static const char *parse_address(struct request *request, const char *word, struct arena *arena)
+{
+    struct address_pattern pattern;
+    char name[HOST_NAME_SIZE];
+    if (starts_with(word, unix_prefix) && !starts_with(word, "unix:@")) {
+        const char *path = resolve_typed(arena, word + strlen(unix_prefix));
+        request->target = path ? concatenate(arena, unix_prefix, path) : NULL;
+        return path ? NULL : "the socket's path cannot be resolved";
+    }
+    request->target = word;
+    struct ip ip;
+    if (starts_with(word, unix_prefix) || (host_name_normalise(name, word) && !ip_parse(&ip, name)))
+        return NULL;
+    return address_pattern_parse(&pattern, word);
+}
+
+const char *request_parse(struct request *request, char **words, struct arena *arena)
+{
+    if (!words[0] || !words[1] || !words[1][0])
+        return "expected an action and a target, as in: read ~/.ssh/config";
+    int action = name_position(words[0], action_names, ACTION_COUNT);
+    if (action < 0) {
+        struct text message = text_over(arena_take(arena, MESSAGE_SIZE), MESSAGE_SIZE);
+        text_add(&message, "unknown action; ");
+        text_add_suggestion(&message, words[0], action_names, ACTION_COUNT);
+        return message.data;
+    }
+    *request = (struct request){action == ACTION_COMMAND ? ACTION_EXEC : (enum action)action,
+                                words[1], NULL};
+    if (words[2] && request->action != ACTION_EXEC)
+        return "expected one target; quote a path that has spaces";
+    if (request->action <= ACTION_EXEC)
+        return parse_path(request, words + 1, arena);
+    return action == ACTION_ENV ? NULL : parse_address(request, words[1], arena);
+}
+
+struct request request_of(const struct finding *finding, struct arena *arena)
+{
+    struct request request = {finding->action, finding->resolved, finding->argv};
+    const char *port = strrchr(finding->resolved, ':');
+    struct address_pattern address;
+    if (finding->host && port && !address_pattern_parse(&address, finding->resolved) &&
+        (!ip_is_internal(&address.network) || finding->verdict.rule))
+        request.target = concatenate(arena, finding->host, port);
+    return request;
+}
+
+static struct verdict decide_address(const struct policy *policy, const struct request *request)
+{
+    struct endpoint endpoint = {.kind = ENDPOINT_ABSTRACT};
+    struct address_pattern pattern;
+    char host[HOST_NAME_SIZE];
+    if (starts_with(request->target, unix_prefix)) {
+        struct text name = TEXT_OVER(endpoint.name);
+        text_add(&name, request->target + strlen(unix_prefix));
+        return decide_endpoint(policy, request->action, &endpoint, host);
+    }
+    if (host_name_normalise(host, request->target))
+        return decide_host(policy, request->action, host, ANY_PORT);
+    if (starts_with(request->target, "family:") || address_pattern_parse(&pattern, request->target))
+        return verdict_because(ANSWER_DENY, "no rule can name it");
+    if (pattern.kind == HOST_NAME && strcmp(pattern.name, "localhost") == 0)
+        ip_parse(&pattern.network, "127.0.0.1");
+    else if (pattern.kind != HOST_NETWORK)
+        return decide_host(policy, request->action,
+                           pattern.kind == HOST_NAME
+                               ? pattern.name
+                               : strndupa(request->target, strcspn(request->target, ":")),
+                           pattern.first_port);
+    endpoint =
+        (struct endpoint){.kind = ENDPOINT_IP, .ip = pattern.network, .port = pattern.first_port};
+    if (request->action == ACTION_CONNECT)
+        ip_as_destination(&endpoint.ip);
+    return decide_endpoint(policy, request->action, &endpoint, host);
+}
+
+struct verdict request_decide(const struct policy *policy, const struct request *request)
+{
+    const char *path = request_path(request);
+    if (request->action == ACTION_ENV)
+        return decide_variable(policy, request->target);
+    if (request->action == ACTION_EXEC)
+        return decide_exec(policy, path, request->argv);
+    return path ? decide_path(policy, request->action, path) : decide_address(policy, request);
+}

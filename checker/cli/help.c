@@ -1,0 +1,35 @@
+#include "cli/command.h"
+
+enum { LAST_RANK = 200 };
+
+void print_command_help(FILE *stream, const struct command *command)
+{
+    const struct flag *flags[2 * MAX_OWN_FLAGS];
+    size_t count = list_flags(command, flags);
+    fprintf(stream, "Usage: agentguard %s [OPTIONS] %s\n\n%s\nOptions:\n", command->name,
+            command->operands ? command->operands : "", command->details);
+    for (size_t i = 0; i < count; i++) {
+        const struct flag *flag = flags[i];
+        char name[64], letter[] = {'-', flag->letter, ',', '\0'};
+        snprintf(name, sizeof name, "--%s %s", flag->name, flag->argument ? flag->argument : "");
+        fprintf(stream, "  %-3s %-20s %s\n", flag->letter ? letter : "", name, flag->help);
+    }
+}
+
+void print_overview(FILE *stream)
+{
+    fputs("agentguard confines a command to one allowlist, and says what each layer is worth.\n\n"
+          "Usage: agentguard COMMAND [OPTIONS]\n\nCommands:\n",
+          stream);
+    for (int rank = 0; rank <= LAST_RANK; rank++)
+        for (size_t i = 0; i < command_count; i++)
+            if (commands[i]->rank == rank)
+                fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  agentguard run -- bash              a shell confined to this directory\n"
+          "  agentguard check -- make            what would get past the hooks?\n"
+          "  agentguard why read ~/.ssh/config   which rule decides?\n"
+          "  LD_PRELOAD=libagentguard.so bash    the hooks alone\n\n"
+          "'agentguard COMMAND --help' says more. 'agentguard --version' prints the version.\n",
+          stream);
+}

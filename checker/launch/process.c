@@ -1,0 +1,98 @@
+#include "launch/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/sys.h"
+#include "engine/text.h"
+
+struct proc_path proc_path(pid_t pid, const char *name)
+{
+    struct proc_path path;
+    struct text text = TEXT_OVER(path.text);
+    text_add(&text, "/proc/");
+    text_add_number(&text, (uint64_t)pid, 1);
+    text_add_char(&text, '/');
+    text_add(&text, name);
+    return path;
+}
+
+struct proc_path own_descriptor_path(int fd)
+{
+    struct proc_path path;
+    struct text text = TEXT_OVER(path.text);
+    text_add(&text, "/proc/self/fd/");
+    text_add_number(&text, (uint64_t)fd, 1);
+    return path;
+}
+
+bool process_read_status(pid_t pid, char status[STATUS_TEXT_SIZE])
+{
+    status[0] = '\0';
+    return sys_read_file(proc_path(pid, "status").text, status, STATUS_TEXT_SIZE) > 0;
+}
+
+const char *status_field(const char *status, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *line = status; line; line = strchr(line, '\n'), line += line != NULL)
+        if (strncmp(line, name, length) == 0 && line[length] == ':')
+            return line + length + 1 + strspn(line + length + 1, " \t");
+    return "";
+}
+
+static pid_t status_pid(pid_t pid, const char *name)
+{
+    char status[STATUS_TEXT_SIZE];
+    process_read_status(pid, status);
+    return (pid_t)strtol(status_field(status, name), NULL, 10);
+}
+
+pid_t process_of_thread(pid_t thread)
+{
+    /* The null signal finds a group's leader far faster than its status file does. */
+    return sys_call(SYS_tgkill, thread, thread, 0) != -ESRCH ? thread : status_pid(thread, "Tgid");
+}
+
+pid_t process_parent(pid_t pid)
+{
+    return status_pid(pid, "PPid");
+}
+
+bool process_descends_from(pid_t pid, pid_t ancestor)
+{
+    while (pid > 1)
+        if ((pid = process_parent(pid)) == ancestor)
+            return true;
+    return false;
+}
+
+const char *process_program(pid_t pid, char buffer[PATH_MAX])
+{
+    if (sys_readlink(AT_FDCWD, proc_path(pid, "exe").text, buffer, PATH_MAX) > 0)
+        return buffer;
+    char name[32] = "?";
+    sys_read_file(proc_path(pid, "comm").text, name, sizeof name);
+    snprintf(buffer, PATH_MAX, "[%.*s]", (int)strcspn(name, "\n"), name);
+    return buffer;
+}
+
+size_t process_visit_descendants(pid_t ancestor, void (*visit)(pid_t pid, void *context),
+                                 void *context)
+{
+    size_t count = 0;
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid <= 0 || !process_descends_from(pid, ancestor))
+            continue;
+        count++;
+        if (visit)
+            visit(pid, context);
+    }
+    if (processes)
+        closedir(processes);
+    return count;
+}

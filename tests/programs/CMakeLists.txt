@@ -1,0 +1,17 @@
+# NAME.c, or the files in NAME/, become NAME and NAME-static: the programs that scenarios guard.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+find_package(Threads REQUIRED)
+
+file(GLOB entries CONFIGURE_DEPENDS LIST_DIRECTORIES true *)
+list(FILTER entries EXCLUDE REGEX "\\.(txt|h)$")
+foreach(entry ${entries})
+    get_filename_component(name ${entry} NAME_WE)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}.c ${name}/*.c)
+    add_executable(program-${name} ${sources})
+    add_executable(program-${name}-static ${sources})
+    set_target_properties(program-${name} PROPERTIES OUTPUT_NAME ${name})
+    set_target_properties(program-${name}-static PROPERTIES OUTPUT_NAME ${name}-static)
+    target_link_libraries(program-${name} PRIVATE Threads::Threads)
+    target_link_libraries(program-${name}-static PRIVATE Threads::Threads -static)
+    target_compile_definitions(program-${name}-static PRIVATE STATIC_BUILD)
+endforeach()
