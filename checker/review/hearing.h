@@ -1,0 +1,43 @@
+/* One question on its way to whoever answers it, and the answers that can come back. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "review/gate.h"
+
+enum choice {
+    CHOICE_NO,
+    CHOICE_ONCE,
+    CHOICE_RUN,
+    CHOICE_ALWAYS,
+    /* The rest are not answers, and all deny. */
+    CHOICE_PENDING,
+    CHOICE_NOBODY, /* no approver, or it failed */
+    CHOICE_TIMEOUT,
+    CHOICE_WITHDRAWN,
+};
+
+extern const char *const choice_names[CHOICE_PENDING];
+
+/* A name, its first letter, or "yes" for once. CHOICE_PENDING for anything else. */
+enum choice choice_parse(const char *word);
+
+struct hearing {
+    const struct question *question;
+    const atomic_bool *closing;
+    int64_t deadline;
+    char *json; /* one line, from malloc */
+    size_t json_length;
+};
+
+/* On a clock that never goes back. */
+int64_t milliseconds_now(void);
+
+/* Sets `json`; docs/review.md lists its fields. False when out of memory. */
+bool hearing_describe(struct hearing *hearing, const struct plan *plan, struct arena *arena);
+
+/* CHOICE_PENDING, or why the wait is over. */
+enum choice hearing_state(const struct hearing *hearing);
+
+/* Waits a moment at most, and is true if `fd` is ready. With -1 it only waits. */
+bool wait_briefly(int fd, short events);

@@ -1,0 +1,161 @@
+#include "review/prompt.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "engine/text.h"
+
+enum { ROW_SIZE = 64 * 1024, LABEL_WIDTH = 13, NARROWEST = 20 };
+
+static const char *field(json_object *object, const char *key)
+{
+    const char *value = json_object_get_string(json_object_object_get(object, key));
+    return value ? value : "";
+}
+
+static size_t list(json_object *question, const char *key, json_object **items)
+{
+    *items = json_object_object_get(question, key);
+    return json_object_is_type(*items, json_type_array) ? json_object_array_length(*items) : 0;
+}
+
+static size_t row_width(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_col < LABEL_WIDTH + NARROWEST)
+        return ROW_SIZE;
+    return (size_t)size.ws_col - LABEL_WIDTH - 1;
+}
+
+/* Folds the row itself. Were that left to the terminal, padding could pass for another row. */
+static void print_row(const char *label, struct text *row)
+{
+    size_t width = row_width();
+    printf("  %-*s", LABEL_WIDTH - 2, label);
+    for (const char *rest = row->data; *rest;) {
+        size_t length = strnlen(rest, width);
+        while ((rest[length] & 0xc0) == 0x80)
+            length--;
+        printf("%.*s", (int)length, rest);
+        rest += length;
+        if (*rest)
+            printf("\n%*s", LABEL_WIDTH, "| ");
+    }
+    putchar('\n');
+    if (row->overflowed)
+        printf("  %-*sthe rest is too long to show\n", LABEL_WIDTH - 2, "WARNING");
+    *row = text_over(row->data, row->size);
+}
+
+static void print_field(const char *label, const char *value, struct text *row)
+{
+    text_add_visible(row, value);
+    if (value[0])
+        print_row(label, row);
+}
+
+static void add_process(struct text *row, json_object *process)
+{
+    text_add_visible(row, field(process, "program"));
+    text_add(row, " (");
+    text_add_visible(row, field(process, "pid"));
+    text_add_char(row, ')');
+}
+
+static void print_processes(json_object *question, struct text *row)
+{
+    json_object *parents;
+    add_process(row, question);
+    print_row("program", row);
+    for (size_t i = 0, count = list(question, "parents", &parents); i < count; i++) {
+        text_add(row, i ? " < " : "");
+        add_process(row, json_object_array_get_idx(parents, i));
+    }
+    if (row->length)
+        print_row("parents", row);
+}
+
+/* Quoted as a shell would need it, so that the ends of each argument show. */
+static void add_argument(struct text *row, const char *argument)
+{
+    const char *quote = !argument[0] || strpbrk(argument, " '\"\\") ? "'" : "";
+    char *copy = strdup(argument), *rest = copy;
+    if (!copy)
+        abort();
+    text_add(row, quote);
+    while (rest) {
+        text_add_visible(row, strsep(&rest, "'"));
+        text_add(row, rest ? "'\\''" : "");
+    }
+    text_add(row, quote);
+    free(copy);
+}
+
+static void print_arguments(json_object *question, struct text *row)
+{
+    json_object *argv;
+    for (size_t i = 0, count = list(question, "argv", &argv); i < count; i++) {
+        const char *argument = json_object_get_string(json_object_array_get_idx(argv, i));
+        text_add(row, i ? " " : "");
+        add_argument(row, argument ? argument : "");
+    }
+    if (row->length)
+        print_row("arguments", row);
+}
+
+static void print_grounds(json_object *question, struct text *row)
+{
+    json_object *remedy;
+    text_add_visible(row, field(question, "rule"));
+    text_add(row, field(question, "rule_text")[0] ? ": " : "");
+    text_add_visible(row, field(question, "rule_text"));
+    print_row("rule", row);
+    for (size_t i = 0, count = list(question, "remedy", &remedy); i < count; i++) {
+        json_object *line = json_object_array_get_idx(remedy, i);
+        text_add(row, "adds [");
+        text_add_visible(row, field(line, "section"));
+        text_add(row, "] ");
+        text_add_visible(row, field(line, "line"));
+        print_row("if always", row);
+    }
+}
+
+/* The request comes last, where no long argument can push it off the screen. */
+static void print_request(json_object *question, struct text *row)
+{
+    bool colour = use_colour(stdout);
+    if (strcmp(field(question, "requested"), field(question, "resolved")) != 0)
+        print_field("named as", field(question, "requested"), row);
+    print_field("host", field(question, "host"), row);
+    print_field("run by", field(question, "interpreter"), row);
+    print_arguments(question, row);
+    print_field("in hex", field(question, "resolved_hex"), row);
+    fputs(colour ? "\033[1m" : "", stdout);
+    text_add_visible(row, field(question, "action"));
+    text_add_char(row, ' ');
+    text_add_visible(row, field(question, "resolved"));
+    print_row("wants to", row);
+    fputs(colour ? "\033[0m" : "", stdout);
+}
+
+void prompt_show(json_object *question, unsigned id)
+{
+    static char buffer[ROW_SIZE];
+    struct text row = TEXT_OVER(buffer);
+    printf("\nQuestion %u, from run ", id);
+    print_visible(stdout, field(question, "run"));
+    putchar('\n');
+    print_field("workspace", field(question, "workspace"), &row);
+    if (strcmp(field(question, "cwd"), field(question, "workspace")) != 0)
+        print_field("directory", field(question, "cwd"), &row);
+    print_processes(question, &row);
+    print_grounds(question, &row);
+    print_request(question, &row);
+}
+
+void prompt_invite(void)
+{
+    fputs("Allow? [o]nce, for this [r]un, [a]lways, [n]o: ", stdout);
+}
