@@ -122,8 +122,10 @@ static const struct rule *next_with_action(const struct policy *policy, const st
     return rule;
 }
 
-#define FOR_RULES(rule, policy, action) \
-    for (const struct rule *rule = NULL; ((rule) = next_with_action(policy, rule, action));)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here */
+#define FOR_RULES(each, policy, action) \
+    for (const struct rule *each = NULL; ((each) = next_with_action(policy, each, action));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool word_matches(const char *word, const char *text)
 {

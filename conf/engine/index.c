@@ -5,8 +5,6 @@
  */
 #include "engine/index.h"
 
-#include "engine/glob.h"
-
 enum { ROOT_KEY = 1 };
 
 /* Hashes the component that follows the slash at *cursor, and moves past it. */
@@ -73,18 +71,12 @@ struct search {
     void *context;
 };
 
-static bool covers(const struct rule *rule, const char *path)
-{
-    const char *rest = rule_remainder(rule, path), *wildcards = rule_wildcards(rule);
-    return rest && (!*wildcards || glob_follow(wildcards, rest).covered);
-}
-
 static inline void visit_chain(const struct search *search, uint32_t key)
 {
     const struct rule *rule = index_rule(search->policy, *chain_for(search->policy, key));
     for (; rule; rule = index_rule(search->policy, rule->next))
         if (rule->key == key && search->kinds & RULE_KIND(rule->section, rule->action) &&
-            covers(rule, search->path))
+            rule_covers(rule, search->path))
             search->visit(search->context, rule);
 }
 

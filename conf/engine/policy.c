@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "engine/glob.h"
+
 const char *const action_names[] = {"read", "write", "exec", "connect", "listen", "env", "command"};
 const char *const section_names[] = {"allow", "ask", "deny", "protected"};
 
@@ -13,6 +15,12 @@ const char *rule_remainder(const struct rule *rule, const char *path)
     if (rest[0] == '/')
         return rest[1] ? rest : rest + 1;
     return rest[0] ? NULL : rest;
+}
+
+bool rule_covers(const struct rule *rule, const char *path)
+{
+    const char *rest = rule_remainder(rule, path), *wildcards = rule_wildcards(rule);
+    return rest && (!*wildcards || glob_follow(wildcards, rest).covered);
 }
 
 bool rules_overlap(const struct rule *a, const struct rule *b)

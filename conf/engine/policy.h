@@ -77,6 +77,9 @@ static inline bool rule_restricts(const struct rule *rule)
 /* If `path` lies within the rule's literal part, the rest of it; otherwise NULL. */
 const char *rule_remainder(const struct rule *rule, const char *path);
 
+/* True if a path rule matches `path` or one of its ancestors. */
+bool rule_covers(const struct rule *rule, const char *path);
+
 /* True if one path rule's literal part lies within the other's. */
 bool rules_overlap(const struct rule *a, const struct rule *b);
 

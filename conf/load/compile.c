@@ -40,6 +40,7 @@ static void add_rule(struct compiler *compiler, const char *literal, const char 
         literal = "";
     char *pattern = arena_take(loader->arena, strlen(literal) + strlen(wildcards) + 1);
     stpcpy(stpcpy(pattern, literal), wildcards);
+    loader->pattern_bytes += strlen(pattern);
     *rule = compiler->rule;
     rule->pattern = pattern;
     rule->literal_length = (uint16_t)strlen(literal);
@@ -117,14 +118,17 @@ static const char *resolve_literal(struct compiler *compiler, unsigned flags)
 
 static void add_path_rules(struct compiler *compiler)
 {
-    add_rule(compiler, resolve_literal(compiler, RESOLVE_FOLLOW), compiler->wildcards);
-    const struct policy *policy = compiler->loader->policy;
-    const struct rule *real = &policy->rules[policy->rule_count - 1];
-    if (!rule_restricts(real) || strcmp(compiler->place.path, compiler->literal) == 0)
+    const char *written = compiler->literal, *real = resolve_literal(compiler, RESOLVE_FOLLOW);
+    add_rule(compiler, real, compiler->wildcards);
+    if (!rule_restricts(&compiler->rule) || strcmp(real, written) == 0)
         return;
-    if (strcmp(resolve_literal(compiler, RESOLVE_ENTRY), compiler->literal) != 0)
-        add_rule(compiler, compiler->place.path, compiler->wildcards);
-    add_rule(compiler, compiler->literal, compiler->wildcards);
+    real = arena_copy(compiler->loader->arena, real);
+    const char *entry = resolve_literal(compiler, RESOLVE_ENTRY);
+    if (strcmp(entry, real) != 0 && strcmp(entry, written) != 0)
+        add_rule(compiler, entry, compiler->wildcards);
+    /* No real path has a `..` in it. */
+    if (!strstr(written, "/../") && !ends_with(written, "/.."))
+        add_rule(compiler, written, compiler->wildcards);
 }
 
 /* Without wildcards the question is settled now, exactly, and not by file times later. */
@@ -166,8 +170,8 @@ static void compile_words(struct compiler *compiler)
 {
     const struct rule *rule = &compiler->rule;
     const char *error = NULL;
-    for (char *tab; (tab = strchr(compiler->value, '\t'));)
-        *tab = ' ';
+    for (char *at = compiler->value; *at; at++)
+        memset(at, ' ', blank_length(at));
     if (rule->action == ACTION_COMMAND && rule->section == SECTION_ALLOW)
         error = "command belongs in [ask] or [deny]; allow a program with exec = PATH";
     else if (rule->action == ACTION_ENV && rule->section == SECTION_ASK)
@@ -185,7 +189,8 @@ static bool take_prefix(const char **value, const char *prefix)
     if (strncasecmp(*value, prefix, strlen(prefix)) != 0)
         return false;
     *value += strlen(prefix);
-    *value += strspn(*value, " \t");
+    while (blank_length(*value))
+        *value += blank_length(*value);
     return true;
 }
 
@@ -202,9 +207,15 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
     compiler->rule.flags |= take_prefix(&value, "!") ? RULE_EXCEPTION : 0;
     compiler->rule.flags |= file && take_prefix(&value, "existing:") ? RULE_EXISTING : 0;
     bool socket = !file && !words && take_prefix(&value, "unix:");
+    /* An empty grant allows nothing, but an empty restriction would fail open. */
+    bool harmless = !*entry->value && entry->section == SECTION_ALLOW;
     if (!*value)
-        complain(loader, *entry->value ? SEVERITY_ERROR : SEVERITY_WARNING, "%s has no value",
+        complain(loader, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, "%s has no value",
                  action_names[entry->action]);
+    if (entry->action == ACTION_ENV && strchr(value, '$')) {
+        complain(loader, SEVERITY_ERROR, "env takes the name of a variable, without a $");
+        return;
+    }
     if (expand(loader, &expanded, value, true) != EXPANDED)
         return;
     if (socket && compiler->value[0] == '@')
@@ -263,9 +274,15 @@ void compile_rules(struct loader *loader)
     size_t most = loader->entry_count + options->protected_count + policy->source_count + 2;
     policy->rules = arena_take(loader->arena, most * NAMES_PER_ENTRY * sizeof *policy->rules);
     compiler->loader = loader;
-    for (const struct entry *entry = loader->entries; entry; entry = entry->next) {
+    for (const struct entry *entry = loader->entries; entry && !loader->given_up;
+         entry = entry->next) {
         point_at(loader, entry->source, entry->line);
         compile_entry(compiler, entry);
+        if (loader->pattern_bytes > MAX_PATTERN_BYTES) {
+            complain(loader, SEVERITY_ERROR, "the rules expand to more than %d bytes",
+                     MAX_PATTERN_BYTES);
+            loader->given_up = true;
+        }
     }
     for (size_t i = 0; i < policy->source_count; i++)
         protect(compiler, ACTION_WRITE, policy->sources[i]);

@@ -5,7 +5,7 @@
 #include "load/loader.h"
 #include "load/suggest.h"
 
-enum { MAX_COMPLAINTS = 20, CAUSE_SIZE = 768 };
+enum { MAX_ERRORS = 20, CAUSE_SIZE = 768 };
 
 void text_add_complaint(struct text *text, const struct complaint *complaint)
 {
@@ -31,7 +31,7 @@ static void print_error(const struct complaint *complaint)
 void complain(struct loader *loader, enum severity severity, const char *format, ...)
 {
     char cause[CAUSE_SIZE];
-    if (severity == SEVERITY_ERROR && ++loader->errors > MAX_COMPLAINTS)
+    if (loader->given_up)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -42,6 +42,10 @@ void complain(struct loader *loader, enum severity severity, const char *format,
         loader->options->complain(loader->options->context, &complaint);
     else if (severity == SEVERITY_ERROR)
         print_error(&complaint);
+    if (severity == SEVERITY_ERROR && ++loader->errors == MAX_ERRORS) {
+        complain(loader, SEVERITY_ERROR, "too many errors; the rest was not examined");
+        loader->given_up = true;
+    }
 }
 
 void complain_unknown(struct loader *loader, const char *what, const char *word,

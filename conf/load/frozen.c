@@ -21,7 +21,7 @@ static void put_string(struct text *text, const char *string)
 {
     for (; string && *string; string++) {
         bool special = *string == '|' || *string == '%' || (unsigned char)*string < ' ';
-        text_add_char(text, special ? '%' : *string);
+        text_add_char(text, (char)(special ? '%' : *string));
         if (special)
             text_add_hex(text, string, 1);
     }

@@ -5,11 +5,10 @@
  */
 #include <ini.h>
 
+#include "engine/sys.h"
 #include "load/loader.h"
 
 enum { LONGEST_NAME = 48 };
-
-static const char blanks[] = " \t\v\f";
 
 struct reader {
     struct loader *loader;
@@ -20,13 +19,33 @@ struct reader {
     void *context;
 };
 
+size_t blank_length(const char *text)
+{
+    /* No-break, narrow, zero-width and ideographic spaces, and the byte order mark. */
+    static const char *const pasted[] = {"\u00a0", "\u202f", "\u200b", "\u3000", "\ufeff"};
+    if ((unsigned char)*text < 0x80)
+        return *text && strchr(" \t\v\f", *text);
+    for (size_t i = 0; i < COUNT(pasted); i++)
+        if (starts_with(text, pasted[i]))
+            return strlen(pasted[i]);
+    return 0;
+}
+
+static size_t leading_blanks(const char *text)
+{
+    size_t length = 0;
+    for (size_t step; (step = blank_length(text + length));)
+        length += step;
+    return length;
+}
+
 static char *trim(char *text)
 {
-    text += strspn(text, blanks);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(blanks, text[length - 1]))
-        length--;
-    text[length] = '\0';
+    text += leading_blanks(text);
+    char *end = text;
+    for (char *at = text; *(at += leading_blanks(at));)
+        end = ++at;
+    *end = '\0';
     return text;
 }
 
@@ -38,7 +57,7 @@ static bool starts_comment(char character)
 static char *without_comment(char *text)
 {
     char *end = text;
-    while (*end && !(starts_comment(*end) && end > text && strchr(blanks, end[-1])))
+    while (*end && !(blank_length(end) && starts_comment(end[blank_length(end)])))
         end++;
     *end = '\0';
     return trim(text);
@@ -46,16 +65,21 @@ static char *without_comment(char *text)
 
 static bool only_comment_follows(const char *text)
 {
-    text += strspn(text, blanks);
+    text += leading_blanks(text);
     return !*text || starts_comment(*text);
 }
 
 /* Quotes may go round the whole value or follow its `!`. */
 static const char *clean_value(struct loader *loader, char *text)
 {
-    char *value = text + strspn(text, blanks);
+    char *value = text + leading_blanks(text);
     bool exception = *value == '!';
-    char *quote = exception ? value + 1 + strspn(value + 1, blanks) : value;
+    char *quote = exception ? value + 1 + leading_blanks(value + 1) : value;
+    if (*value == '=' || starts_with(quote, "\u201c") || starts_with(quote, "\u2018")) {
+        complain(loader, SEVERITY_ERROR, "%s",
+                 *value == '=' ? "write KEY = VALUE with one =" : "curly quotes; use \" or '");
+        return NULL;
+    }
     if (*quote != '"' && *quote != '\'')
         return without_comment(text);
     char *close = strchr(quote + 1, *quote);
@@ -83,7 +107,7 @@ static char *take_line(struct reader *reader)
     reader->next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     *end = '\0';
     if (end - line <= MAX_LINE_BYTES)
-        return trim(starts_with(line, "\xef\xbb\xbf") ? line + 3 : line);
+        return trim(line);
     complain(reader->loader, SEVERITY_ERROR, "the line is longer than %d bytes", MAX_LINE_BYTES);
     return end;
 }
@@ -130,7 +154,7 @@ static char *feed_inih(char *buffer, int size, void *stream)
         text_add(&feed, "header=");
         return buffer;
     }
-    while (reader->next < reader->end) {
+    while (reader->next < reader->end && !reader->loader->given_up) {
         char *line = take_line(reader);
         if (!only_comment_follows(line) &&
             (*line == '[' ? feed_header(reader, line, &feed) : feed_key(reader, line, &feed)))

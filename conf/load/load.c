@@ -78,6 +78,7 @@ static void take_entry(struct source *source, int section, const char *key, cons
         complain_unknown(loader, "key", key, action_names, ACTION_COUNT);
     } else if (loader->entry_count == MAX_RULES) {
         complain(loader, SEVERITY_ERROR, "more than %d rules", MAX_RULES);
+        loader->given_up = true;
     } else {
         struct entry *entry = arena_take(loader->arena, sizeof *entry);
         *entry = (struct entry){
@@ -167,6 +168,8 @@ static void read_file(struct source *includer, const char *directory, const char
     struct loader *loader = &includer->gathering->loader;
     const char *path = join_path(loader->arena, directory, name);
     const char *real = real_path(loader->arena, path);
+    if (real && real[0] == '/' && strstr(path, "/../"))
+        path = real;
     if (real && !admit(includer, real))
         return;
     char *text = arena_take(loader->arena, MAX_POLICY_BYTES + 2);
@@ -184,9 +187,18 @@ static void read_file(struct source *includer, const char *directory, const char
 static void include(struct source *includer, const char *value)
 {
     struct loader *loader = &includer->gathering->loader;
+    if (++loader->include_count > MAX_INCLUDES) {
+        complain(loader, SEVERITY_ERROR, "more than %d includes", MAX_INCLUDES);
+        loader->given_up = true;
+        return;
+    }
     struct text name = text_over(arena_take(loader->arena, PATH_MAX), PATH_MAX);
     if (expand(loader, &name, value, false) != EXPANDED)
         return;
+    if (!strchr(name.data, '/') && strchr(name.data, ',')) {
+        complain(loader, SEVERITY_ERROR, "include takes one profile or file a line");
+        return;
+    }
     if (!strpbrk(name.data, "/.")) {
         read_profile(includer, name.data);
         return;

@@ -7,7 +7,9 @@ enum {
     MAX_POLICY_BYTES = 1024 * 1024,
     MAX_LINE_BYTES = 8192,
     MAX_RULES = 16384,
+    MAX_PATTERN_BYTES = 512 * 1024, /* of all rules, once expanded */
     MAX_SOURCES = 128,
+    MAX_INCLUDES = 1024,
     MAX_INCLUDE_DEPTH = 16,
 };
 

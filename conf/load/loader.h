@@ -16,8 +16,10 @@ struct loader {
     struct policy *policy;
     struct arena *arena;
     struct entry *entries, **entries_end;
-    size_t entry_count;
+    size_t entry_count, include_count;
+    size_t pattern_bytes;
     unsigned errors;
+    bool given_up;      /* past a limit: nothing more is read or reported */
     const char *source; /* where a complaint points */
     unsigned line;
     const char *linked_repository; /* "" for none; NULL until looked for */
@@ -36,6 +38,9 @@ typedef void line_handler(void *context, const char *section, const char *key, c
 /* Reads INI text, which it changes. Keeps loader->line current. */
 void read_lines(struct loader *loader, char *text, size_t length, line_handler *handle,
                 void *context);
+
+/* The length of the blank at `text`, or 0. Text pasted from a web page has several kinds. */
+size_t blank_length(const char *text);
 
 enum expansion { EXPANDED, EXPANSION_EMPTY, EXPANSION_FAILED };
 

@@ -52,6 +52,16 @@ static bool announces_secret(struct word word)
            (word.length > 0 && *word.start == '-' && names_a_secret(word));
 }
 
+/* Tells `npm_4fXk...` from `npm_config_cache`. */
+static bool looks_random(const char *token)
+{
+    bool plain = true;
+    size_t length = 0;
+    for (char c; (c = token[length]) && !strchr("/=:", c) && !strchr(separators, c); length++)
+        plain &= !(c >= '0' && c <= '9') && !(c >= 'A' && c <= 'Z');
+    return length >= SHORTEST_TOKEN && !plain;
+}
+
 /* Where a token of a known issuer starts within the word, or the word's length. */
 static size_t token_offset(struct word word)
 {
@@ -61,9 +71,9 @@ static size_t token_offset(struct word word)
     for (size_t at = 0; at + SHORTEST_TOKEN <= word.length; at++) {
         if (at > 0 && !strchr("=:/", word.start[at - 1]))
             continue;
-        size_t run = strcspn(word.start + at, "/= ");
-        for (size_t i = 0; run >= SHORTEST_TOKEN && i < COUNT(prefixes); i++)
-            if (word.start[at] == prefixes[i][0] && starts_with(word.start + at, prefixes[i]))
+        for (size_t i = 0; i < COUNT(prefixes); i++)
+            if (word.start[at] == prefixes[i][0] && starts_with(word.start + at, prefixes[i]) &&
+                looks_random(word.start + at))
                 return at;
     }
     return word.length;
@@ -90,11 +100,34 @@ static struct word secret_in(struct word word, struct word previous)
     return (struct word){word.start + offset, word.length - offset};
 }
 
+/* The value of `--password VALUE` or `--password=VALUE`, which may hold any character, or NULL. */
+static const char *secret_option_value(const char *argument, struct word previous)
+{
+    if (argument[0] != '-')
+        return previous.start[0] == '-' && !strchr(previous.start, '=') && names_a_secret(previous)
+                   ? argument
+                   : NULL;
+    size_t length = strcspn(argument, "= ");
+    bool secret = argument[length] == '=' && names_a_secret((struct word){argument, length});
+    return secret ? argument + length + 1 : NULL;
+}
+
+/* In `TOKEN="X"` and `"token": "X"` the quote ends the word, and the secret is still to come. */
+static bool opens_quoted_secret(struct word word, struct word before)
+{
+    const char *after = word.start + word.length;
+    if (word_is(word, ":"))
+        return names_a_secret(before);
+    return word_ends_with(word, "=") && (*after == '"' || *after == '\'') &&
+           names_a_secret((struct word){word.start, word.length - 1});
+}
+
 void text_add_masked(struct text *text, const char *argument, const char *previous)
 {
     struct word before = {previous ? previous : "", previous ? strlen(previous) : 0};
-    if (before.start[0] == '-' && !strchr(before.start, '=') && names_a_secret(before) &&
-        argument[0] != '-') {
+    const char *value = secret_option_value(argument, before);
+    if (value) {
+        text_add_bytes(text, argument, (size_t)(value - argument));
         text_add(text, "***");
         return;
     }
@@ -107,11 +140,9 @@ void text_add_masked(struct text *text, const char *argument, const char *previo
         argument = word.start + word.length;
         const char *after = secret.start + secret.length;
         text_add_bytes(text, after, (size_t)(argument - after));
-        /* In `Authorization: Basic X` and `TOKEN="X"` the secret is still to come. */
-        if (word_ends_with(word, "=") && *argument && strchr("'\"", *argument) &&
-            names_a_secret((struct word){word.start, word.length - 1}))
+        if (opens_quoted_secret(word, before))
             before = (struct word){"Bearer", strlen("Bearer")};
-        else if (!(is_scheme(word) && announces_secret(before)))
+        else if (!(is_scheme(word) && announces_secret(before))) /* `Authorization: Basic X` */
             before = word;
     }
 }

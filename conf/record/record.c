@@ -4,7 +4,7 @@
 #include "record/mask.h"
 
 /* A longer command line is cut, and the record says so. */
-enum { ARGV_BYTES = 32 * 1024, ARGUMENT_BYTES = 16 * 1024 };
+enum { ARGV_BYTES = 32 * 1024, ARGUMENT_BYTES = 16 * 1024, LONGEST_ESCAPE = 6 };
 
 const char *const outcome_names[] = {"allow", "deny", "breach"};
 
@@ -47,6 +47,19 @@ void record_add_number(struct text *text, const char *key, uint64_t value)
     text_add_number(text, value, 1);
 }
 
+/* Escapes make an argument up to six times longer. It is cut so that the record stays whole. */
+static void add_argument(struct text *text, struct text *argument, size_t limit)
+{
+    size_t start = text->length;
+    text_add_json(text, argument->data);
+    if (text->length <= limit || argument->length <= (limit - start) / LONGEST_ESCAPE)
+        return;
+    text_cut(argument, (limit - start) / LONGEST_ESCAPE);
+    argument->overflowed = true;
+    text_cut(text, start);
+    text_add_json(text, argument->data);
+}
+
 void record_add_argv(struct text *text, char *const *argv)
 {
     struct text masked = borrow_space(text, ARGUMENT_BYTES);
@@ -56,7 +69,7 @@ void record_add_argv(struct text *text, char *const *argv)
         text_cut(&masked, 0);
         text_add_masked(&masked, argv[count], count ? argv[count - 1] : NULL);
         text_add(text, count ? "," : "");
-        text_add_json(text, masked.data);
+        add_argument(text, &masked, limit + ARGUMENT_BYTES);
     }
     text_add(text, argv[count] || masked.overflowed ? "],\"argv_cut\":true" : "]");
     return_space(text, &masked);
