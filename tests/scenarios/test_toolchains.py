@@ -125,7 +125,7 @@ def test_node(user_network, place):
         "package.json": json.dumps({"name": "a", "scripts": {"test": "node test.js && dep"}}),
         "test.js": "require('assert').equal(require('dep'), 42)\n"})
     output = work(world, "node", "npm install ./dep.tgz && npm ci && npm test && npx dep",
-                  env={"npm_config_offline": "true"})
+                  env={"npm_config_offline": "true", "npm_config_update_notifier": "false"})
     assert output.count("value 42") == 2 and list(cache.glob("_cacache/content-*"))
 
 
@@ -197,8 +197,7 @@ def test_git_commits(repositories, where):
 def test_git_makes_clones_worktrees_and_submodules(repositories):
     output = work(repositories, "git", """
         git worktree add -q tree && git -C tree commit -q --allow-empty -m in-tree
-        git log -1 --format=%s tree && git worktree remove tree
-        git submodule update
+        git log -1 --format=%s tree -- && git worktree remove tree
         git clone -q . copy && cd copy && git submodule -q add "$OLDPWD/sub" second
         git commit -qm in-copy && git log -1 --format=%s && git -C second log -1 --format=%s""")
     assert output.split() == ["in-tree", "in-copy", "origin"]
