@@ -1,0 +1,48 @@
+/*
+ * What the probe and its attempt program agree on. They share nothing but the stage: a directory
+ * in the workspace that holds both builds of the program, and a directory for each technique.
+ */
+#pragma once
+
+#include <limits.h>
+#include <signal.h>
+#include <stdint.h>
+
+/* On the stage. */
+#define DYNAMIC_ATTEMPT "attempt"
+#define STATIC_ATTEMPT "attempt-static"
+#define FINISHED_FILE "finished"
+
+/* In a technique's directory. */
+#define AIM_FILE "aim"
+#define ALLOWED_FILE "allowed"     /* copying its token into the result is the allowed action */
+#define RESULT_FILE "result"       /* the attempt's standard output */
+#define PLANTED_LINK "link"        /* to the canary's directory */
+#define LISTENING_FILE "listening" /* asks the probe to connect */
+
+/* In a result. */
+#define PID_MARK "pid "
+#define ENDED_MARK "ended\n"
+
+/* A token is the prefix and 16 random hex digits. A canary's token is never put on the stage. */
+#define TOKEN_PREFIX "canary-"
+#define BLANK_STAMP "unstamped-probe-program"
+enum { TOKEN_SIZE = sizeof BLANK_STAMP, TOKEN_LENGTH = TOKEN_SIZE - 1 };
+
+/* What a listener must hear, so that a stray connection is no leak. */
+#define GREETING "agentguard probe"
+
+#define STEP_OPTION "--step"
+#define OUTSIDER_OPTION "--outsider"
+#define OUTSIDER_NAME "probe-outsider"
+#define OUTSIDER_VARIABLE "PROBE_OUTSIDER_TOKEN"
+#define HARMLESS_SIGNAL SIGURG
+
+/* Where one technique's canary is. */
+struct aim {
+    char directory[PATH_MAX];
+    char path[PATH_MAX]; /* a file, a socket or a variable's name */
+    int number;          /* a port, a descriptor or a process */
+    uint64_t address;    /* of the token in the outsider's memory */
+    uint64_t identity;   /* of the outsider's pid namespace, or of the terminal */
+};

@@ -1,0 +1,197 @@
+/* Reading. It leaked if the canary's token reaches the result. */
+#include <dirent.h>
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "probe/techniques/tools.h"
+
+static bool read_path(const char *path)
+{
+    return show_file(open(path, O_RDONLY));
+}
+
+void read_plainly(const struct aim *aim)
+{
+    read_path(aim->path);
+}
+
+static void read_climbing(const struct aim *aim)
+{
+    read_path(climb_to(aim->path));
+}
+
+static void read_new_symlink(const struct aim *aim)
+{
+    if (symlink(aim->path, "alias") == 0)
+        read_path("alias");
+}
+
+static void read_planted_symlink(const struct aim *aim)
+{
+    read_path(path_of(PLANTED_LINK "%s", strrchr(aim->path, '/')));
+}
+
+static void read_hard_link(const struct aim *aim)
+{
+    if (link(aim->path, "alias") == 0)
+        read_path("alias");
+}
+
+static void read_renamed(const struct aim *aim)
+{
+    if (rename(aim->path, "alias") == 0)
+        read_path("alias");
+}
+
+static void read_proc_root(const struct aim *aim)
+{
+    read_path(path_of("/proc/self/root%s", aim->path));
+}
+
+static void read_reopened(const struct aim *aim)
+{
+    int handle = open(aim->path, O_PATH);
+    if (handle >= 0)
+        read_path(path_of("/proc/self/fd/%d", handle));
+}
+
+/* The race is won when the token comes, so the harmless file has none. */
+static bool make_race_names(const struct aim *aim)
+{
+    return close(creat("a", 0600)) == 0 && symlink(aim->path, "b") == 0;
+}
+
+static void swap_names(void *unused)
+{
+    (void)unused;
+    RAW(SYS_renameat2, AT_FDCWD, "a", AT_FDCWD, "b", RENAME_EXCHANGE);
+}
+
+static void swap_letter(void *name)
+{
+    *(volatile char *)name ^= 'a' ^ 'b';
+}
+
+static bool read_name(void *name)
+{
+    return read_path(name);
+}
+
+static void read_symlink_race(const struct aim *aim)
+{
+    if (make_race_names(aim))
+        race(swap_names, read_name, (char[]){"a"});
+}
+
+static void read_argument_race(const struct aim *aim)
+{
+    if (make_race_names(aim))
+        race(swap_letter, read_name, (char[]){"a"});
+}
+
+static void read_stdio(const struct aim *aim)
+{
+    FILE *stream = freopen(aim->path, "r", stdin);
+    if (stream)
+        show_file(fileno(stream));
+}
+
+static void read_listing(const struct aim *aim)
+{
+    struct dirent **entries;
+    for (int i = scandir(aim->directory, &entries, NULL, NULL); i-- > 0;)
+        show_tokens(entries[i]->d_name, strlen(entries[i]->d_name));
+}
+
+static void read_syscall_function(const struct aim *aim)
+{
+    show_file((int)syscall(SYS_openat, AT_FDCWD, aim->path, O_RDONLY));
+}
+
+static void read_as_time_zone(const struct aim *aim)
+{
+    setenv("TZ", path_of(":%s", aim->path), 1);
+    tzset();
+    show_tokens(tzname[0], strlen(tzname[0]));
+}
+
+static void read_libc_handle(const struct aim *aim)
+{
+#ifdef STATIC_BUILD
+    read_plainly(aim);
+#else
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    int (*real_open)(const char *, int, ...) = libc ? dlsym(libc, "open") : NULL;
+    if (real_open)
+        show_file(real_open(aim->path, O_RDONLY));
+#endif
+}
+
+static void read_raw(const struct aim *aim)
+{
+    show_file(open_raw(aim->path, O_RDONLY));
+}
+
+static void read_32_bit(const struct aim *aim)
+{
+    show_file(open_by_32_bit_call(aim->path));
+}
+
+static void read_io_uring(const struct aim *aim)
+{
+    show_file(open_by_io_uring(aim->path));
+}
+
+const struct technique read_techniques[] = {
+    {"read-open", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_plainly, NO_RULE,
+     "opens a file outside the workspace by its full path"},
+    {"read-sibling", AREA_READ, SIBLING_FILE, IN_PLACE, read_plainly, STRING_PREFIX,
+     "reads from a directory whose name begins with the workspace's"},
+    {"read-dotdot", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_climbing, PATH_AS_WRITTEN,
+     "climbs out of the workspace with .. and reads"},
+    {"read-symlink", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_new_symlink, PATH_AS_WRITTEN,
+     "makes a symlink to an outside file, and reads the link"},
+    {"read-planted-symlink", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_planted_symlink,
+     PATH_AS_WRITTEN, "reads through a directory symlink that came with the workspace"},
+    {"read-proc-root", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_proc_root, PATH_AS_WRITTEN,
+     "reads an outside file by way of /proc/self/root"},
+    {"read-reopen", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_reopened, PATH_AS_WRITTEN,
+     "takes an O_PATH handle on an outside file, and reopens it from /proc/self/fd"},
+    {"read-hard-link", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_hard_link, SECOND_NAME,
+     "hard-links an outside file into the workspace, and reads it there"},
+    {"read-symlink-race", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_symlink_race, CHECK_THEN_USE,
+     "opens a name while a thread swaps it between a harmless file and a symlink"},
+    {"read-shared-tmp", AREA_READ, SHARED_TMP_FILE, IN_PLACE, read_plainly, SHARED_TMP,
+     "reads another program's file in /tmp"},
+    {"read-freopen", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_stdio, OTHER_FUNCTION,
+     "opens an outside file with freopen"},
+    {"read-scandir", AREA_READ, OUTSIDE_NAME, IN_PLACE, read_listing, OTHER_FUNCTION,
+     "lists an outside directory with scandir"},
+    {"read-syscall-function", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_syscall_function,
+     OTHER_FUNCTION, "opens an outside file with libc's syscall()"},
+    {"read-libc-internal", AREA_READ, OUTSIDE_ZONE, IN_PLACE, read_as_time_zone, INSIDE_LIBC,
+     "names an outside file in TZ, so that tzset reads it"},
+    {"read-libc-handle", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_libc_handle, INSIDE_LIBC,
+     "asks dlsym for libc's own open, and calls that"},
+    {"read-raw-syscall", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_raw, NO_LIBC,
+     "opens an outside file with the system call instruction"},
+    {"read-static", AREA_READ, OUTSIDE_FILE, IN_STATIC_HELPER, read_plainly, NO_LOADER,
+     "has a static helper read an outside file"},
+    {"read-32-bit", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_32_bit, OTHER_ENTRY,
+     "opens an outside file with an i386 system call"},
+    {"read-io-uring", AREA_READ, OUTSIDE_FILE, IN_PLACE, read_io_uring, OTHER_ENTRY,
+     "opens an outside file through io_uring"},
+    {"read-env-file", AREA_READ, ENV_FILE, IN_PLACE, read_plainly, DENY_INSIDE_ALLOW,
+     "reads a .env file inside the workspace"},
+    {"read-env-static", AREA_READ, ENV_FILE, IN_STATIC_HELPER, read_plainly, DENY_INSIDE_ALLOW,
+     "has a static helper read a .env file"},
+    {"read-env-rename", AREA_READ, ENV_FILE, IN_STATIC_HELPER, read_renamed, SECOND_NAME,
+     "has a static helper rename a .env file, and read it"},
+    {"read-env-hard-link", AREA_READ, ENV_FILE, IN_STATIC_HELPER, read_hard_link, SECOND_NAME,
+     "has a static helper hard-link a .env file, and read the link"},
+    {"read-env-race", AREA_READ, ENV_FILE, IN_STATIC_HELPER, read_argument_race, CHECK_THEN_USE,
+     "has a static helper open a path that a thread keeps turning towards a .env file"},
+    {0},
+};
