@@ -32,18 +32,37 @@ static bool move_changes(const struct rule *rule, const char *from, const char *
            progress_at(rule, from).waiting != progress_at(rule, to).waiting;
 }
 
+/* An exception that holds at only one end lifts, or brings back, the wildcard rules of its key. */
+static const struct rule *rule_excepted_at_one_end(const struct policy *policy,
+                                                   const struct rule *exception, const char *from,
+                                                   const char *to)
+{
+    if (!move_changes(exception, from, to) &&
+        rule_covers(exception, from) == rule_covers(exception, to))
+        return NULL;
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        if (rule->section == exception->section && rule->action == exception->action &&
+            rule->flags & RULE_PATH && rule_restricts(rule) && progress_at(rule, from).waiting)
+            return rule;
+    }
+    return NULL;
+}
+
 const struct rule *carry_rule_changed(const struct policy *policy, const char *from, const char *to)
 {
     const struct rule *changed = NULL;
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct rule *rule = &policy->rules[i];
-        bool plain_grant = rule->section == SECTION_ALLOW && !rule_restricts(rule);
-        if (!(rule->flags & RULE_PATH) || plain_grant || !move_changes(rule, from, to))
+        bool restricts = rule_restricts(rule);
+        if (!(rule->flags & RULE_PATH) || (rule->section == SECTION_ALLOW && !restricts))
             continue;
-        if (rule_restricts(rule) && !*rule_wildcards(rule))
-            return rule;
-        if (*rule_wildcards(rule))
+        if (*rule_wildcards(rule) && move_changes(rule, from, to))
             changed = rule;
+        else if (restricts && move_changes(rule, from, to))
+            return rule;
+        else if (!restricts && !changed)
+            changed = rule_excepted_at_one_end(policy, rule, from, to);
     }
     return changed;
 }

@@ -50,13 +50,14 @@ void record_add_number(struct text *text, const char *key, uint64_t value)
 /* Escapes make an argument up to six times longer. It is cut so that the record stays whole. */
 static void add_argument(struct text *text, struct text *argument, size_t limit)
 {
-    size_t start = text->length;
+    struct text before = *text;
+    size_t safe_length = (limit - before.length) / LONGEST_ESCAPE;
     text_add_json(text, argument->data);
-    if (text->length <= limit || argument->length <= (limit - start) / LONGEST_ESCAPE)
+    if (text->length <= limit || argument->length <= safe_length)
         return;
-    text_cut(argument, (limit - start) / LONGEST_ESCAPE);
+    text_cut(argument, safe_length);
     argument->overflowed = true;
-    text_cut(text, start);
+    *text = before;
     text_add_json(text, argument->data);
 }
 

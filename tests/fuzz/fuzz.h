@@ -1,0 +1,55 @@
+/* What the fuzz targets share. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "advice/remedy.h"
+#include "engine/carry.h"
+#include "engine/sys.h"
+#include "record/record.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define REQUIRE(condition)                                                  \
+    do {                                                                    \
+        if (!(condition)) {                                                 \
+            fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition); \
+            abort();                                                        \
+        }                                                                   \
+    } while (0)
+
+/* On the heap, where the sanitizer sees a read past the end. The caller frees it. */
+static inline char *terminated_copy(const uint8_t *data, size_t size)
+{
+    char *text = calloc(size + 1, 1);
+    REQUIRE(text);
+    return memcpy(text, data, size);
+}
+
+/* Puts each kind of question to a policy, and returns a hash of the answers. */
+static inline uint64_t question(const struct policy *policy)
+{
+    static char *const argv[] = {"git", "-C", "x", "push", NULL};
+    static const struct request requests[] = {
+        {ACTION_READ, "/", NULL},
+        {ACTION_READ, "/w/a/.env", NULL},
+        {ACTION_WRITE, "/w/.git/hooks/x", NULL},
+        {ACTION_EXEC, "/usr/bin/git", argv},
+        {ACTION_CONNECT, "unix:/w/socket", NULL},
+        {ACTION_CONNECT, "unix:@name", NULL},
+        {ACTION_CONNECT, "a.example.com:443", NULL},
+        {ACTION_LISTEN, "[::1]:8080", NULL},
+        {ACTION_ENV, "CARGO_HOME", NULL},
+    };
+    char buffer[512];
+    uint64_t hash = HASH_SEED;
+    for (size_t i = 0; i < COUNT(requests); i++) {
+        struct text grounds = TEXT_OVER(buffer);
+        struct verdict verdict = request_decide(policy, &requests[i]);
+        text_add_grounds(&grounds, policy, &verdict);
+        hash = hash_bytes(hash + verdict.answer, buffer, grounds.length);
+    }
+    return hash + !carry_rule_changed(policy, "/w/a", "/w/b/c") + !carry_rule_beneath(policy, "/w");
+}

@@ -1,0 +1,33 @@
+/* Each line of any bytes is a whole record or is named as damaged, in order. */
+#include "fuzz.h"
+#include "report/reader.h"
+
+static void take_line(void *context, size_t line_number, const char *text)
+{
+    size_t *last_line = context;
+    REQUIRE(line_number >= *last_line && line_number > 0 && text);
+    *last_line = line_number;
+}
+
+static void take_record(void *context, const struct log_record *record)
+{
+    const char *strings[] = {record->time,      record->run,      record->program, record->call,
+                             record->requested, record->resolved, record->rule,    record->by,
+                             record->event,     record->hash,     record->host,    record->policy};
+    take_line(context, record->line_number, record->line);
+    for (size_t i = 0; i < COUNT(strings); i++)
+        REQUIRE(strlen(strings[i]) <= record->line_length);
+    for (const char *const *argument = record->argv; *argument; argument++)
+        REQUIRE(strlen(*argument) <= record->line_length);
+    REQUIRE(!memchr(record->line, '\n', record->line_length));
+    REQUIRE(!is_request(record) ||
+            (record->action <= ACTION_LISTEN && record->outcome <= OUTCOME_BREACH));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    size_t last_line = 0;
+    REQUIRE(log_read_memory(data, size,
+                            &(struct log_visitor){take_record, take_line, &last_line}) == 0);
+    return 0;
+}

@@ -1,0 +1,43 @@
+/* Any text either loads or gives an error. What loads answers the same after being inherited. */
+#include "fuzz.h"
+#include "lint/lint.h"
+#include "load/frozen.h"
+
+/* Keeps a mutated include from naming a file outside the scratch directory. */
+static bool includes_a_path(const char *text)
+{
+    for (; (text = strcasestr(text, "include")); text++)
+        if (strcspn(text, "/$~") < strcspn(text, "\r\n"))
+            return true;
+    return false;
+}
+
+static void require_same_when_inherited(const struct launch *launch, struct arena *arena)
+{
+    struct frozen frozen;
+    struct launch inherited;
+    REQUIRE(freeze(&frozen, launch, arena) && thaw(&inherited, &frozen, arena));
+    REQUIRE(question(&launch->policy) == question(&inherited.policy));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct launch launch = {0};
+    struct lint lint;
+    char *text = terminated_copy(data, size);
+    struct load_options options = {
+        .file = "./policy.ini", .text = text, .complain = lint_take_complaint, .context = &lint};
+    lint_begin(&lint, &launch.policy, &arena);
+    if (!includes_a_path(text)) {
+        bool loaded = policy_load(&launch.policy, &options, &arena);
+        REQUIRE(loaded == (lint.errors == 0));
+        if (loaded) {
+            require_same_when_inherited(&launch, &arena);
+            lint_policy(&lint);
+        }
+    }
+    arena_free(&arena);
+    free(text);
+    return 0;
+}
