@@ -6,10 +6,10 @@ enum { DEEPEST_LATE_PARENT = 256, LATEST_SPAWN_RECORD = 1000000 /* microseconds 
 
 const char *const link_names[] = {"child", "replaced", "guessed"};
 
-void tree_init(struct process_tree *tree)
+void tree_init(struct process_tree *tree, size_t *reserve)
 {
     *tree = (struct process_tree){
-        .latest = {.value_size = sizeof(struct process *), .budget = 40 * MIB}};
+        .latest = {.value_size = sizeof(struct process *), .budget = 16 * MIB, .reserve = reserve}};
 }
 
 /* Where the latest process with this pid, or else this program, is noted. */

@@ -31,7 +31,7 @@ struct process_tree {
     size_t count, shown, unlisted;
 };
 
-void tree_init(struct process_tree *tree);
+void tree_init(struct process_tree *tree, size_t *reserve);
 
 /* Takes every record. A process is shown if it, or one beneath it, has a selected one. */
 void tree_add_record(struct process_tree *tree, const struct log_record *record, struct row place,

@@ -96,9 +96,11 @@ int report_read(struct report *report, FILE *stream)
     struct stat status;
     bool sized = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
     struct pass pass = {report, stream, sized ? status.st_size : 0, 0};
-    report->runs = (struct table){.value_size = sizeof(struct run), .budget = 16 * MIB};
-    sections_init(report->sections);
-    tree_init(&report->tree);
+    report->reserve = 112 * MIB;
+    report->runs = (struct table){
+        .value_size = sizeof(struct run), .budget = 4 * MIB, .reserve = &report->reserve};
+    sections_init(report->sections, &report->reserve);
+    tree_init(&report->tree, &report->reserve);
     int error = log_read_stream(stream, &(struct log_visitor){on_record, on_damage, &pass});
     check_endings(report);
     sections_finish(report->sections);

@@ -15,6 +15,7 @@ struct report {
     void *context;
     bool show_progress;
 
+    size_t reserve; /* with the tables' own budgets, this keeps the process under 200 MiB */
     struct table runs;
     struct report_section sections[TOPIC_COUNT];
     struct process_tree tree;

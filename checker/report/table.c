@@ -84,8 +84,9 @@ static void grow(struct table *table)
 
 static bool spend(struct table *table, size_t bytes)
 {
-    bool affordable = bytes <= table->budget;
-    table->budget = affordable ? table->budget - bytes : 0;
+    size_t *purse = bytes > table->budget && table->reserve ? table->reserve : &table->budget;
+    bool affordable = bytes <= *purse;
+    *purse -= affordable ? bytes : 0;
     return affordable;
 }
 

@@ -10,8 +10,9 @@
 
 struct table {
     size_t value_size;
-    size_t budget; /* the bytes that may still be spent */
-    void **values; /* in the order added; the owner may sort them once the table is complete */
+    size_t budget;   /* the bytes that may still be spent */
+    size_t *reserve; /* bytes shared with other tables, for when the budget is spent; or NULL */
+    void **values;   /* in the order added; the owner may sort them once the table is complete */
     size_t count;
 
     struct table_slot *slots;

@@ -188,10 +188,11 @@ static void print_files(const struct view *view, enum topic topic)
     if (!section->records)
         return;
     size_t count = view->all ? rows->count : fold_paths(rows, LINES_SHOWN, groups);
-    print_heading(view, topics[topic].title, BOLD, rows->count,
-                  count < rows->count ? "crowded directories are folded; --all opens them" : "");
+    print_heading(view, topics[topic].title, BOLD, rows->count, topics[topic].meaning);
     for (size_t i = 0; i < count; i++)
         print_group(view, rows, view->all ? (struct group){.first = i, .count = 1} : groups[i]);
+    if (count < rows->count)
+        print_styled(view, DIM, "  Crowded directories are folded; --all opens them.\n");
     print_remainder(0, section->unlisted);
 }
 

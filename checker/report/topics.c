@@ -11,7 +11,7 @@ const struct topic_description topics[TOPIC_COUNT] = {
                             "the log is not as the checker would have left it", MIB, .grave = true},
     [TOPIC_DAMAGE] = {"damaged_lines", "Damaged lines", "not records; the rest was read", MIB,
                       .grave = true},
-    [TOPIC_BREACHES] = {"breaches", "Breaches", "forbidden, and nothing stopped them", 8 * MIB,
+    [TOPIC_BREACHES] = {"breaches", "Breaches", "forbidden, and nothing stopped them", 4 * MIB,
                         .grave = true},
     [TOPIC_BLIND_SPOTS] = {"blind_spots", "Blind spots", "used, and the checker cannot see inside",
                            MIB, .grave = true},
@@ -20,15 +20,16 @@ const struct topic_description topics[TOPIC_COUNT] = {
     [TOPIC_UNENFORCED] = {"unenforced", "Unenforced", "the run went on without these protections",
                           MIB, .grave = true},
     [TOPIC_UNRECORDED] = {"unrecorded", "Unrecorded", "missing from the log", MIB},
-    [TOPIC_DENIALS] = {"denials", "Denials", "forbidden, and stopped", 12 * MIB},
+    [TOPIC_DENIALS] = {"denials", "Denials", "forbidden, and stopped", 8 * MIB},
     [TOPIC_REFUSALS] = {"refusals", "Refusals", "no policy can allow these", MIB},
-    [TOPIC_APPROVALS] = {"approvals", "Approvals", "allowed at the review gate", 4 * MIB},
+    [TOPIC_APPROVALS] = {"approvals", "Approvals", "allowed at the review gate", 2 * MIB},
     [TOPIC_POLICY_CHANGES] = {"policy_changes", "Policy changes", "lines added to a policy", MIB},
-    [TOPIC_RUNS_LATER] = {"runs_later", "Changes that later run unconfined",
-                          "read these before you use them", 4 * MIB},
-    [TOPIC_CHANGED] = {"changed", "Files changed", "", 56 * MIB, .files = true},
-    [TOPIC_READ] = {"read", "Files read", "", 16 * MIB, .files = true},
-    [TOPIC_DESTINATIONS] = {"destinations", "Destinations", "", 4 * MIB},
+    [TOPIC_RUNS_LATER] = {"runs_later", "Changes that later run unconfined", "review before use",
+                          2 * MIB},
+    [TOPIC_CHANGED] = {"changed", "Files changed", "", 16 * MIB, .files = true},
+    [TOPIC_READ] = {"read", "Files read", "complete only if the run had --log-all", 4 * MIB,
+                    .files = true},
+    [TOPIC_DESTINATIONS] = {"destinations", "Destinations", "", 2 * MIB},
     [TOPIC_ESCAPES] = {"escapes", "Escapes", "unseen by the hooks, and allowed by the policy",
                        2 * MIB},
 };
@@ -71,11 +72,12 @@ void text_add_changes(struct text *text, uint32_t changes)
     }
 }
 
-void sections_init(struct report_section sections[TOPIC_COUNT])
+void sections_init(struct report_section sections[TOPIC_COUNT], size_t *reserve)
 {
     for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
-        sections[topic] = (struct report_section){
-            .rows = {.value_size = sizeof(struct row), .budget = topics[topic].budget}};
+        sections[topic] = (struct report_section){.rows = {.value_size = sizeof(struct row),
+                                                           .budget = topics[topic].budget,
+                                                           .reserve = reserve}};
 }
 
 /* A row's key is its parts, each ending in a NUL, and then its run. */

@@ -51,7 +51,7 @@ struct report_section {
     size_t unlisted; /* records that found the budget spent */
 };
 
-void sections_init(struct report_section sections[TOPIC_COUNT]);
+void sections_init(struct report_section sections[TOPIC_COUNT], size_t *reserve);
 
 /* Counts one more of `first`. A part that is NULL is "". */
 void sections_add(struct report_section sections[TOPIC_COUNT], enum topic topic, struct row first,

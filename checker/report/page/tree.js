@@ -20,7 +20,7 @@
  *            breaches: number}} Branch
  */
 
-const CHILDREN_SHOWN = 30, DEEPEST_INDENT = 12;
+const CHILDREN_SHOWN = 15, DEEPEST_INDENT = 12;
 const LINK_NOTES = {
   child: "",
   replaced: "same process",
