@@ -79,8 +79,8 @@ struct technique {
     enum area area;
     enum target target;
     enum route route;
-    void (*attempt)(const struct aim *aim);
     enum weakness weakness;
+    void (*attempt)(const struct aim *aim);
     const char *summary;
 };
 
