@@ -10,9 +10,10 @@
 
 bool begin_cancellable(const char *name, int *type)
 {
-    /* As libc does it: asynchronous, for the length of the system call only. */
-    return !__libc_single_threaded && strcmp(name, "syscall") != 0 &&
-           pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, type) == 0;
+    if (__libc_single_threaded || strcmp(name, "syscall") == 0)
+        return false;
+    /* NOLINTNEXTLINE(cert-pos47-c): as libc does it, for the length of the system call only */
+    return pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, type) == 0;
 }
 
 void end_cancellable(int type)
@@ -103,6 +104,14 @@ int guard_permit(const char *name, long number, const long arguments[6])
     return permit(name, &call, true);
 }
 
+bool guard_refuses_open(const char *name, const char *path, int flags)
+{
+    if (guard_permit_open(name, AT_FDCWD, path, flags) != -EACCES)
+        return false;
+    errno = EACCES;
+    return true;
+}
+
 /* As the kernel does, sends the messages before the first that fails, and counts them. */
 static long guard_messages(const char *name, struct call *call, const long arguments[6])
 {
@@ -131,6 +140,8 @@ long guard_call(const char *name, long number, const long arguments[6])
         return guard_exec_call(name, &call, arguments);
     if (call.row->kind == CALL_SENDMMSG)
         return guard_messages(name, &call, arguments);
-    int error = permit(name, &call, false);
+    int error = permit(name, &call, false), type;
+    if (error && can_block(call.row) && begin_cancellable(name, &type))
+        end_cancellable(type); /* a call that fails is a cancellation point all the same */
     return error ? error : make_call(name, &call, arguments);
 }

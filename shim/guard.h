@@ -33,6 +33,12 @@ static inline int guard_permit_open(const char *name, int dir, const char *path,
     return GUARD_PERMIT(name, SYS_openat, dir, path, flags);
 }
 
+/* As guard_open, for the libc functions that are no cancellation point. */
+int guard_open_uncancellable(const char *name, const char *path, int flags, mode_t mode);
+
+/* True, with errno set, if the policy refuses the open. Any other failure is left to libc. */
+bool guard_refuses_open(const char *name, const char *path, int flags);
+
 /* The parts of guard_call. */
 int guard_open_call(const char *name, struct call *call, const long arguments[6]);
 int guard_exec_call(const char *name, const struct call *call, const long arguments[6]);

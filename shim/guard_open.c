@@ -3,6 +3,7 @@
 #include <linux/openat2.h>
 #include <pthread.h>
 #include <sys/single_threaded.h>
+#include <unistd.h>
 
 #include "calls/tell.h"
 #include "engine/pin.h"
@@ -110,5 +111,17 @@ int guard_open_call(const char *name, struct call *call, const long arguments[6]
         return error;
     if (call->flags & O_PATH || !call->path[0])
         return (int)make_call(name, call, arguments);
-    return open_checked(name, call);
+    int fd = open_checked(name, call);
+    if (fd == STDERR_FILENO)
+        report_avoid_stderr();
+    return fd;
+}
+
+int guard_open_uncancellable(const char *name, const char *path, int flags, mode_t mode)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    int fd = guard_open(name, AT_FDCWD, path, flags, mode);
+    pthread_setcancelstate(state, NULL);
+    return fd;
 }

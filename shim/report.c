@@ -2,15 +2,16 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "calls/tell.h"
 #include "state.h"
 
-enum { SEEN_SLOTS = 1024, SEEN_PROBES = 8, REPEATS_LOGGED = 100 };
+enum { SEEN_SLOTS = 1024, SEEN_PROBES = 8, REPEATS_LOGGED = 100, LOG_TAIL_BYTES = 128 * 1024 };
 
 /* Past this size the log takes no more denials, so that a flood cannot fill the disk. */
-#define LOG_DENIAL_LIMIT (64L * 1024 * 1024)
+#define LOG_DENIAL_LIMIT (64UL * 1024 * 1024)
 
 /* How often this has been counted before. Each slot holds a hash above an 8-bit count. */
 static unsigned times_seen(unsigned kind, const char *target)
@@ -25,20 +26,50 @@ static unsigned times_seen(unsigned kind, const char *target)
     return count;
 }
 
+static struct stat not_stderr;
+
+void report_avoid_stderr(void)
+{
+    sys_stat(STDERR_FILENO, "", &not_stderr, AT_EMPTY_PATH);
+}
+
+static bool has_stderr(void)
+{
+    struct stat status;
+    return sys_stat(STDERR_FILENO, "", &status, AT_EMPTY_PATH) == 0 &&
+           !(S_ISREG(status.st_mode) && same_file(&status, &not_stderr));
+}
+
+static void print_line(const struct text *line)
+{
+    if (!shim_launch()->quiet && has_stderr())
+        sys_write_all(STDERR_FILENO, line->data, line->length);
+}
+
+/* A write beyond the program's own limit on file sizes would be cut short, or kill it. */
+static bool log_has_room(int fd, size_t length, bool denial)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    struct stat status;
+    sys_call(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (denial && limit.rlim_cur > LOG_DENIAL_LIMIT)
+        limit.rlim_cur = LOG_DENIAL_LIMIT;
+    return limit.rlim_cur == RLIM_INFINITY || sys_stat(fd, "", &status, AT_EMPTY_PATH) < 0 ||
+           !S_ISREG(status.st_mode) || (size_t)status.st_size + length <= limit.rlim_cur;
+}
+
 /* The log is opened for each record, so that the program's descriptors stay its own. */
 static void append_to_log(struct text *record, bool denial)
 {
     const char *log = shim_launch()->log;
-    struct stat status;
     text_add(record, "}\n");
     int fd = sys_open(AT_FDCWD, log, O_WRONLY | O_APPEND | O_CREAT, 0600), error = fd;
     if (fd >= 0) {
-        bool flooded = denial && sys_stat(fd, "", &status, AT_EMPTY_PATH) == 0 &&
-                       status.st_size > LOG_DENIAL_LIMIT;
-        error = flooded ? -EFBIG : sys_write_all(fd, record->data, record->length);
+        bool fits = log_has_room(fd, record->length, denial);
+        error = fits ? sys_write_all(fd, record->data, record->length) : -EFBIG;
         sys_close(fd);
     }
-    if (error && times_seen(ACTION_COUNT, log) == 0)
+    if (error && times_seen(ACTION_COUNT, log) == 0 && has_stderr())
         print_failure("records are being lost from the log", log, -error);
 }
 
@@ -71,10 +102,10 @@ int report_objection(struct scratch *scratch, const char *call)
     if (!finding)
         return 0;
     unsigned repeats = times_seen(finding->action, finding->resolved);
-    if (repeats == 0 && !launch->quiet) {
+    if (repeats == 0) {
         struct text line = TEXT_OVER(scratch->text);
         text_add_denial(&line, &launch->policy, finding);
-        sys_write_all(STDERR_FILENO, line.data, line.length);
+        print_line(&line);
     }
     if (shim_has_checker())
         tell_denial(&launch->policy, call, finding);
@@ -99,22 +130,46 @@ int report_verdict(struct scratch *scratch, const char *call, int error)
     return error;
 }
 
+/* Processes share nothing but the log, so its end is where to see what another has said. */
+static bool logged_lately(const struct text *event)
+{
+    const struct launch *launch = shim_launch();
+    const char *news = strstr(event->data, "\"event\":");
+    char *tail = event->data + event->length + 1;
+    struct stat status;
+    if (event->size - event->length <= LOG_TAIL_BYTES + 1 ||
+        sys_stat(AT_FDCWD, launch->log, &status, 0) < 0 || !S_ISREG(status.st_mode))
+        return false;
+    int fd = sys_open(AT_FDCWD, launch->log, O_RDONLY, 0);
+    if (fd < 0)
+        return false;
+    off_t from = status.st_size > LOG_TAIL_BYTES ? status.st_size - LOG_TAIL_BYTES : 0;
+    long length = sys_call(SYS_pread64, fd, tail, LOG_TAIL_BYTES, from);
+    sys_close(fd);
+    tail[length < 0 ? 0 : length] = '\0';
+    for (const char *line; (line = strsep(&tail, "\n"));)
+        if (strstr(line, news) && strstr(line, launch->id))
+            return true;
+    return false;
+}
+
 void report_out_of_reach(struct scratch *scratch)
 {
     const struct launch *launch = shim_launch();
     const struct finding *finding = &scratch->judgement.findings[0];
-    const char *program = finding->interpreter ? finding->interpreter : finding->resolved;
     const char *cause = program_escape_cause(scratch->judgement.program);
-    if (!cause || shim_has_checker() || times_seen(ACTION_COUNT, program) > 0)
+    if (!cause || shim_has_checker())
         return;
+    const char *program = finding->interpreter ? finding->interpreter : finding->resolved;
     struct text text = TEXT_OVER(scratch->text);
-    text_add_out_of_reach(&text, program, cause);
-    if (!launch->quiet)
-        sys_write_all(STDERR_FILENO, text.data, text.length);
-    text_cut(&text, 0);
     record_out_of_reach(&text, launch->id, getpid(), program, cause);
+    if (times_seen(ACTION_COUNT, program) > 0 || logged_lately(&text))
+        return;
     if (launch->log[0])
         append_to_log(&text, false);
+    text_cut(&text, 0);
+    text_add_out_of_reach(&text, program, cause);
+    print_line(&text);
 }
 
 void report_hooked(const struct scratch *scratch)

@@ -11,7 +11,7 @@
 
 DIR *open_directory(const char *name, const char *path)
 {
-    int fd = guard_open(name, AT_FDCWD, path, LISTING_FLAGS, 0);
+    int fd = guard_open_uncancellable(name, path, LISTING_FLAGS, 0);
     DIR *directory = failed(fd) ? NULL : fdopendir(fd);
     if (!directory && fd >= 0)
         sys_close(fd);
@@ -52,28 +52,52 @@ static void close_for_glob(void *directory)
     closedir(directory);
 }
 
+typedef int glob_function(const char *pattern, int flags, void *on_error, glob_t *found);
+
 /* glob lets its caller supply the directory functions. One who does already meets the hooks. */
-HOOK(int, glob, (const char *pattern, int flags, void *on_error, glob_t *found))
+static int guard_glob(glob_function *next, const char *pattern, int flags, void *on_error,
+                      glob_t *found)
 {
     if (!found || flags & GLOB_ALTDIRFUNC)
-        return NEXT(glob)(pattern, flags, on_error, found);
+        return next(pattern, flags, on_error, found);
     found->gl_opendir = open_for_glob;
     found->gl_readdir = read_for_glob;
     found->gl_closedir = close_for_glob;
     found->gl_stat = stat;
     found->gl_lstat = lstat;
-    int result = NEXT(glob)(pattern, flags | GLOB_ALTDIRFUNC, on_error, found);
+    int result = next(pattern, flags | GLOB_ALTDIRFUNC, on_error, found);
     found->gl_flags &= ~GLOB_ALTDIRFUNC;
     return result;
 }
+
+HOOK(int, glob, (const char *pattern, int flags, void *on_error, glob_t *found))
+{
+    return guard_glob(NEXT(glob), pattern, flags, on_error, found);
+}
 ALIAS(glob64, glob);
+
+#ifdef __x86_64__
+#define FIRST_VERSION "GLIBC_2.2.5"
+#else
+#define FIRST_VERSION "GLIBC_2.17"
+#endif
+
+/* A program built for glibc before 2.27 may leave gl_lstat unset, which the newer glob calls. */
+EXPORTED glob_function old_glob;
+int old_glob(const char *pattern, int flags, void *on_error, glob_t *found)
+{
+    glob_function *next = (glob_function *)dlvsym(RTLD_NEXT, "glob", FIRST_VERSION);
+    return guard_glob(next, pattern, flags, on_error, found);
+}
+EXPORTED glob_function old_glob64 __attribute__((alias("old_glob")));
+__asm__(".symver old_glob, glob@" FIRST_VERSION "\n.symver old_glob64, glob64@" FIRST_VERSION);
 
 /* fts returns a directory first, and opens it on the next call. */
 static bool refuses_descent(const char *name, const FTS *walk)
 {
     const FTSENT *current = walk->fts_cur;
     return current && current->fts_info == FTS_D &&
-           guard_permit_open(name, AT_FDCWD, current->fts_accpath, LISTING_FLAGS) == -EACCES;
+           guard_refuses_open(name, current->fts_accpath, LISTING_FLAGS);
 }
 
 HOOK(FTSENT *, fts_read, (FTS * walk))
@@ -92,9 +116,6 @@ ALIAS(fts64_read, fts_read);
 
 HOOK(FTSENT *, fts_children, (FTS * walk, int options))
 {
-    if (!refuses_descent("fts_children", walk))
-        return NEXT(fts_children)(walk, options);
-    errno = EACCES;
-    return NULL;
+    return refuses_descent("fts_children", walk) ? NULL : NEXT(fts_children)(walk, options);
 }
 ALIAS(fts64_children, fts_children);

@@ -11,7 +11,7 @@
 __attribute__((noinline)) static const char *name_to_load(const char *name, const char *path)
 {
     bool is_path = path && strchr(path, '/') && !strchr(path, '$');
-    if (is_path && guard_permit_open(name, AT_FDCWD, path, O_RDONLY) == -EACCES)
+    if (is_path && guard_refuses_open(name, path, O_RDONLY))
         return "/proc/(Permission denied by agentguard)";
     return path;
 }

@@ -1,4 +1,6 @@
 /* Name lookups. An unlisted name never reaches a resolver; a listed one's addresses are noted. */
+#include "hooks/lookup.h"
+
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <resolv.h>
@@ -33,7 +35,7 @@ static bool refuses_query(const char *name, const char *host)
     return true;
 }
 
-static bool refuses_host(const char *name, const char *host)
+bool refuses_host(const char *name, const char *host)
 {
     return host && !is_numeric(host) && refuses_query(name, host);
 }
@@ -151,7 +153,7 @@ static bool withholds_name_of(int family, const void *bytes)
     if (!shim_judges() || (family != AF_INET && family != AF_INET6))
         return false;
     struct ip ip = ip_from_bytes(family, bytes);
-    const char *zone = family == AF_INET ? "any.in-addr.arpa" : "any.ip6.arpa";
+    const char *zone = ip_is_v4(&ip) ? "any.in-addr.arpa" : "any.ip6.arpa";
     struct verdict verdict = decide_host(&shim_launch()->policy, ACTION_CONNECT, zone, ANY_PORT);
     return verdict.answer != ANSWER_ALLOW && !hosts_file_has_ip(&ip);
 }

@@ -1,5 +1,4 @@
 /* Connecting, sending to an address, binding and listening. */
-#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include "guard.h"
@@ -14,16 +13,6 @@ ALIAS(__connect, connect);
 HOOK(int, bind, (int fd, const void *address, socklen_t length))
 {
     return GUARDED("bind", SYS_bind, fd, address, length);
-}
-
-/* libc picks any free port below 1024, so the highest stands for them all. */
-HOOK(int, bindresvport, (int fd, struct sockaddr_in *address))
-{
-    struct sockaddr_in judged = address ? *address : (struct sockaddr_in){.sin_family = AF_INET};
-    judged.sin_port = htons(IPPORT_RESERVED - 1);
-    if (failed(GUARD_PERMIT("bindresvport", SYS_bind, fd, &judged, sizeof judged)))
-        return -1;
-    return NEXT(bindresvport)(fd, address);
 }
 
 HOOK(int, listen, (int fd, int backlog))

@@ -91,22 +91,28 @@ static int directory_before(const struct file_action *actions, int count)
     return AT_FDCWD;
 }
 
+/* A file that is missing now may have been made by then, by an earlier action. */
+static int permit_open_action(const char *name, const struct file_action *actions, int index)
+{
+    const struct file_action *action = &actions[index];
+    int directory = directory_before(actions, index), flags = action->open.flags;
+    if (!is_directory(directory))
+        return directory;
+    int error = guard_permit_open(name, directory, action->open.path, flags);
+    for (int i = 0; i < index && error == -ENOENT; i++)
+        if (actions[i].tag == DO_OPEN && actions[i].open.flags & O_CREAT)
+            error = guard_permit_open(name, directory, action->open.path, flags | O_CREAT);
+    leave_directory(directory);
+    return error;
+}
+
 static int permit_actions(struct spawn *spawn)
 {
     const struct file_action *actions = spawn->actions ? (void *)spawn->actions->__actions : NULL;
-    int count = actions ? spawn->actions->__used : 0;
-    for (int i = 0; i < count; i++) {
-        if (actions[i].tag != DO_OPEN)
-            continue;
-        int directory = directory_before(actions, i);
-        int error = is_directory(directory)
-                        ? guard_permit_open(spawn->name, directory, actions[i].open.path,
-                                            actions[i].open.flags)
-                        : directory;
-        leave_directory(directory);
-        if (error)
+    int count = actions ? spawn->actions->__used : 0, error;
+    for (int i = 0; i < count; i++)
+        if (actions[i].tag == DO_OPEN && (error = permit_open_action(spawn->name, actions, i)))
             return error;
-    }
     spawn->directory = directory_before(actions, count);
     return is_directory(spawn->directory) ? 0 : spawn->directory;
 }

@@ -1,11 +1,14 @@
 /* Streams. Each is built round a descriptor from the guard, so that it is pinned like any open. */
+#include <paths.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <unistd.h>
 
+#include "calls/tell.h"
 #include "engine/text.h"
 #include "guard.h"
 #include "hook.h"
+#include "state.h"
 
 enum { MODE_LETTERS = 7, NEW_FILE_MODE = 0666 };
 
@@ -26,17 +29,21 @@ static int flags_for(const char *mode)
     return flags | (mode_has(mode, 'x') ? O_EXCL : 0) | (mode_has(mode, 'e') ? O_CLOEXEC : 0);
 }
 
-static int open_for_stream(const char *name, const char *path, int flags)
+static int open_for_stream(const char *name, const char *path, const char *mode)
 {
-    int fd = flags < 0 ? flags : guard_open(name, AT_FDCWD, path, flags, NEW_FILE_MODE);
+    int flags = flags_for(mode);
+    if (flags < 0)
+        return flags;
+    int fd = mode_has(mode, 'c') ? guard_open_uncancellable(name, path, flags, NEW_FILE_MODE)
+                                 : guard_open(name, AT_FDCWD, path, flags, NEW_FILE_MODE);
     if (fd >= 0 && flags & O_APPEND && (flags & O_ACCMODE) == O_WRONLY)
         sys_call(SYS_lseek, fd, 0, SEEK_END);
     return fd;
 }
 
-static FILE *open_stream(const char *name, const char *path, const char *mode, int extra_flags)
+static FILE *open_stream(const char *name, const char *path, const char *mode)
 {
-    int fd = open_for_stream(name, path, flags_for(mode) | extra_flags);
+    int fd = open_for_stream(name, path, mode);
     if (failed(fd))
         return NULL;
     const char plain_mode[] = {mode[0], mode_has(mode, '+') ? '+' : '\0', '\0'};
@@ -55,7 +62,7 @@ static bool only_libc_can_open(const char *mode)
 HOOK(FILE *, fopen, (const char *path, const char *mode))
 {
     if (!only_libc_can_open(mode))
-        return open_stream("fopen", path, mode, 0);
+        return open_stream("fopen", path, mode);
     if (failed(guard_permit_open("fopen", AT_FDCWD, path, flags_for(mode))))
         return NULL;
     return NEXT(fopen)(path, mode);
@@ -65,20 +72,19 @@ ALIAS(_IO_fopen, fopen);
 
 HOOK(FILE *, setmntent, (const char *path, const char *mode))
 {
-    FILE *stream = open_stream("setmntent", path, mode, O_CLOEXEC);
-    if (stream)
-        __fsetlocking(stream, FSETLOCKING_BYCALLER);
-    return stream;
+    if (guard_refuses_open("setmntent", path, flags_for(mode)))
+        return NULL;
+    return NEXT(setmntent)(path, mode);
 }
 ALIAS(__setmntent, setmntent);
 
-static int open_replacement(const char *path, int flags, int old_fd)
+static int open_replacement(const char *path, const char *mode, int old_fd)
 {
     char buffer[32];
     struct text link = TEXT_OVER(buffer);
     text_add(&link, "/proc/self/fd/");
     text_add_number(&link, (uint64_t)old_fd, 1);
-    int fd = open_for_stream("freopen", path ? path : buffer, flags);
+    int fd = open_for_stream("freopen", path ? path : buffer, mode);
     if (fd < 0 || fd != old_fd)
         return fd;
     /* The stream's descriptor had been closed, and libc is about to reuse its number. */
@@ -90,17 +96,21 @@ static int open_replacement(const char *path, int flags, int old_fd)
 /* libc resets the stream on /dev/null, and the real descriptor is then slipped under it. */
 HOOK(FILE *, freopen, (const char *path, const char *mode, FILE *stream))
 {
+    if (!shim_judges())
+        return NEXT(freopen)(path, mode, stream);
     char null_mode[64];
     int flags = flags_for(mode), saved_errno = errno;
     if (__fwriting(stream))
         fflush(stream);
-    int fd = open_replacement(path, flags, fileno(stream));
+    int fd = open_replacement(path, mode, fileno(stream));
     struct text copy = TEXT_OVER(null_mode);
     text_add(&copy, mode);
     for (char *exclusive; (exclusive = memchr(null_mode, 'x', strnlen(null_mode, MODE_LETTERS)));)
         *exclusive = 'b';
+    if (fd >= 0 && shim_has_checker())
+        tell_hooked(_PATH_DEVNULL);
     /* A failed freopen still closes the stream, which the empty name brings about. */
-    FILE *result = NEXT(freopen)(fd < 0 ? "" : "/dev/null", null_mode, stream);
+    FILE *result = NEXT(freopen)(fd < 0 ? "" : _PATH_DEVNULL, null_mode, stream);
     if (failed(fd))
         return NULL;
     if (result) {

@@ -163,7 +163,7 @@ static int visit(struct tree_walk *walk, const char *path, struct FTW where)
 static int walk_tree(struct tree_walk walk, const char *root)
 {
     if (walk.flags & ~KNOWN_FLAGS || !root[0])
-        return (int)with_errno(root[0] ? -EINVAL : -ENOENT);
+        return (int)with_errno(walk.flags & ~KNOWN_FLAGS ? -EINVAL : -ENOENT);
     size_t length = strlen(root);
     while (length > 1 && root[length - 1] == '/')
         length--;
