@@ -5,7 +5,9 @@
 
 static bool needs_quotes(const char *literal)
 {
-    return strpbrk(literal, "#;") || ends_with(literal, " ") || ends_with(literal, "\t");
+    /* The reader trims blanks from a value's end, those beyond ASCII too. */
+    unsigned char last = (unsigned char)(literal[0] ? literal[strlen(literal) - 1] : 'x');
+    return strpbrk(literal, "#;") || last <= ' ' || last >= 0x80;
 }
 
 /* A line cannot hold a line break, nor both kinds of quote round a `#`. `?` stands in for them. */

@@ -120,10 +120,18 @@ void call_decode(struct call *call, const struct call_row *row, const long argum
     }
 }
 
+static bool is_plain_read(const struct open_how *how)
+{
+    return !(how->flags &
+             ~(uint64_t)(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY)) &&
+           !how->mode && !(how->resolve & ~(uint64_t)(RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH));
+}
+
 int call_take_how(struct call *call, const struct open_how *how)
 {
     /* The kernel checks the structure before it looks at the empty name. */
-    long complaint = sys_call(SYS_openat2, AT_FDCWD, "", how, sizeof *how);
+    long complaint =
+        is_plain_read(how) ? -ENOENT : sys_call(SYS_openat2, AT_FDCWD, "", how, sizeof *how);
     if (complaint >= 0)
         sys_close((int)complaint);
     if (complaint != -ENOENT)

@@ -31,7 +31,7 @@ static bool is_glibc_loader(const char *path)
 static enum program_kind inspect_elf(int fd, const char *path, char *space, size_t length)
 {
     Elf64_Ehdr header;
-    Elf64_Phdr segment;
+    Elf64_Phdr segment = {0};
     memcpy(&header, space, sizeof header);
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != NATIVE_MACHINE)
         return PROGRAM_FOREIGN_ARCHITECTURE;

@@ -1,0 +1,19 @@
+/* The edge of the guarded tree. The checker is outside it, and must not lend what it can reach. */
+#pragma once
+
+#include "watch/notice.h"
+
+void boundary_set_keeper(pid_t keeper);
+pid_t boundary_keeper(void);
+
+/* True for the target itself, and any other process or thread of the guarded tree. */
+bool boundary_contains(const struct notice *notice, pid_t pid);
+
+/* 0, or -EACCES after noting the refusal. */
+int boundary_check_process(struct notice *notice, pid_t pid);
+
+/* Overrules an allowed open of an outside process's private files, or of an outside terminal. */
+void boundary_check_open(struct notice *notice);
+
+/* True for a descriptor on a /proc that is mounted elsewhere, where `self` is the checker. */
+bool boundary_is_stray_proc(const struct place *place, int fd);

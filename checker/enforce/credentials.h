@@ -1,0 +1,23 @@
+/* Keeps a call made on a target's behalf from having more rights than the target. */
+#pragma once
+
+#include "watch/notice.h"
+
+/* True if this process has any capability, so that its children could change their identity. */
+bool credentials_are_privileged(void);
+bool credentials_can_trace(void);
+
+/* Both keep only what an ordinary root shell needs for files. The checker can also trace. */
+int credentials_drop_for_checker(void);
+int credentials_drop_for_command(void);
+
+/* For the set*id calls. From the first of them on, each target's identity is looked up. */
+notice_handler credentials_will_change;
+
+/* The calling thread takes on the target's users, groups and capabilities, and puts them off. */
+int credentials_assume(const struct notice *notice);
+void credentials_restore(void);
+
+/* The umask belongs to the whole checker, so one thread has the target's at a time. */
+void umask_assume(const struct notice *notice);
+void umask_restore(void);

@@ -1,0 +1,36 @@
+/* Counts for the closing summary, in bounded memory. Safe from any thread. */
+#pragma once
+
+#include "record/record.h"
+
+enum tally_kind {
+    TALLY_BREACH,
+    TALLY_DENIAL,
+    TALLY_BLIND_SPOT,
+    TALLY_REFUSAL,
+    TALLY_ESCAPE, /* one that the policy allows */
+    TALLY_OUT_OF_REACH,
+    TALLY_KINDS,
+};
+
+struct tally_entry {
+    struct tally_entry *next, *next_in_chain;
+    uint64_t key;
+    size_t count;
+    const char *program; /* the first to do it */
+    const char *note;    /* the cause, channel or subject; may be NULL for a request */
+    struct finding finding;
+};
+
+struct tally {
+    struct tally_entry *first, *last;
+    size_t entries;
+    size_t total; /* calls, including those that found no room for an entry */
+};
+
+/* These are true the first time, as long as there is room. */
+bool tally_request(const struct record *record);
+bool tally_count(enum tally_kind kind, const char *program, const char *note);
+
+/* Stops the counting, and gives every kind's tally. */
+const struct tally *tally_finish(void);
