@@ -1,6 +1,7 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 
 enum { STATUS_NOT_VERIFIED = 1 };
 
-struct request {
+struct report_options {
     const char *html;
     bool json, all, records, verify;
 };
@@ -28,21 +29,21 @@ static bool take_choices(const struct invocation *invocation, const char *flag, 
     return mistake.length == 0;
 }
 
-static const char *find_mistake(const struct invocation *invocation, const struct request *request,
-                                const struct report *report)
+static const char *find_mistake(const struct invocation *invocation,
+                                const struct report_options *options, const struct report *report)
 {
     if (invocation->operand_count > 1)
         return "report reads one log; for several, use `cat LOG... | agentguard report -`";
     if (report->expected_hash && !is_chain_hash(report->expected_hash))
         return "--hash takes the 64 hexadecimal digits that the checker printed";
-    if (request->records && (request->html || request->verify))
+    if (options->records && (options->html || options->verify))
         return "--records cannot be combined with --html, --verify or --hash";
-    if (request->json && request->html && strcmp(request->html, "-") == 0)
+    if (options->json && options->html && strcmp(options->html, "-") == 0)
         return "--json and --html - cannot both use stdout";
     return NULL;
 }
 
-static bool take_options(const struct invocation *invocation, struct request *request,
+static bool take_options(const struct invocation *invocation, struct report_options *options,
                          struct report *report)
 {
     struct filter *filter = &report->filter;
@@ -50,16 +51,16 @@ static bool take_options(const struct invocation *invocation, struct request *re
     filter->run = flag_value(invocation, "run");
     filter->program = flag_value(invocation, "program");
     filter->path = flag_value(invocation, "path");
-    *request = (struct request){
+    *options = (struct report_options){
         .html = flag_value(invocation, "html"),
         .json = invocation->json,
         .all = flag_value(invocation, "all"),
         .records = flag_value(invocation, "records"),
         .verify = flag_value(invocation, "verify") || report->expected_hash,
     };
-    report->chains_only = request->verify && !request->html;
-    report->show_progress = isatty(STDERR_FILENO) && !request->records;
-    const char *mistake = find_mistake(invocation, request, report);
+    report->chains_only = options->verify && !options->html;
+    report->show_progress = isatty(STDERR_FILENO) && !options->records;
+    const char *mistake = find_mistake(invocation, options, report);
     if (mistake)
         usage_error(invocation->command, "%s", mistake);
     return !mistake &&
@@ -94,39 +95,13 @@ static const char *choose_log(struct invocation *invocation, const char *run)
     return log;
 }
 
-static bool is_same_file(int fd, int other_fd)
-{
-    struct stat one, other;
-    return fstat(fd, &one) == 0 && fstat(other_fd, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}
-
-/* The page often lands in the workspace, where a guarded program may have left a link or FIFO. */
-static FILE *open_page(const char *path, FILE *log)
-{
-    if (strcmp(path, "-") == 0)
-        return stdout;
-    int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    bool is_log = fd >= 0 && is_same_file(fd, fileno(log));
-    FILE *stream = fd >= 0 && !is_log && ftruncate(fd, 0) == 0 ? fdopen(fd, "w") : NULL;
-    if (stream)
-        return stream;
-    const char *cause = errno == ELOOP                      ? "it is a symlink"
-                        : errno == EINVAL || errno == ENXIO ? "it is not a regular file"
-                                                            : strerror(errno);
-    say("cannot write %s: %s", path, is_log ? "it is the log" : cause);
-    if (fd >= 0)
-        close(fd);
-    return NULL;
-}
-
 static void list_record(void *context, const struct log_record *record, struct row place,
                         bool needs_attention)
 {
     static char line[RECORD_SIZE + 1];
-    const struct request *request = context;
+    const struct report_options *options = context;
     (void)place, (void)needs_attention;
-    if (!request->json) {
+    if (!options->json) {
         print_record(record);
         return;
     }
@@ -168,46 +143,73 @@ static bool read_log(struct report *report, FILE *log)
     return !error && (report->records || !report->filter.run);
 }
 
-static bool read_log_into_page(struct report *report, FILE *log, const char *path)
+static bool write_page(struct report *report, FILE *log, FILE *stream, const char *name)
 {
     static struct page page;
-    FILE *stream = open_page(path, log);
-    if (!stream)
-        return false;
     page_begin(&page, stream);
     report->on_selected = page_add_record;
     report->context = &page;
     bool done = read_log(report, log);
     page_finish(&page, report);
-    done = done && flush_output(stream, path);
-    if (stream == stdout)
-        return done;
-    fclose(stream);
-    if (done)
-        say("wrote %s", path);
-    else
-        unlink(path);
-    return done;
+    return done && flush_output(stream, name);
 }
 
-static void print_answer(const struct request *request, const struct report *report)
+/* The page often lands in the workspace, where a guarded program may have left a link or FIFO. */
+static const char *why_not_replace(const char *path, FILE *log)
 {
-    bool stdout_taken = request->records || (request->html && strcmp(request->html, "-") == 0);
-    if (stdout_taken || (request->html && !request->json && !request->verify))
+    struct stat existing, source;
+    if (lstat(path, &existing) < 0)
+        return NULL;
+    if (!S_ISREG(existing.st_mode))
+        return S_ISLNK(existing.st_mode) ? "it is a symlink" : "it is not a regular file";
+    bool is_log = fstat(fileno(log), &source) == 0 && source.st_dev == existing.st_dev &&
+                  source.st_ino == existing.st_ino;
+    return is_log ? "it is the log" : NULL;
+}
+
+/* An earlier page is replaced only by a whole one. */
+static bool save_page(struct report *report, FILE *log, const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return write_page(report, log, stdout, "the page");
+    char draft[PATH_MAX];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
+    const char *objection = why_not_replace(path, log);
+    int fd = objection ? -1 : mkstemp(draft);
+    FILE *stream = fd >= 0 ? fdopen(fd, "w") : NULL;
+    if (!stream) {
+        say("cannot write %s: %s", path, objection ? objection : strerror(errno));
+        return false;
+    }
+    bool written = write_page(report, log, stream, path), closed = fclose(stream) == 0;
+    if (written && closed && rename(draft, path) == 0) {
+        say("wrote %s", path);
+        return true;
+    }
+    if (written)
+        say("cannot write %s: %s", path, strerror(errno));
+    unlink(draft);
+    return false;
+}
+
+static void print_answer(const struct report_options *options, const struct report *report)
+{
+    bool stdout_taken = options->records || (options->html && strcmp(options->html, "-") == 0);
+    if (stdout_taken || (options->html && !options->json && !options->verify))
         warn_of_faults(report);
-    else if (request->json)
+    else if (options->json)
         write_report_json(&(struct json){.stream = stdout}, report);
-    else if (request->verify)
-        print_verification(report, request->all);
+    else if (options->verify)
+        print_verification(report, options->all);
     else
-        print_report(report, request->all);
+        print_report(report, options->all);
 }
 
 static int report_main(struct invocation *invocation)
 {
-    static struct request request;
+    static struct report_options options;
     struct report report = {0};
-    if (!take_options(invocation, &request, &report) ||
+    if (!take_options(invocation, &options, &report) ||
         !(report.log = choose_log(invocation, report.filter.run)))
         return STATUS_OWN_FAILURE;
     FILE *log = strcmp(report.log, "-") == 0 ? stdin : fopen(report.log, "re");
@@ -215,14 +217,13 @@ static int report_main(struct invocation *invocation)
         say("cannot open %s: %s", report.log, strerror(errno));
         return STATUS_OWN_FAILURE;
     }
-    report.on_selected = request.records ? list_record : NULL;
-    report.context = &request;
-    bool done =
-        request.html ? read_log_into_page(&report, log, request.html) : read_log(&report, log);
+    report.on_selected = options.records ? list_record : NULL;
+    report.context = &options;
+    bool done = options.html ? save_page(&report, log, options.html) : read_log(&report, log);
     fclose(log);
     if (done)
-        print_answer(&request, &report);
-    bool unverified = request.verify && report_verification_failure(&report);
+        print_answer(&options, &report);
+    bool unverified = options.verify && report_verification_failure(&report);
     report_free(&report);
     if (!done || !flush_output(stdout, "the report"))
         return STATUS_OWN_FAILURE;

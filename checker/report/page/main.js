@@ -45,7 +45,10 @@ class Explorer {
     this.narrow({});
   }
 
-  /** Starts a new query. @param {Partial<Query>} query */
+  /**
+   * Starts a new query.
+   * @param {Partial<Query>} query
+   */
   ask(query) {
     this.query = { search: "", verdict: "", action: "", ...query };
     control("search").value = this.query.search;
@@ -55,7 +58,10 @@ class Explorer {
     byId("explorer").scrollIntoView({ block: "nearest" });
   }
 
-  /** Changes part of the query. @param {Partial<Query>} change */
+  /**
+   * Changes part of the query.
+   * @param {Partial<Query>} change
+   */
   narrow(change) {
     this.query = { ...this.query, ...change };
     const selection = this.records.select(this.query);
