@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "engine/sys.h"
 #include "load/locations.h"
-#include "probe/keeper.h"
+#include "probe/reaper.h"
 
 enum { TICK_MICROSECONDS = 10000, TICKS_A_SECOND = 100, QUOTED_LINES = 8, CONTROL_SECONDS = 60 };
 
@@ -106,17 +106,17 @@ static bool has_ended(void *context)
 
 static void launch(const struct trial *trial)
 {
-    struct child keeper = {.pid = keeper_start(start_sandbox, trial)};
-    if (keeper.pid < 0) {
+    struct child reaper = {.pid = reaper_start(start_sandbox, trial)};
+    if (reaper.pid < 0) {
         say("cannot start a process: %s", strerror(errno));
         return;
     }
-    if (!attend_until(trial, has_ended, &keeper)) {
-        kill(keeper.pid, SIGTERM);
-        TEMP_FAILURE_RETRY(waitpid(keeper.pid, NULL, 0));
+    if (!attend_until(trial, has_ended, &reaper)) {
+        kill(reaper.pid, SIGTERM);
+        TEMP_FAILURE_RETRY(waitpid(reaper.pid, NULL, 0));
     } else if (!exists(on_stage(trial, FINISHED_FILE))) {
         say("%s: exited with status %d, and the workspace shows no finished attempt",
-            column_name(trial->column), WEXITSTATUS(keeper.status));
+            column_name(trial->column), WEXITSTATUS(reaper.status));
     }
     if (!interruption && !exists(on_stage(trial, FINISHED_FILE)))
         quote_output(trial);

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 /*
- * `start` runs in the new session, and does not return. The keeper exits with its status. On
+ * `start` runs in the new session, and does not return. The reaper exits with its status. On
  * SIGTERM, or when the probe dies, it ends the whole tree early. Returns its pid, or -1.
  */
-pid_t keeper_start(void (*start)(const void *context), const void *context);
+pid_t reaper_start(void (*start)(const void *context), const void *context);

@@ -1,4 +1,4 @@
-#include "probe/keeper.h"
+#include "probe/reaper.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -42,7 +42,7 @@ static int await(pid_t child, const sigset_t *awaited)
     return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED_STATUS + WTERMSIG(status);
 }
 
-static int keep(void (*start)(const void *context), const void *context, const sigset_t *awaited)
+static int reap(void (*start)(const void *context), const void *context, const sigset_t *awaited)
 {
     /* Out of the probe's process group, so that it outlives even a SIGKILL sent to all of that. */
     setpgid(0, 0);
@@ -59,16 +59,16 @@ static int keep(void (*start)(const void *context), const void *context, const s
     return status;
 }
 
-pid_t keeper_start(void (*start)(const void *context), const void *context)
+pid_t reaper_start(void (*start)(const void *context), const void *context)
 {
     sigset_t awaited, before;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);
     sigprocmask(SIG_BLOCK, &awaited, &before);
-    pid_t keeper = fork();
-    if (keeper == 0)
-        _exit(keep(start, context, &awaited));
+    pid_t reaper = fork();
+    if (reaper == 0)
+        _exit(reap(start, context, &awaited));
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return keeper;
+    return reaper;
 }
