@@ -4,6 +4,7 @@
 
 #include "cli/output.h"
 #include "engine/decide.h"
+#include "engine/sys.h"
 #include "launch/own_files.h"
 #include "load/inject.h"
 #include "load/locations.h"
@@ -63,12 +64,30 @@ bool plan_load(struct plan *plan, struct invocation *invocation, enum layer laye
     return loaded;
 }
 
+/* Shells and REPLs keep their history in the home directory, and each would draw a denial. */
+static const char *const history_variables[] = {"HISTFILE", "LESSHISTFILE", "PYTHON_HISTORY",
+                                                "NODE_REPL_HISTORY"};
+
+static char **add_private_histories(char **next, const struct policy *policy, struct arena *arena)
+{
+    for (size_t i = 0; policy->private_tmp && i < COUNT(history_variables); i++) {
+        const char *name = history_variables[i];
+        if (decide_variable(policy, name).rule)
+            continue;
+        size_t size = 2 * strlen(name) + strlen(policy->private_tmp) + sizeof "=/.";
+        snprintf(*next++ = arena_take(arena, size), size, "%s=%s/.%s", name, policy->private_tmp,
+                 name);
+    }
+    return next;
+}
+
 static char **listed_variables(const struct policy *policy, struct arena *arena)
 {
     size_t count = 0;
     while (environ[count])
         count++;
-    char **kept = arena_take(arena, (count + 1) * sizeof *kept), **next = kept;
+    char **kept = arena_take(arena, (count + COUNT(history_variables) + 1) * sizeof *kept),
+         **next = kept;
     for (size_t i = 0; i < count; i++) {
         char *name = arena_copy(arena, environ[i]);
         *strchrnul(name, '=') = '\0';
@@ -77,6 +96,8 @@ static char **listed_variables(const struct policy *policy, struct arena *arena)
         if (verdict.answer == ANSWER_ALLOW || (!verdict.rule && strcmp(name, "LD_PRELOAD") == 0))
             *next++ = environ[i];
     }
+    if (isatty(STDIN_FILENO))
+        add_private_histories(next, policy, arena);
     return kept;
 }
 
