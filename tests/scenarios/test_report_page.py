@@ -1,0 +1,128 @@
+"""report --html, used with a mouse and a keyboard in headless Chromium."""
+
+import stat
+import tempfile
+
+import pytest
+from browser import Browser, why_unavailable
+from logs import Run, eventful_run, large_run
+
+MARKUP = "</script><!--<script><img src=x onerror='window.ran=1'>&amp;\u202e"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if reason := why_unavailable():
+        pytest.skip(reason)
+    with tempfile.TemporaryDirectory(prefix="ag-", ignore_cleanup_errors=True) as directory:
+        started = Browser(directory)
+        yield started
+        started.close()
+
+
+@pytest.fixture
+def show(browser, user_world):
+    """Opens a run's page. Afterwards, it must have thrown nothing and fetched nothing."""
+    page = user_world.ws / "page.html"
+
+    def opened(run, *options):
+        result = user_world.cli("report", run.save(user_world.log), "--html", page, *options)
+        assert result.returncode == 0, result.stderr
+        assert stat.S_IMODE(page.stat().st_mode) == 0o600
+        browser.open(page)
+        return browser
+
+    yield opened
+    assert browser.seen("Runtime.exceptionThrown") == []
+    fetched = {sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")}
+    assert {url for url in fetched if not url.startswith("data:")} == {page.as_uri()}
+
+
+def matches(page):
+    return int(page.texts("#matches")[0].split()[0].replace(",", ""))
+
+
+def test_the_summary_leads_to_its_records(show):
+    page = show(eventful_run())
+    assert page.texts("#attention summary b")[0] == "Breaches"
+    assert "chain intact" in page.texts("#runs")[0] and matches(page) == 24
+    page.click("#attention .row")
+    assert matches(page) == 1
+    page.click(".record")
+    assert {"/home/me/key", "breach", "static binary", "17"} <= set(page.texts("#details dd"))
+
+
+def test_search(show):
+    page = show(eventful_run())
+    for words, count in ((".ENV", 3), ("registry.test", 1), ("git push", 1), ("write .o", 2),
+                         ("secrets:3", 3), ("(.*", 0)):
+        page.search(words)
+        assert matches(page) == count == len(page.texts(".record")), words
+
+
+def test_the_tree_folds_and_selects(show):
+    page = show(eventful_run())
+    assert len(page.texts(".process")) == 6
+    page.click(".toggle", 1)
+    assert page.texts(".command") == ["make all", "sh -c compile", "git push", "leak"]
+    page.click("#collapse")
+    (root,) = page.texts(".process")
+    assert "1 breach" in root and "4 denied" in root
+    page.click("#expand")
+    page.click(".command", 5)
+    assert matches(page) == 3 and all("leak" in row for row in page.texts(".record"))
+
+
+def test_the_timeline_zooms(show):
+    page = show(eventful_run())
+    drawing = page.evaluate("document.querySelector('canvas').toDataURL()")
+    page.drag("#timeline", 0.01, 0.3)
+    assert 3 < matches(page) < 10 and "start" in page.texts(".record")[0]
+    assert page.evaluate("document.querySelector('canvas').toDataURL()") != drawing
+    page.click(".chip")
+    assert matches(page) == 24
+
+
+def test_log_text_stays_text(show):
+    run = Run(argv=[MARKUP])
+    run.request("exec", "/" + MARKUP, argv=[MARKUP], ppid=1)
+    for verdict in ("deny", "breach"):
+        run.request("write", "/" + MARKUP + verdict, verdict, program=MARKUP, rule=MARKUP,
+                    host=MARKUP, requested=MARKUP, cause=MARKUP)
+    for name in ("/é😀1", "/é😀2"):
+        run.request("write", name)
+    run.request("write", "/\ufffd", resolved_hex="2fff")
+    page = show(run)
+    page.click(".record", 2)
+    shown = "/" + MARKUP[:-1] + "\\xe2\\x80\\xae"
+    assert page.texts("#details dd")[0] == shown + "deny"
+    assert f"write {shown}breach" in page.texts("#attention code")
+    assert all(name in row for name, row in zip(("/é😀1", "/é😀2", "/\\xff"),
+                                                page.texts(".record")[4:], strict=True))
+    assert page.evaluate("[document.images.length, 'ran' in window]") == [0, False]
+
+
+def test_a_page_with_no_records(show):
+    assert matches(show(eventful_run(), "--path", "absent")) == 0
+
+
+def test_a_broken_chain_is_on_the_page(show):
+    run = eventful_run()
+    del run.lines[4]
+    page = show(run)
+    assert "chain broken" in page.texts("#runs")[0]
+    assert page.texts("#attention summary b")[0] == "Chain faults"
+
+
+def test_a_long_log_keeps_a_small_document(show):
+    """This many rows are taller than the list may be, so it scrolls by proportion."""
+    page = show(large_run(200_000))
+    assert matches(page) == 200_000
+    assert page.evaluate("document.querySelectorAll('*').length") < 2000
+    page.evaluate("document.getElementById('list').scrollTop = 1e9")
+    page.settle()
+    assert "exit status 99" in page.texts(".record")[-1]
+    page.search("object199901.o")
+    assert "build/part199/object199901.o" in page.texts(".record")[0]
+    page.search("needle")
+    assert matches(page) == 1
