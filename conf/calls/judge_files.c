@@ -3,6 +3,7 @@
 #include <linux/openat2.h>
 #include <stdio.h>
 
+#include "calls/flags.h"
 #include "calls/judge.h"
 #include "engine/carry.h"
 #include "engine/pin.h"
@@ -114,9 +115,8 @@ static int judge_open(struct judgement *judgement, const struct call *call)
         return 0;
     unsigned how = flags & O_NOFOLLOW || exclusive ? 0 : RESOLVE_FOLLOW;
     how |= call->resolve & RESOLVE_IN_ROOT ? RESOLVE_START_IS_ROOT : 0;
+    how |= flags & O_CREAT ? RESOLVE_CREATE_FILE : 0;
     int error = locate(judgement, call, 0, how);
-    if (flags & O_CREAT && place->trailing_slash && (!error || error == -ENOTDIR))
-        return -EISDIR;
     if (error)
         return error;
     if (exists(place) ? exclusive : !(flags & O_CREAT))
@@ -363,7 +363,7 @@ static int dispatch(struct judgement *judgement, const struct call *call)
 int judge_file_call(struct judgement *judgement, const struct call *call)
 {
     judgement->count = 0;
-    int error = dispatch(judgement, call);
+    int error = call_flags_are_valid(call) ? dispatch(judgement, call) : -EINVAL;
     if (error)
         judgement->count = 0;
     return error;

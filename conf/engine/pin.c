@@ -15,6 +15,13 @@
 
 static atomic_bool openat2_refused;
 
+/* Which of these combinations are allowed depends on the kernel, so it is asked. */
+bool open_flags_are_valid(int flags)
+{
+    bool odd = flags & O_TMPFILE & ~O_DIRECTORY || (flags & O_CREAT && flags & O_DIRECTORY);
+    return !odd || sys_call(SYS_openat, AT_FDCWD, "", flags, 0) != -EINVAL;
+}
+
 static bool is_symlink(int dir, const char *name)
 {
     struct stat status;
@@ -49,6 +56,8 @@ static int open_stepwise(int start, const char *name, int flags, mode_t mode)
 {
     char component[NAME_MAX + 2];
     int dir = start;
+    if (!open_flags_are_valid(flags))
+        return -EINVAL;
     for (const char *slash; (slash = strchr(name, '/')) && slash[1]; name = slash + 1) {
         /* The first component keeps the slash that makes it absolute. */
         size_t length = (size_t)(slash - name) + (slash == name && dir == start);

@@ -21,6 +21,8 @@ static inline bool open_writes(int flags)
     return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC;
 }
 
+bool open_flags_are_valid(int flags);
+
 /*
  * Like openat, but any symlink gives -ELOOP, and a relative name stays beneath `dir`. `name` has
  * no ".." and no trailing slash. Uses openat2, or one component at a time where that is refused.

@@ -1,6 +1,7 @@
 #include "engine/resolve.h"
 
 #include <errno.h>
+#include <sys/statfs.h>
 
 #include "engine/pin.h"
 #include "engine/sys.h"
@@ -178,16 +179,22 @@ static int stat_place(struct place *place)
     return sys_stat(dir, name, &place->status, AT_SYMLINK_NOFOLLOW);
 }
 
-/* "." and ".." need what any lookup needs: a directory that may be searched. */
+/* What any lookup needs: a directory that may be searched. */
+static int check_searchable(struct place *place)
+{
+    size_t length = place->length;
+    int error = append(place, ".", 1);
+    if (!error)
+        error = stat_place(place);
+    cut(place, length);
+    return error;
+}
+
 static int step_dots(struct walk *walk, size_t dots)
 {
     struct place *place = walk->place;
-    size_t length = place->length;
-    int error = append(place, ".", 1);
-    if (!error && !(walk->flags & RESOLVE_IMAGINE))
-        error = stat_place(place);
-    cut(place, length);
-    if (dots == 2 && length > walk->root_length)
+    int error = walk->flags & RESOLVE_IMAGINE ? 0 : check_searchable(place);
+    if (dots == 2 && place->length > walk->root_length)
         cut(place, (size_t)(strrchr(place->path, '/') - place->path));
     place->last = dots == 2 ? LAST_DOT_DOT : LAST_DOT;
     return error;
@@ -253,6 +260,18 @@ static int splice_link(struct walk *walk)
     return 0;
 }
 
+static bool mount_forbids_links(int dir, const char *link)
+{
+    enum { NO_SYMLINK_FOLLOWING = 0x2000 };
+    struct statfs mount = {.f_flags = NO_SYMLINK_FOLLOWING};
+    int fd = sys_open(dir, link, O_PATH | O_NOFOLLOW, 0);
+    if (fd >= 0) {
+        sys_call(SYS_fstatfs, fd, &mount);
+        sys_close(fd);
+    }
+    return mount.f_flags & NO_SYMLINK_FOLLOWING;
+}
+
 /* Reading a link's text must not get round protected_symlinks or a nosymfollow mount. */
 static int kernel_would_follow(const struct walk *walk)
 {
@@ -263,7 +282,7 @@ static int kernel_would_follow(const struct walk *walk)
         starts_with(walk->space->link, "/proc/"))
         return 0;
     int error = sys_stat(dir, name, &status, 0);
-    return error == -EACCES || error == -ELOOP ? error : 0;
+    return error == -EACCES || (error == -ELOOP && mount_forbids_links(dir, name)) ? error : 0;
 }
 
 static int follow_link(struct walk *walk, bool last)
@@ -298,6 +317,10 @@ static int step(struct walk *walk, const char *name, size_t length)
         return step_dots(walk, length);
     place->last = LAST_PLAIN;
     place->trailing_slash = last && walk->pending[0];
+    if (place->trailing_slash && walk->flags & RESOLVE_CREATE_FILE) {
+        int error = check_searchable(place);
+        return error ? error : -EISDIR;
+    }
     int error = append(place, name, length);
     bool follows = !last || walk->flags & RESOLVE_FOLLOW ||
                    (place->trailing_slash && !(walk->flags & RESOLVE_ENTRY));

@@ -20,6 +20,7 @@ enum resolve_flag {
     RESOLVE_ENTRY = 2,         /* the directory entry itself, even with a trailing slash */
     RESOLVE_START_IS_ROOT = 4, /* as openat2's RESOLVE_IN_ROOT */
     RESOLVE_IMAGINE = 8,       /* go on through directories that are missing */
+    RESOLVE_CREATE_FILE = 16,  /* as O_CREAT: a trailing slash is -EISDIR, whatever is there */
 };
 
 enum last_name { LAST_PLAIN, LAST_DOT, LAST_DOT_DOT };
