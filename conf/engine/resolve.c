@@ -407,5 +407,7 @@ int resolve(struct place *place, const struct viewpoint *viewpoint, int dir, con
         error = step(&walk, component, (size_t)(walk.pending - component));
         walk.flags = flags;
     }
-    return error ? error : finish(place, flags);
+    if (error || (error = finish(place, flags)))
+        return error;
+    return removed && place->start_length && !place->status.st_mode ? -ENOENT : 0;
 }
