@@ -24,7 +24,7 @@ static bool children_remain(void)
 }
 
 /* SIGTERM first, so that a sandbox can remove its own files. */
-static void end_descendants(void)
+static void end_leftovers(void)
 {
     for (int round = 0; round < ALL_ROUNDS && children_remain(); round++) {
         if (round == 0 || round >= GENTLE_ROUNDS)
@@ -55,7 +55,7 @@ static int reap(void (*start)(const void *context), const void *context, const s
         start(context);
     }
     int status = child > 0 ? await(child, awaited) : STATUS_OWN_FAILURE;
-    end_descendants();
+    end_leftovers();
     return status;
 }
 
