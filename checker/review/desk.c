@@ -115,7 +115,7 @@ static char *receive_line(FILE *checker)
     return NULL;
 }
 
-static void show_question(struct desk *desk, json_object *question)
+static void show_question(struct desk *desk, const char *line, yajl_val question)
 {
     desk->id++;
     if (desk->terminal) {
@@ -123,8 +123,7 @@ static void show_question(struct desk *desk, json_object *question)
         discard_answer(desk);
     }
     if (desk->json) {
-        json_object_object_add(question, "id", json_object_new_int64(desk->id));
-        puts(json_object_to_json_string_ext(question, JSON_C_TO_STRING_NOSLASHESCAPE));
+        printf("%.*s,\"id\":%u}\n", (int)(strrchr(line, '}') - line), line, desk->id);
         return;
     }
     prompt_show(question, desk->id);
@@ -154,10 +153,9 @@ static void show_outcome(const struct desk *desk, enum choice choice, const char
     }
 }
 
-static void put_question(struct desk *desk, FILE *checker, json_object *question)
+static void settle_question(struct desk *desk, FILE *checker)
 {
     char *note = NULL;
-    show_question(desk, question);
     enum choice choice = await_answer(desk, fileno(checker));
     if (choice == CHOICE_NOBODY)
         return;
@@ -179,11 +177,13 @@ static void serve_checker(struct desk *desk, int connection)
     if (!checker)
         abort();
     char *line = receive_line(checker);
-    json_object *question = line ? json_tokener_parse(line) : NULL;
+    yajl_val question = line ? yajl_tree_parse(line, NULL, 0) : NULL;
     bool withdrawn = poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, 0) > 0;
-    if (json_object_is_type(question, json_type_object) && !withdrawn)
-        put_question(desk, checker, question);
-    json_object_put(question);
+    if (YAJL_IS_OBJECT(question) && !withdrawn) {
+        show_question(desk, line, question);
+        settle_question(desk, checker);
+    }
+    yajl_tree_free(question);
     free(line);
     fclose(checker);
 }

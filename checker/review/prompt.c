@@ -9,16 +9,23 @@
 
 enum { ROW_SIZE = 64 * 1024, LABEL_WIDTH = 13, NARROWEST = 20 };
 
-static const char *field(json_object *object, const char *key)
+static const char *text_of(yajl_val value)
 {
-    const char *value = json_object_get_string(json_object_object_get(object, key));
-    return value ? value : "";
+    if (YAJL_IS_NUMBER(value))
+        return YAJL_GET_NUMBER(value);
+    return YAJL_IS_STRING(value) ? value->u.string : "";
 }
 
-static size_t list(json_object *question, const char *key, json_object **items)
+static const char *field(yajl_val object, const char *key)
 {
-    *items = json_object_object_get(question, key);
-    return json_object_is_type(*items, json_type_array) ? json_object_array_length(*items) : 0;
+    return text_of(yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_any));
+}
+
+static size_t list(yajl_val question, const char *key, yajl_val **items)
+{
+    yajl_val array = yajl_tree_get(question, (const char *[]){key, NULL}, yajl_t_array);
+    *items = array ? array->u.array.values : NULL;
+    return array ? array->u.array.len : 0;
 }
 
 static size_t row_width(void)
@@ -56,7 +63,7 @@ static void print_field(const char *label, const char *value, struct text *row)
         print_row(label, row);
 }
 
-static void add_process(struct text *row, json_object *process)
+static void add_process(struct text *row, yajl_val process)
 {
     text_add_visible(row, field(process, "program"));
     text_add(row, " (");
@@ -64,14 +71,14 @@ static void add_process(struct text *row, json_object *process)
     text_add_char(row, ')');
 }
 
-static void print_processes(json_object *question, struct text *row)
+static void print_processes(yajl_val question, struct text *row)
 {
-    json_object *parents;
+    yajl_val *parents;
     add_process(row, question);
     print_row("program", row);
     for (size_t i = 0, count = list(question, "parents", &parents); i < count; i++) {
         text_add(row, i ? " < " : "");
-        add_process(row, json_object_array_get_idx(parents, i));
+        add_process(row, parents[i]);
     }
     if (row->length)
         print_row("parents", row);
@@ -93,27 +100,26 @@ static void add_argument(struct text *row, const char *argument)
     free(copy);
 }
 
-static void print_arguments(json_object *question, struct text *row)
+static void print_arguments(yajl_val question, struct text *row)
 {
-    json_object *argv;
+    yajl_val *argv;
     for (size_t i = 0, count = list(question, "argv", &argv); i < count; i++) {
-        const char *argument = json_object_get_string(json_object_array_get_idx(argv, i));
         text_add(row, i ? " " : "");
-        add_argument(row, argument ? argument : "");
+        add_argument(row, text_of(argv[i]));
     }
     if (row->length)
         print_row("arguments", row);
 }
 
-static void print_grounds(json_object *question, struct text *row)
+static void print_grounds(yajl_val question, struct text *row)
 {
-    json_object *remedy;
+    yajl_val *remedy;
     text_add_visible(row, field(question, "rule"));
     text_add(row, field(question, "rule_text")[0] ? ": " : "");
     text_add_visible(row, field(question, "rule_text"));
     print_row("rule", row);
     for (size_t i = 0, count = list(question, "remedy", &remedy); i < count; i++) {
-        json_object *line = json_object_array_get_idx(remedy, i);
+        yajl_val line = remedy[i];
         text_add(row, "adds [");
         text_add_visible(row, field(line, "section"));
         text_add(row, "] ");
@@ -123,7 +129,7 @@ static void print_grounds(json_object *question, struct text *row)
 }
 
 /* The request comes last, where no long argument can push it off the screen. */
-static void print_request(json_object *question, struct text *row)
+static void print_request(yajl_val question, struct text *row)
 {
     bool colour = use_colour(stdout);
     if (strcmp(field(question, "requested"), field(question, "resolved")) != 0)
@@ -140,7 +146,7 @@ static void print_request(json_object *question, struct text *row)
     fputs(colour ? "\033[0m" : "", stdout);
 }
 
-void prompt_show(json_object *question, unsigned id)
+void prompt_show(yajl_val question, unsigned id)
 {
     static char buffer[ROW_SIZE];
     struct text row = TEXT_OVER(buffer);

@@ -1,9 +1,9 @@
 /* A question as a person sees it. */
 #pragma once
 
-#include <json.h>
+#include <yajl/yajl_tree.h>
 
-void prompt_show(json_object *question, unsigned id);
+void prompt_show(yajl_val question, unsigned id);
 
 /* The line that asks for the answer. */
 void prompt_invite(void);

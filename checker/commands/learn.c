@@ -1,0 +1,166 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "launch/own_files.h"
+#include "learn/draft.h"
+#include "load/locations.h"
+#include "review/replace.h"
+#include "watch/session.h"
+
+enum { WARNINGS_SAID = 10 };
+
+static const char allow_everything[] = "[allow]\nwrite = /\nexec = /\n"
+                                       "connect = *:*\nconnect = unix:/\nconnect = unix:@*\n"
+                                       "listen = *:*\nlisten = unix:/\nlisten = unix:@*\n";
+
+struct lesson {
+    struct invocation *invocation;
+    const char *file;    /* the real path of the policy to write */
+    const char *scratch; /* holds the log, and the command's TMPDIR */
+    struct surroundings surroundings;
+};
+
+static bool may_write(const struct lesson *lesson)
+{
+    struct stat status;
+    bool exists = stat(lesson->file, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        say("%s is not a regular file", lesson->file);
+    else if (exists && !flag_value(lesson->invocation, "force"))
+        say("%s exists; choose another name, or replace it with --force", lesson->file);
+    else if (access(directory_of(lesson->file, &lesson->invocation->arena), W_OK) < 0)
+        print_failure("cannot write", lesson->file, errno);
+    else
+        return true;
+    return false;
+}
+
+/* A TMPDIR of its own, as under run, tells the programs that honour it from those that do not. */
+static bool make_scratch(struct lesson *lesson)
+{
+    struct arena *arena = &lesson->invocation->arena;
+    const char *parent = variable("TMPDIR");
+    parent = parent && access(parent, W_OK | X_OK) == 0 ? real_path(arena, parent) : NULL;
+    char *scratch = join_path(arena, parent ? parent : "/tmp", "agentguard-XXXXXX");
+    if (!mkdtemp(scratch) || mkdir(join_path(arena, scratch, "t"), 0700) < 0) {
+        print_failure("cannot create the temporary directory", scratch, errno);
+        return false;
+    }
+    lesson->scratch = real_path(arena, scratch);
+    lesson->surroundings.private_tmp = join_path(arena, lesson->scratch, "t");
+    return setenv("TMPDIR", lesson->surroundings.private_tmp, 1) == 0;
+}
+
+static int watch(struct lesson *lesson)
+{
+    static struct plan plan;
+    struct invocation *invocation = lesson->invocation;
+    invocation->load.file = NULL;
+    invocation->load.text = allow_everything;
+    invocation->load.workspace = flag_value(invocation, "workspace");
+    invocation->log = join_path(&invocation->arena, lesson->scratch, "log.jsonl");
+    invocation->log_all = invocation->quiet = true;
+    if (!plan_load(&plan, invocation, LAYER_CHECK))
+        return -1;
+    plan.observing = true;
+    lesson->surroundings.workspace = plan.launch.policy.workspace;
+    lesson->surroundings.started = plan.launch.policy.launched;
+    say("learn confines nothing: %s runs with all your rights, and is only watched", plan.argv[0]);
+    return session_run(&plan);
+}
+
+static void tell_result(const struct draft *draft, const char *name, int status)
+{
+    for (size_t i = 0; i < draft->withheld_count && i < WARNINGS_SAID; i++) {
+        const struct request *request = &draft->withheld[i].need->request;
+        say("warning: left out %s %s: %s", action_names[request->action], request->target,
+            draft->withheld[i].why);
+    }
+    if (draft->needs->blind_spot)
+        say("warning: the policy may be incomplete, because of %s", draft->needs->blind_spot);
+    if (status != 0)
+        say("warning: the command ended with status %d, so it may not have shown all that it needs",
+            status);
+    say("wrote %s: %zu %s beyond its profiles, %zu left out. Read it, then use "
+        "`agentguard run --policy %s`",
+        name, draft->rule_count, plural(draft->rule_count, "rule", "rules"), draft->withheld_count,
+        name);
+}
+
+static bool save(const struct lesson *lesson, const char *text)
+{
+    if (!may_write(lesson))
+        return false;
+    int error = replace_file(lesson->file, text, NULL, &lesson->invocation->arena);
+    if (error)
+        print_failure("cannot write", lesson->file, -error);
+    return !error;
+}
+
+static int learn(struct lesson *lesson)
+{
+    struct invocation *invocation = lesson->invocation;
+    struct needs needs;
+    int status = watch(lesson);
+    if (status < 0)
+        return STATUS_OWN_FAILURE;
+    int error = needs_read(&needs, invocation->log, &invocation->arena);
+    if (error)
+        print_failure("cannot read the log", invocation->log, -error);
+    if (error || !needs.started) {
+        say("nothing was learned, and no policy was written");
+        return status ? status : STATUS_OWN_FAILURE;
+    }
+    struct draft draft = {.file = lesson->file,
+                          .argv = invocation->operands,
+                          .needs = &needs,
+                          .surroundings = &lesson->surroundings,
+                          .arena = &invocation->arena};
+    bool saved = draft_write(&draft) && save(lesson, draft.text);
+    if (saved)
+        tell_result(&draft, flag_value(invocation, "output"), status);
+    else
+        fprintf(stderr, "agentguard: the policy was not saved; here it is:\n%s", draft.text);
+    free(draft.text);
+    return saved ? status : STATUS_OWN_FAILURE;
+}
+
+static int learn_main(struct invocation *invocation)
+{
+    struct arena *arena = &invocation->arena;
+    const char *output = flag_value(invocation, "output"), *home = home_directory(arena);
+    if (!output || !invocation->operand_count)
+        return usage_error(invocation->command,
+                           "learn needs a file and a command, as in 'agentguard learn -o "
+                           "build.ini -- make'");
+    home = home ? real_path(arena, home) : NULL;
+    struct lesson lesson = {.invocation = invocation,
+                            .file = real_path(arena, output),
+                            .surroundings.home = home ? home : ""};
+    if (!lesson.file)
+        return usage_error(invocation->command, "the path %s cannot be resolved", output);
+    int status = may_write(&lesson) && make_scratch(&lesson) ? learn(&lesson) : STATUS_OWN_FAILURE;
+    if (lesson.scratch)
+        remove_tree(lesson.scratch);
+    return status;
+}
+
+const struct command command_learn = {
+    .name = "learn",
+    .rank = 60,
+    .operands = "-o FILE -- CMD...",
+    .summary = "watch a command that you trust, and write a policy for it; confines nothing",
+    .details = "CMD runs with all your rights. What it and its children use, static programs too,\n"
+               "becomes a short policy. Secrets that it touched are left commented out.\n"
+               "The exit status is CMD's own; 125 if agentguard fails.\n\n"
+               "Examples:\n"
+               "  agentguard learn -o ~/build.ini -- make\n"
+               "  agentguard run --policy ~/build.ini -- make\n",
+    .flags = {{"output", "FILE", "where to write the policy", 'o'},
+              {"force", NULL, "replace FILE if it exists", 0},
+              {"workspace", "DIR", "the project's directory (default: the current one)", 0}},
+    .main = learn_main,
+};
