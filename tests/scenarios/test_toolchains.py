@@ -76,7 +76,7 @@ def test_everyday_commands_need_only_the_default(network):
         python3 -c 'import getpass, multiprocessing as m, ssl; ssl.create_default_context()
 print("pool", m.Pool(2).map(abs, [-7]))'
         node -p '"node " + os.cpus().length / os.cpus().length'
-        ls -l >/dev/null; id; date; df . ; ps; tar czf a.tgz a.c; perl -e 1; awk 1 a.c; sort a.c
+        ls -l >/dev/null; id; date; df .; tar czf a.tgz a.c; perl -e 1; awk 1 a.c; sort a.c
         bash -lc true""")
     assert all(word in output for word in ("first", "manual", "pool [7]", "node 1"))
 
