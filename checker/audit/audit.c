@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/output.h"
@@ -24,9 +25,19 @@ static struct {
     uint64_t repeats[REPEAT_SLOTS];
 } audit = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static pthread_key_t buffer_key;
+
+static void free_buffer(void *buffer)
+{
+    sys_unmap(buffer, RECORD_SIZE);
+}
+
+/* Mapped rather than thread-local, which libc would clear, page by page, for every new thread. */
 static char *thread_buffer(void)
 {
-    static __thread char buffer[RECORD_SIZE];
+    char *buffer = pthread_getspecific(buffer_key);
+    if (!buffer && (!(buffer = sys_map(RECORD_SIZE)) || pthread_setspecific(buffer_key, buffer)))
+        abort();
     return buffer;
 }
 
@@ -144,6 +155,7 @@ bool audit_open(const struct plan *plan)
         print_failure("cannot open the log", launch->log, -audit.fd);
         return false;
     }
+    pthread_key_create(&buffer_key, free_buffer);
     audit.policy_digest = plan->policy_digest;
     audit.torn = ends_in_mid_line(launch->log);
     struct text text = audit_begin_event(getpid(), "start");
