@@ -172,6 +172,27 @@ void grants_fold(struct grants *grants)
     drop_implied_reads(grants);
 }
 
+/* Quotes the pattern as if it were a literal, and then frees the wildcards that were meant. */
+static const char *pattern_as_value(const char *pattern, struct arena *arena)
+{
+    static const char special[] = {ANY_TEXT, ANY_CHARACTER, '*', '?', '\0'};
+    char *literal = arena_copy(arena, pattern);
+    for (char *at = literal; *at; at++)
+        if (*at == ANY_TEXT || *at == ANY_CHARACTER)
+            *at = *at == ANY_TEXT ? '*' : '?';
+    char *value = arena_copy(arena, policy_value(literal, arena));
+    for (char *at = value; (at = strchr(at, '\\')) && at[1];) {
+        const char *source = strchr("*?", at[1]) ? strpbrk(pattern, special) : NULL;
+        pattern = source ? source + 1 : pattern;
+        if (source && *source != at[1])
+            memmove(at, at + 1, strlen(at));
+        else
+            at++;
+        at++;
+    }
+    return value;
+}
+
 const char *grant_value(const struct grants *grants, const struct grant *grant)
 {
     const char *home = grants->surroundings->home;
@@ -182,9 +203,5 @@ const char *grant_value(const struct grants *grants, const struct grant *grant)
     bool at_home = strlen(home) > 1 && path_within(path, home);
     char *literal = arena_take(grants->arena, strlen(grant->pattern) + 2);
     stpcpy(stpcpy(stpcpy(literal, kind), at_home ? "~" : ""), path + (at_home ? strlen(home) : 0));
-    char *value = arena_copy(grants->arena, policy_value(literal, grants->arena));
-    for (char *at = value; *at; at++)
-        if (*at == ANY_TEXT || *at == ANY_CHARACTER)
-            *at = *at == ANY_TEXT ? '*' : '?';
-    return value;
+    return pattern_as_value(literal, grants->arena);
 }

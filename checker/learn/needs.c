@@ -36,6 +36,12 @@ static void add_with_port(struct needs *needs, const struct log_record *record, 
     add(needs, record, target);
 }
 
+static bool was_bound_by_number(const struct needs *needs, const struct log_record *record)
+{
+    struct request bound = {ACTION_LISTEN, record->resolved, NULL};
+    return strcmp(record->call, "listen") != 0 || tfind(&bound, &needs->index, compare);
+}
+
 /* Port 0 stands for any port, as it does in a remedy. */
 static void add_address(struct needs *needs, const struct log_record *record,
                         const struct address_pattern *address)
@@ -47,7 +53,10 @@ static void add_address(struct needs *needs, const struct log_record *record,
     /* Under run the checker answers lookups itself, and port 0 only sorts their answers. */
     if (connects && (address->first_port == DNS_PORT || address->first_port == 0))
         return;
-    needs->listens_anywhere |= !connects && address->first_port == 0;
+    if (!connects && (address->first_port == 0 || !was_bound_by_number(needs, record))) {
+        needs->listens_anywhere = true;
+        port = ":0";
+    }
     if (connects && needs->listens_anywhere && ip_is_loopback(&address->network) &&
         address->first_port >= FIRST_PICKED_PORT)
         port = ":0";

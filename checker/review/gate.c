@@ -166,6 +166,13 @@ static enum choice hear(struct hearing *hearing, struct arena *arena)
     return choice;
 }
 
+/* One lookup is several queries, and the connection that follows asks for itself. */
+static bool lasts(enum choice choice, const struct finding *finding)
+{
+    bool lookup = finding->action == ACTION_CONNECT && !strchr(finding->resolved, ':');
+    return choice == CHOICE_RUN || choice == CHOICE_ALWAYS || (choice == CHOICE_ONCE && lookup);
+}
+
 static enum choice hear_in_turn(struct hearing *hearing, struct subject *subject)
 {
     enum turn turn;
@@ -179,7 +186,7 @@ static enum choice hear_in_turn(struct hearing *hearing, struct subject *subject
         return CHOICE_RUN;
     struct arena arena = {0};
     enum choice choice = hear(hearing, &arena);
-    subject_end_turn(subject, choice == CHOICE_RUN || choice == CHOICE_ALWAYS);
+    subject_end_turn(subject, lasts(choice, hearing->question->finding));
     arena_free(&arena);
     free(hearing->json);
     return choice;

@@ -161,7 +161,7 @@ def test_a_server_on_a_port_that_the_kernel_picks(user_network):
     script = """import socket
 with socket.create_server(("127.0.0.1", 0)) as s: socket.create_connection(s.getsockname())"""
     _, lines = learn(user_network.world, "python3", "-c", script)
-    assert "connect = 127.0.0.1:*" in lines and "listen = 127.0.0.1:*" in lines
+    assert lines[2:] == ["connect = 127.0.0.1:*", "listen = 127.0.0.1:*"]
     passes_under_run(user_network.world, "python3", "-c", script)
 
 

@@ -11,6 +11,7 @@ import termios
 
 import pytest
 from harness import SECRET
+from network import GREETING, PUBLIC, user_network  # noqa: F401
 from reviewing import finish, open_desk, read_until, started  # noqa: F401
 
 
@@ -40,6 +41,7 @@ def test_once_allows_one_call_and_no_denies_the_next(world, open_desk):
 def test_for_this_run_covers_that_request_in_that_run(user_world, open_desk):
     world = user_world
     before = world.policy(f"[ask]\nwrite = {world.outside}\n").read_text()
+    (world.outside / "a").touch()
     desk = open_desk(world)
     script = "for n in 1 2 3; do echo $n >>$0/a & done; wait; echo >$0/b"
     run = world.start("run", "bash", "-c", script, world.outside)
@@ -200,6 +202,23 @@ def test_unlisted_asks_but_a_deny_rule_does_not(user_world, open_desk):
     question = desk.answer("once")
     assert (question["resolved"], question["rule"]) == (str(world.secret), "unlisted")
     assert finish(run).stdout == SECRET + "\n"
+
+
+def test_an_unlisted_host_is_looked_up_only_when_approved(user_network, open_desk):
+    world = user_network.world
+    world.policy("[policy]\nunlisted = ask\n")
+    user_network.resolver.names["site.example.com"] = [PUBLIC[0]]
+    server = user_network.serve(PUBLIC[0], 80)
+    desk = open_desk(world)
+    run = world.start("run", "bash", "-c", "exec 3<>/dev/tcp/site.example.com/80; echo >&3; cat <&3")
+    lookup = desk.next()
+    assert lookup["resolved"] == "site.example.com" and not user_network.resolver.queries
+    desk.reply(lookup, "once")
+    connection = desk.next()
+    assert connection["resolved"] == f"{PUBLIC[0]}:80" and not server.arrivals
+    desk.reply(connection, "always")
+    assert GREETING in finish(run).stdout
+    assert "connect = site.example.com:80" in world.policy_file.read_text()
 
 
 REACH = """
