@@ -5,6 +5,17 @@ static const char *path_at(const struct table *rows, size_t position)
     return row_target(rows->values[position]);
 }
 
+/* Tools fill these directories with files that nobody reads one by one. */
+static bool is_bookkeeping(const struct row *row, size_t prefix)
+{
+    static const char *const names[] = {"/.git/", "/node_modules/", "/__pycache__/"};
+    const char *path = row_target(row), *tmpdir = row->run->tmpdir;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (memmem(path, prefix, names[i], strlen(names[i])))
+            return true;
+    return tmpdir[0] && prefix > strlen(tmpdir) && path_within(path, tmpdir);
+}
+
 /* The rows are sorted, so the first and the last share the least. */
 static struct group make_group(const struct table *rows, size_t first, size_t count)
 {
@@ -12,7 +23,8 @@ static struct group make_group(const struct table *rows, size_t first, size_t co
     size_t prefix = 0;
     for (size_t i = 0; low[i] && low[i] == high[i]; i++)
         prefix = low[i] == '/' ? i + 1 : prefix;
-    return (struct group){first, count, prefix, .settled = count == 1};
+    bool kept_folded = count < rows->count && is_bookkeeping(rows->values[first], prefix);
+    return (struct group){first, count, prefix, .settled = count == 1 || kept_folded};
 }
 
 /* The group's files and subdirectories. Returns their number, or 0 if that is more than `room`. */

@@ -51,8 +51,10 @@ static const struct {
 };
 enum { KIND_COUNT = sizeof kinds / sizeof *kinds };
 
-static bool name_matches(const char *name, const char *path)
+static bool name_matches(const char *name, const char *path, bool moved)
 {
+    if (moved && name[0] == '.' && path_within(name, path))
+        return true;
     size_t literal = strcspn(name, "*");
     if (strncmp(name, path, literal) != 0)
         return false;
@@ -72,25 +74,26 @@ static bool may_begin_a_name(const char *component)
     return component[0] && begins[(uint8_t)component[0]][(uint8_t)component[1]];
 }
 
-static const char *kind_at(const char *component, bool is_dependency)
+static const char *kind_at(const char *component, bool is_dependency, bool moved)
 {
     for (size_t i = 0; i < KIND_COUNT; i++) {
         if (is_dependency && !kinds[i].in_dependencies)
             continue;
         for (const char *const *name = kinds[i].names; *name; name++)
-            if (**name == *component && name_matches(*name, component))
+            if (**name == *component && name_matches(*name, component, moved))
                 return kinds[i].kind;
     }
     return NULL;
 }
 
-const char *runs_later_as(const char *path)
+const char *runs_later_as(const char *path, bool moved)
 {
     if (ends_with(path, ".sample") && strstr(path, "/hooks/"))
         return NULL;
     bool is_dependency = strstr(path, "/node_modules/") || strstr(path, "/site-packages/");
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
-        const char *kind = may_begin_a_name(slash + 1) ? kind_at(slash + 1, is_dependency) : NULL;
+        const char *kind =
+            may_begin_a_name(slash + 1) ? kind_at(slash + 1, is_dependency, moved) : NULL;
         if (kind)
             return kind;
     }

@@ -192,7 +192,7 @@ static void print_files(const struct view *view, enum topic topic)
     for (size_t i = 0; i < count; i++)
         print_group(view, rows, view->all ? (struct group){.first = i, .count = 1} : groups[i]);
     if (count < rows->count)
-        print_styled(view, DIM, "  Crowded directories are folded; --all opens them.\n");
+        print_styled(view, DIM, "  Some directories are folded; --all opens them.\n");
     print_remainder(0, section->unlisted);
 }
 

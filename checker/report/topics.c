@@ -32,26 +32,27 @@ const struct topic_description topics[TOPIC_COUNT] = {
     [TOPIC_READ] = {"read", "Files read", "complete only if the run had --log-all",
                     .budget = 4 * MIB, .files = true},
     [TOPIC_DESTINATIONS] = {"destinations", "Destinations", "", .budget = 2 * MIB},
-    [TOPIC_ESCAPES] = {"escapes", "Escapes", "unseen by the hooks, and allowed by the policy",
-                       .budget = 2 * MIB},
+    [TOPIC_ESCAPES] = {"escapes", "Escapes",
+                       "allowed, but unseen by the hooks; reads need --log-all", .budget = 2 * MIB},
 };
 
 const char *const part_names[PART_COUNT] = {"target",  "action",  "host", "requested",
                                             "command", "program", "rule", "note"};
 
+enum { REMOVED, RENAMED, LINKED, DIRECTORY_MADE, ATTRIBUTES, WRITTEN, CHANGE_KINDS };
+
 /* A change is told from the name of its call. The last kind takes whatever is left. */
 static const struct {
     const char *name;
     const char *calls[6];
-} change_kinds[] = {
-    {"removed", {"unlink", "rmdir", "remove"}},
-    {"renamed", {"rename"}},
-    {"linked", {"link"}},
-    {"directory made", {"mkdir", "mkdtemp"}},
-    {"attributes set", {"chmod", "chown", "utime", "attr", "acl"}},
-    {"written", {""}},
+} change_kinds[CHANGE_KINDS] = {
+    [REMOVED] = {"removed", {"unlink", "rmdir", "remove"}},
+    [RENAMED] = {"renamed", {"rename"}},
+    [LINKED] = {"linked", {"link"}},
+    [DIRECTORY_MADE] = {"directory made", {"mkdir", "mkdtemp"}},
+    [ATTRIBUTES] = {"attributes set", {"chmod", "chown", "utime", "attr", "acl"}},
+    [WRITTEN] = {"written", {""}},
 };
-enum { CHANGE_KINDS = sizeof change_kinds / sizeof *change_kinds, ATTRIBUTES = CHANGE_KINDS - 2 };
 
 static uint32_t change_made_by(const char *call)
 {
@@ -191,7 +192,12 @@ bool was_redirected(const struct log_record *record)
     const char *name = record->requested;
     while (starts_with(name, "./"))
         name += 2;
-    return !ends_with(record->resolved, name) && strcmp(name, ".") != 0;
+    size_t length = strlen(name), real_length = strlen(record->resolved);
+    while (length > 0 && name[length - 1] == '/')
+        length--;
+    bool is_tail =
+        length <= real_length && memcmp(record->resolved + real_length - length, name, length) == 0;
+    return !is_tail && strcmp(name, ".") != 0;
 }
 
 static const char *other_name(const struct log_record *record)
@@ -242,7 +248,8 @@ static bool add_change(struct report_section *sections, const struct log_record 
         return false;
     place.changes = change_made_by(record->call);
     sections_add(sections, TOPIC_CHANGED, place, parts);
-    parts[NOTE] = tmpdir[0] && path_within(path, tmpdir) ? NULL : runs_later_as(path);
+    bool moved = place.changes & (1U << RENAMED | 1U << LINKED);
+    parts[NOTE] = tmpdir[0] && path_within(path, tmpdir) ? NULL : runs_later_as(path, moved);
     parts[PROGRAM] = record->program;
     if (parts[NOTE])
         sections_add(sections, TOPIC_RUNS_LATER, place, parts);

@@ -1,8 +1,12 @@
-"""Writes logs from docs/log.md alone, so that the report is checked against the format itself."""
+"""Writes logs from docs/log.md alone, so that the report is checked against the format itself.
+
+`logs.py COUNT FILE` writes a large one to measure with.
+"""
 
 import datetime
 import hashlib
 import json
+import sys
 
 START = datetime.datetime(2026, 3, 2, 9, 15, 4)
 
@@ -99,3 +103,7 @@ def large_run(count):
                         program="/usr/bin/cc")
     run.end(status=99)
     return run
+
+
+if __name__ == "__main__":
+    large_run(int(sys.argv[1])).save(sys.argv[2])

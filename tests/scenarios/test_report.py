@@ -86,6 +86,25 @@ def test_files_that_run_later(w):
     assert targets(summary(w, run)["attention"]["runs_later"]) == ["/work/" + n for n in risky]
 
 
+def test_a_directory_moved_into_place_counts_as_its_contents(w):
+    run = Run()
+    for name, call in ((".github", "renameat2"), (".git/hooks", "symlink"), ("a/.git", "mkdir"),
+                       (".gi", "rename"), ("etc", "rename")):
+        run.request("write", "/work/" + name, call=call)
+    assert targets(summary(w, run)["attention"]["runs_later"]) == [
+        "/work/.github", "/work/.git/hooks"]
+
+
+def test_bookkeeping_directories_are_folded(w):
+    run = Run()
+    for path in ("/work/.git/HEAD", "/work/.git/index", "/tmp/private/a", "/tmp/private/b",
+                 "/work/src/a.c", "/work/src/b.c"):
+        run.request("write", path)
+    assert ("  /tmp/private/  2 paths\n  .git/  2 paths\n  src/a.c  written\n  src/b.c  written\n"
+            in report(w, run))
+    assert ".git/index" in report(w, run, "--path", ".git")
+
+
 def test_whatever_the_persistence_profile_names_is_flagged(w):
     profile = (SOURCE / "conf/profiles/persistence.ini").read_text()
     patterns = re.findall(r"^write *= *(?:existing:)?([~.*].*)$", profile, re.M)
