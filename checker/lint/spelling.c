@@ -104,9 +104,9 @@ static const char *nearest_entry(struct lint *lint, const char *directory, const
 }
 
 /* To restrict a path before it exists is usual, and so is letting the command create one. */
-static bool absence_is_expected(const struct rule *rule, bool parent_exists)
+static bool absence_is_expected(const struct rule *rule)
 {
-    return !rule_grants(rule) || (rule->action == ACTION_WRITE && parent_exists);
+    return !rule_grants(rule) || rule->action == ACTION_WRITE;
 }
 
 bool check_presence(struct lint *lint, const struct rule *rule)
@@ -119,7 +119,6 @@ bool check_presence(struct lint *lint, const struct rule *rule)
         return false;
     size_t present = present_length(lint, path);
     char *directory = arena_copy(lint->arena, path), *name = directory + present + 1;
-    bool parent_exists = !strchr(name, '/');
     name[-1] = *strchrnul(name, '/') = '\0';
     /* In a project, short names such as .env and .venv are alike by chance. */
     bool worth_guessing = rule - policy->rules < GUESSED_RULES &&
@@ -129,6 +128,5 @@ bool check_presence(struct lint *lint, const struct rule *rule)
     if (nearest)
         return warn_rule(lint, rule, "absent", "%s does not exist; did you mean %s/%s%s?", path,
                          directory, nearest, path + present + 1 + strlen(name));
-    return !absence_is_expected(rule, parent_exists) &&
-           warn_rule(lint, rule, "absent", "%s does not exist", path);
+    return !absence_is_expected(rule) && warn_rule(lint, rule, "absent", "%s does not exist", path);
 }

@@ -241,6 +241,9 @@ static int judge_create(struct judgement *judgement, const struct call *call)
     struct finding *finding = find(judgement, call, 0, ACTION_WRITE);
     if (call->row->kind == CALL_SYMLINK)
         check_symlink_at(judgement, finding);
+    if (call->row->kind == CALL_MKDIR && finding->verdict.reason == reason_unlisted &&
+        carry_leads_to_grant(judgement->policy, finding->resolved))
+        finding->verdict = verdict_because(ANSWER_ALLOW, "parent of a granted path");
     return 0;
 }
 

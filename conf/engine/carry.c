@@ -15,6 +15,17 @@ static struct glob_progress progress_at(const struct rule *rule, const char *pat
     return rest ? glob_follow(rule_wildcards(rule), rest) : (struct glob_progress){0};
 }
 
+bool carry_leads_to_grant(const struct policy *policy, const char *path)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        if (rule->section == SECTION_ALLOW && rule->action == ACTION_WRITE &&
+            !rule_restricts(rule) && starts_beneath(rule, path))
+            return true;
+    }
+    return false;
+}
+
 const struct rule *carry_rule_beneath(const struct policy *policy, const char *path)
 {
     for (size_t i = 0; i < policy->rule_count; i++) {

@@ -3,6 +3,9 @@
 
 #include "engine/policy.h"
 
+/* True if a write grant names something beneath `path`. */
+bool carry_leads_to_grant(const struct policy *policy, const char *path);
+
 /* A restricting rule that names something beneath `path`, which a symlink there would redirect. */
 const struct rule *carry_rule_beneath(const struct policy *policy, const char *path);
 

@@ -26,7 +26,7 @@ def test_version(user_world):
 
 @pytest.mark.parametrize("arguments, words", [
     ([], "lint"),
-    (["lnit"], "did you mean 'lint'?"),
+    (["lintt"], "did you mean 'lint'?"),
     (["--policy", "a", "why"], "the command comes first"),
     (["why", "--polcy", "a"], "did you mean '--policy'?"),
     (["why", "--policy"], "--policy needs a value"),

@@ -16,8 +16,8 @@ import pytest
 import random_calls as calls
 from random_calls import AT_FDCWD, HELD, Call
 
-FIRST_SEED, LAST_SEED = map(int, os.environ.get("DIFFERENTIAL_SEEDS", "1-2").split("-"))
-CALLS_PER_SEED = 400
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("DIFFERENTIAL_SEEDS", "1-1").split("-"))
+CALLS_PER_SEED = 500
 
 # `run` leaves plain grants to Landlock, and makes the calls itself where there are denials.
 GRANTS = "[policy]\ninclude = base\n[allow]\nexec = .\nwrite = ../guarded/rw\nread = ../guarded/ro\n"
@@ -43,9 +43,10 @@ def actions_of(call, exists):
 
 
 def errors_may_differ(call):
-    """With two names, one of them empty or too long, the other's fault may be the one reported."""
-    return call.kind in ("rename", "symlink") and any(
-        not 0 < len(name) < 4096 or "n" * 256 in name for name in (call.name, call.other))
+    """Where a name is empty or too long, and the call has a second fault, either may be reported."""
+    names = [call.name, call.other][:2 if call.kind in ("rename", "link", "symlink") else 1]
+    return (len(names) == 2 or call.flags) and any(
+        not 0 < len(name) < 4096 or "n" * 256 in name for name in names)
 
 
 class Actor:

@@ -29,3 +29,17 @@ def test_policy_version_1(user_world, verdict):
     for request in VERDICTS[verdict]:
         result = user_world.cli("why", "--json", "--policy", policy, *request.split(" ", 1))
         assert json.loads(result.stdout)["verdict"] == verdict, request
+
+
+def test_log_version_1(user_world):
+    log = user_world.root / "old.jsonl"
+    shutil.copy(SAMPLES / "log-v1.jsonl", log)
+    assert user_world.cli("report", "--verify", log).returncode == 0
+    report = json.loads(user_world.cli("report", "--json", log).stdout)
+    assert [(run["layer"], run["status"], run["chain"]) for run in report["runs"]] == [
+        ("check", 99, "intact"), ("run", 3, "intact")]
+    [breach] = report["attention"]["breaches"]["rows"]
+    assert (breach["target"], breach["note"]) == ("/tmp/sample/ws/.env", "static binary")
+    assert "odd\\xff\\x1b" in user_world.cli("report", log).stdout
+    log.write_bytes(log.read_bytes().replace(b'"breach"', b'"allow"'))
+    assert user_world.cli("report", "--verify", log).returncode == 1
