@@ -1,112 +1,82 @@
 #include "watch/filter.h"
 
 #include <errno.h>
-#include <seccomp.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include "calls/tell.h"
 #include "cli/output.h"
-#include "watch/traps.h"
+#include "watch/assemble.h"
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1U << 5)
 #endif
 
-/* libseccomp has no rule for "any newer call", so that test goes in front of its program. */
-static const struct sock_filter preamble[] = {
-    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-    BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, FIRST_UNKNOWN_CALL, 0, 2),
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, UINT32_MAX, 1, 0), /* a tracer's way to skip a call */
-    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+enum { MOST_RULES = 320 };
+
+struct rule_list {
+    struct filter_rule rules[MOST_RULES];
+    size_t count;
 };
 
-static int add_rule(scmp_filter_ctx context, uint32_t action, int number,
-                    const struct condition conditions[2])
+static void add(struct rule_list *list, struct filter_rule rule)
 {
-    struct scmp_arg_cmp tests[2];
-    unsigned count = 0;
-    for (; count < 2 && conditions[count].test != ALWAYS; count++) {
-        const struct condition *condition = &conditions[count];
-        tests[count] = (struct scmp_arg_cmp){condition->argument,
-                                             condition->test == IS_NOT ? SCMP_CMP_NE : SCMP_CMP_GT,
-                                             condition->value, 0};
-        if (condition->test == MASKED_IS)
-            tests[count] = (struct scmp_arg_cmp){condition->argument, SCMP_CMP_MASKED_EQ,
-                                                 condition->mask, condition->value};
-    }
-    return seccomp_rule_add_array(context, action, number, count, tests);
+    if (list->count < MOST_RULES)
+        list->rules[list->count] = rule;
+    list->count++;
 }
 
-static int notify_if(scmp_filter_ctx context, int number, struct condition condition)
+static void notify_if(struct rule_list *list, int number, struct condition condition)
 {
-    return add_rule(context, SCMP_ACT_NOTIFY, number, (struct condition[2]){condition});
+    add(list, (struct filter_rule){number, SECCOMP_RET_USER_NOTIF, {condition}});
 }
 
 /* An open's flags are in a register, where the target cannot change them after the filter. */
-static int add_open(scmp_filter_ctx context, const struct call_row *row, unsigned circumstances)
+static void add_open(struct rule_list *list, const struct call_row *row, unsigned circumstances)
 {
     static const unsigned changing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
     unsigned flags = (unsigned)call_argument(row, 'f');
-    if (!(circumstances & READS_UNSEEN))
-        return notify_if(context, row->number, (struct condition){MASKED_IS, flags, 0, O_PATH});
-    int error =
-        notify_if(context, row->number, (struct condition){MASKED_IS, 5, RETRY_MARK, UINT64_MAX});
-    for (size_t i = 0; !error && i < COUNT(changing_flags); i++)
-        error = notify_if(
-            context, row->number,
+    if (!(circumstances & READS_UNSEEN)) {
+        notify_if(list, row->number, (struct condition){MASKED_IS, flags, 0, O_PATH});
+        return;
+    }
+    notify_if(list, row->number, (struct condition){MASKED_IS, 5, RETRY_MARK, UINT64_MAX});
+    for (size_t i = 0; i < COUNT(changing_flags); i++)
+        notify_if(
+            list, row->number,
             (struct condition){MASKED_IS, flags, changing_flags[i], changing_flags[i] | O_PATH});
-    return error;
 }
 
-static int add_call(scmp_filter_ctx context, const struct call_row *row, unsigned circumstances)
+static void add_call(struct rule_list *list, const struct call_row *row, unsigned circumstances)
 {
     if (row->kind == CALL_OPEN && call_argument(row, 'f') >= 0)
-        return add_open(context, row, circumstances);
-    if (row->kind == CALL_SENDTO)
-        return notify_if(context, row->number, (struct condition){IS_NOT, 4, 0, 0});
-    return notify_if(context, row->number, (struct condition){0});
+        add_open(list, row, circumstances);
+    else if (row->kind == CALL_SENDTO)
+        notify_if(list, row->number, (struct condition){IS_NOT, 4, 0, 0});
+    else
+        notify_if(list, row->number, (struct condition){0});
 }
 
-static int add_rules(scmp_filter_ctx context, unsigned circumstances)
+static void add_trap(struct rule_list *list, const struct trap *trap)
 {
-    int error = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY);
-    for (size_t i = 0; !error && i < call_row_count; i++)
-        error = add_call(context, &call_rows[i], circumstances);
-    for (const struct trap *trap = traps; !error && trap < traps + trap_count; trap++) {
-        bool notifies = trap->handler || trap->subject;
-        if (trap->circumstances & circumstances)
-            error = add_rule(context,
-                             notifies ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO((unsigned)trap->error),
-                             trap->number, trap->conditions);
-    }
-    return error;
-}
-
-static int export_code(scmp_filter_ctx context, struct filter *filter)
-{
-    int fd = memfd_create("filter", MFD_CLOEXEC);
-    int error = fd < 0 ? -errno : seccomp_export_bpf(context, fd);
-    ssize_t length =
-        pread(fd, filter->code + COUNT(preamble), sizeof filter->code - sizeof preamble, 0);
-    close(fd);
-    memcpy(filter->code, preamble, sizeof preamble);
-    filter->length = (unsigned short)(COUNT(preamble) + (size_t)length / sizeof *filter->code);
-    return error || length > 0 ? error : -EIO;
+    uint32_t action = trap->handler || trap->subject ? SECCOMP_RET_USER_NOTIF
+                                                     : SECCOMP_RET_ERRNO | (uint32_t)trap->error;
+    add(list,
+        (struct filter_rule){trap->number, action, {trap->conditions[0], trap->conditions[1]}});
 }
 
 bool filter_build(struct filter *filter, unsigned circumstances)
 {
-    seccomp_api_set(5); /* spares its probing of the kernel; installing is the real test */
-    scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    int error = context ? add_rules(context, circumstances) : -ENOMEM;
-    if (!error)
-        error = export_code(context, filter);
-    seccomp_release(context);
-    if (error)
-        say("cannot build the seccomp filter: %s", strerror(-error));
-    return !error;
+    struct rule_list list;
+    list.count = 0;
+    for (size_t i = 0; i < call_row_count; i++)
+        add_call(&list, &call_rows[i], circumstances);
+    for (size_t i = 0; i < trap_count; i++)
+        if (traps[i].circumstances & circumstances)
+            add_trap(&list, &traps[i]);
+    if (list.count <= MOST_RULES && assemble(filter, list.rules, list.count))
+        return true;
+    say("cannot build the seccomp filter: the tables have outgrown it");
+    return false;
 }
 
 int filter_install(const struct filter *filter)
