@@ -1,6 +1,7 @@
 #include "engine/resolve.h"
 
 #include <errno.h>
+#include <sys/single_threaded.h>
 #include <sys/statfs.h>
 
 #include "engine/pin.h"
@@ -81,7 +82,9 @@ static void spell_root(struct place *place)
 
 static void descriptor_link(struct text link, const struct viewpoint *viewpoint, int fd)
 {
-    text_add(&link, viewpoint->thread ? "/proc/" : "/proc/thread-self");
+    /* With one thread the two are the same, and the first is a shorter walk. */
+    const char *own = __libc_single_threaded ? "/proc/self" : "/proc/thread-self";
+    text_add(&link, viewpoint->thread ? "/proc/" : own);
     if (viewpoint->thread)
         text_add_number(&link, (uint64_t)viewpoint->thread, 1);
     text_add(&link, fd == AT_FDCWD ? "/cwd" : "/fd/");

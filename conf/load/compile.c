@@ -5,6 +5,7 @@
 #include "engine/decide.h"
 #include "engine/glob.h"
 #include "engine/index.h"
+#include "engine/pin.h"
 #include "engine/resolve.h"
 #include "engine/sys.h"
 #include "load/loader.h"
@@ -108,8 +109,21 @@ static int note_link(void *context, const char *path, pid_t proc_link_owner)
     return 0;
 }
 
+/* Most paths hold no symlink, and one call proves it. */
+static bool is_real_as_written(struct compiler *compiler)
+{
+    if (!resolve_guess(&compiler->place, &(struct viewpoint){0}, AT_FDCWD, compiler->literal))
+        return false;
+    int fd = pin_open(AT_FDCWD, compiler->place.path, O_PATH | O_CLOEXEC, 0);
+    if (fd >= 0)
+        sys_close(fd);
+    return fd >= 0 || fd == -ENOENT;
+}
+
 static const char *resolve_literal(struct compiler *compiler, unsigned flags)
 {
+    if (is_real_as_written(compiler))
+        return compiler->place.path;
     struct viewpoint viewpoint = {.meet_link = note_link, .context = compiler};
     int error = resolve(&compiler->place, &viewpoint, AT_FDCWD, compiler->literal,
                         flags | RESOLVE_IMAGINE, &compiler->space);

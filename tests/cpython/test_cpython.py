@@ -73,6 +73,8 @@ def test_same_outcomes(network, module):  # noqa: F811
     bare, surprises = outcomes.pop("none"), []
     counts = Counter(outcome for outcome, _ in bare.values())
     assert counts["passed"] > 100
+    runs = {record["run"] for record in network.world.records(action="write")}
+    assert len(runs) == len(LAYERS), "a layer saw none of the tests' calls"
     for layer, guarded in outcomes.items():
         for name, (wanted, _) in bare.items():
             outcome, detail = guarded.get(name, ("not run", ""))
