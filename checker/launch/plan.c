@@ -16,7 +16,7 @@ bool inside_guarded_tree(void)
 
 static void add_to_digest(void *context, const char *text, size_t length)
 {
-    SHA256Update(context, (const uint8_t *)text, length);
+    digest_add(context, text, length);
 }
 
 static const char *choose_log(struct plan *plan)
@@ -54,13 +54,13 @@ bool plan_load(struct plan *plan, struct invocation *invocation, enum layer laye
                               .log_all = invocation->log_all,
                               .quiet = invocation->quiet};
     launch->log = choose_log(plan);
-    SHA2_CTX digest;
-    SHA256Init(&digest);
+    struct digest digest;
+    digest_begin(&digest);
     struct load_options options = invocation->load;
     options.saw_source = add_to_digest;
     options.context = &digest;
     bool loaded = launch->library && launch_load(launch, options, own_program(arena), arena);
-    SHA256End(&digest, plan->policy_digest);
+    digest_end(&digest, plan->policy_digest);
     return loaded;
 }
 

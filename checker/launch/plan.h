@@ -1,11 +1,7 @@
 /* From a command line to a launch that is ready to start, in any layer. */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
-
-#include <sha2.h>
-
+#include "audit/digest.h"
 #include "cli/command.h"
 #include "load/frozen.h"
 
@@ -16,7 +12,7 @@ struct plan {
     char **environment;
     bool default_log;
     bool observing; /* set by learn: no shim, no summary, and the environment as it is */
-    char policy_digest[SHA256_DIGEST_STRING_LENGTH];
+    char policy_digest[DIGEST_TEXT_SIZE];
 };
 
 /* Loads the policy and creates nothing. False after saying why. */

@@ -17,6 +17,8 @@ struct known_sites {
     const char *causes[SITES];
 };
 
+static const char libc_internal[] = "libc internal";
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct known_sites known[THREAD_SLOTS];
 static uint64_t expected[EXPECTED_SLOTS];
@@ -47,7 +49,7 @@ static const char *conclude(enum object caller, unsigned mapped)
     if (caller == OBJECT_LOADER)
         return "loader";
     if (mapped & OBJECT_SHIM)
-        return caller == OBJECT_LIBC ? "libc internal" : "raw syscall";
+        return caller == OBJECT_LIBC ? libc_internal : "raw syscall";
     if (mapped & OBJECT_LOADER)
         return "preload dropped";
     return program_escape_cause(caller == OBJECT_MUSL ? PROGRAM_FOREIGN_LIBC : PROGRAM_STATIC);
@@ -127,5 +129,10 @@ const char *cause_of(const struct notice *notice, const struct finding *finding)
     if (notice->marked ||
         (finding->verdict.answer == ANSWER_ALLOW && take_expected(finding->resolved)))
         return NULL;
-    return cause_at(notice->thread, notice->request.data.instruction_pointer);
+    const char *cause = cause_at(notice->thread, notice->request.data.instruction_pointer);
+    /* Every libc function that executes a program is hooked, even when it makes the call itself. */
+    return cause == libc_internal && finding->action == ACTION_EXEC &&
+                   finding->verdict.answer == ANSWER_ALLOW
+               ? NULL
+               : cause;
 }
