@@ -70,15 +70,44 @@ static bool looks_up(const struct addrinfo *hints)
     return !hints || !(hints->ai_flags & AI_NUMERICHOST);
 }
 
+/* The port that every answer will have, or 0 if that is for libc to work out. */
+static uint16_t port_of(const char *service, const struct addrinfo *hints)
+{
+    struct servent entry, *known = NULL;
+    char buffer[512];
+    const char *rest = service;
+    int64_t number = take_number(&rest);
+    if (number >= 0)
+        return !*rest && number <= UINT16_MAX ? htons((uint16_t)number) : 0;
+    if (hints && hints->ai_socktype == SOCK_STREAM && !hints->ai_protocol &&
+        !(hints->ai_flags & AI_NUMERICSERV))
+        getservbyname_r(service, "tcp", &entry, buffer, sizeof buffer, &known);
+    return known ? (uint16_t)known->s_port : 0;
+}
+
+/* sin_port and sin6_port are in the same place. */
+static void set_ports(struct addrinfo *entry, uint16_t port)
+{
+    for (; entry && port; entry = entry->ai_next)
+        ((struct sockaddr_in *)entry->ai_addr)->sin_port = port;
+}
+
+/*
+ * To sort its answers libc connects a datagram socket to each, and sends nothing. check would take
+ * that for a breach, unless the port is 0.
+ */
 HOOK(int, getaddrinfo,
      (const char *host, const char *service, const struct addrinfo *hints, struct addrinfo **found))
 {
     if (looks_up(hints) && refuses_host("getaddrinfo", host))
         return EAI_SYSTEM;
-    int error = NEXT(getaddrinfo)(host, service, hints, found);
-    if (!error)
-        remember_list(host, *found);
-    return error;
+    uint16_t port = service && shim_launch()->layer == LAYER_CHECK ? port_of(service, hints) : 0;
+    int error = NEXT(getaddrinfo)(host, port ? "0" : service, hints, found);
+    if (error)
+        return error;
+    set_ports(*found, port);
+    remember_list(host, *found);
+    return 0;
 }
 
 /* Where an asynchronous lookup's caller learns that it has finished. */

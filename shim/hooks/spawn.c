@@ -7,6 +7,7 @@
 #include "guard.h"
 #include "hook.h"
 #include "report.h"
+#include "state.h"
 
 /* glibc's private record of a file action. It has only ever grown new tags. */
 struct file_action {
@@ -32,7 +33,8 @@ typedef int spawn_function(int *child, const char *path, const posix_spawn_file_
 struct spawn {
     const char *name;
     spawn_function *function;
-    bool gives_pid; /* rather than a pidfd */
+    spawn_function *libcs_own; /* the form that was called, which may search */
+    bool gives_pid;            /* rather than a pidfd */
     int *child;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
@@ -40,6 +42,7 @@ struct spawn {
     struct scratch *scratch;
     int directory; /* where the child will be when it executes */
     char *found;
+    const char *program; /* what libc is given */
 };
 
 static void leave_directory(int directory)
@@ -117,6 +120,11 @@ static int permit_actions(struct spawn *spawn)
     return is_directory(spawn->directory) ? 0 : spawn->directory;
 }
 
+static bool is_likely_to_run(const struct judgement *judgement)
+{
+    return judgement->count > 0 && judgement->findings[0].verdict.answer != ANSWER_DENY;
+}
+
 static int try_program(void *context, const char *path)
 {
     struct spawn *spawn = context;
@@ -127,6 +135,8 @@ static int try_program(void *context, const char *path)
     call_decode(&call, call_row_for(SYS_execveat),
                 GUARD_ARGUMENTS(spawn->directory, spawn->found, spawn->argv, 0, 0, 0, 0));
     int error = child_permit(spawn->scratch, spawn->name, &call);
+    if (!error && !shim_judges() && !is_likely_to_run(&spawn->scratch->judgement))
+        return -EACCES;
     return error ? error : (int)sys_call(SYS_faccessat, spawn->directory, path, X_OK);
 }
 
@@ -135,7 +145,7 @@ static int start_by_spawn(void *context, char *const *environment)
     struct spawn *spawn = context;
     int child = 0;
     report_hooked(spawn->scratch);
-    int error = spawn->function(&child, spawn->found, spawn->actions, spawn->attributes,
+    int error = spawn->function(&child, spawn->program, spawn->actions, spawn->attributes,
                                 spawn->argv, environment);
     if (error)
         return -error;
@@ -148,6 +158,8 @@ static int start_by_spawn(void *context, char *const *environment)
 static int guard_spawn(struct spawn spawn, const char *file, bool search, char *const *environment)
 {
     SCRATCH(scratch);
+    scratch->judgement.count = 0;
+    scratch->judgement.program = PROGRAM_UNKNOWN;
     spawn.scratch = scratch;
     if (!spawn.function || !file)
         return file ? ENOSYS : EFAULT;
@@ -157,6 +169,12 @@ static int guard_spawn(struct spawn spawn, const char *file, bool search, char *
     error = search ? search_path(file, child_search_list(), try_program, &spawn)
                    : try_program(&spawn, file);
     leave_directory(spawn.directory);
+    spawn.program = spawn.found;
+    if (!shim_judges()) { /* the search has only told whether the child can take the library */
+        spawn.function = spawn.libcs_own;
+        spawn.program = file;
+        error = 0;
+    }
     if (!error)
         error = child_with_environment(environment, child_takes_preload(scratch), start_by_spawn,
                                        &spawn);
@@ -172,6 +190,7 @@ static int guard_spawn(struct spawn spawn, const char *file, bool search, char *
     {                                                                                          \
         struct spawn spawn = {.name = #hook,                                                   \
                               .function = NEXT(plain),                                         \
+                              .libcs_own = NEXT(hook),                                         \
                               .gives_pid = (pid),                                              \
                               .child = child,                                                  \
                               .actions = actions,                                              \

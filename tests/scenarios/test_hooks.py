@@ -112,7 +112,8 @@ def test_forbidden_calls_have_no_effect(stage, layer, way):
     if layer != "run":  # there the kernel refuses some calls unseen
         assert [c.name for c in cases if not c.happened and not was_logged(c, denials)] == []
     plain = [c for c in cases if c.effect in ("changes", "changes_xattr", "connects", "sends",
-                                              "starts") and c.result == "-1"]
+                                              "starts") and c.result == "-1"
+             and not c.name.startswith("rexec")]  # which loses errno in printing it
     no_descriptor = {"EBADF"} if way != "read-only" else set()  # its open was refused first
     assert {c.name: c.errno for c in plain if c.errno not in {"EACCES", *no_descriptor}} == {}
 

@@ -154,3 +154,23 @@ def test_a_name_covers_datagrams_too(user_network, layer):
     assert (listed.arrivals, other.arrivals) == ([b"a\n"], [])
     net.world.sh("none", send)
     assert other.arrivals == [b"b\n"]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_lookup_gives_libcs_answers_and_is_no_breach(user_network, layer):
+    net = user_network
+    net.resolver.names = {"a.example.com": [PUBLIC[0], PUBLIC6[0]]}
+    net.world.policy("connect = a.example.com:443\n")
+    script = """
+from socket import *
+for host in ("a.example.com", "localhost", None):
+    for service, kind in [(81, 0), ("81", SOCK_DGRAM), ("http", SOCK_STREAM), (None, 0),
+                          ("absent", SOCK_STREAM)]:
+        try:
+            print(sorted(getaddrinfo(host, service, type=kind)))
+        except gaierror as error:
+            print(error)
+"""
+    bare, guarded = net.world.python("none", script), net.world.python(layer, script)
+    assert PUBLIC[0] in bare.stdout
+    assert (guarded.returncode, guarded.stdout) == (0, bare.stdout), guarded.stderr

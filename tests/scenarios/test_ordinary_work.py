@@ -84,7 +84,10 @@ def assert_clean(world, result):
 def test_work_causes_no_denial(world, layer, work):
     (world.home / ".gitconfig").write_text(GIT_CONFIG)
     lines = WORK[work].replace(" && ", "\n")  # set -e overlooks a failure on the left of &&
-    assert_clean(world, world.sh(layer, "set -e\n" + lines))
+    assert_clean(world, world.sh(layer, "set -e\n" + lines, options=["--log-all"]))
+    if layer == "check":  # only the loader, and libc for its own data, go round the hooks
+        assert [r for r in world.records(hooked=False) if r["cause"] != "loader" and (
+            r["cause"] != "libc internal" or r["resolved"].startswith(str(world.root)))] == []
 
 
 def test_the_terminal_can_be_opened(world, layer):

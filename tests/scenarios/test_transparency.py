@@ -188,3 +188,16 @@ def test_a_program_built_for_the_old_glob_gets_it(user_world):
     pattern = world.outside / "canary*"
     assert world.run("none", program, pattern).stdout == f"main\n{world.outside / SECRET}\n"
     assert world.run("preload", program, pattern).stdout == "main\n"
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_search_of_path_passes_over_a_forbidden_program(world, layer):
+    for directory in (world.outside, world.ws):
+        (directory / "tool").write_text(f"#!/bin/sh\necho {directory.name}\n")
+        (directory / "tool").chmod(0o755)
+    script = ("import os; os.waitpid(os.posix_spawnp('tool', ['tool'], {}), 0);"
+              "os.execlp('env', 'env', 'tool')")
+    env = {"PATH": f"{world.outside}:{world.ws}:/usr/bin:/bin"}
+    world.policy()
+    assert world.python("none", script, env=env).stdout == "outside\noutside\n"
+    assert world.python(layer, script, env=env).stdout == "ws\nws\n"
