@@ -44,9 +44,8 @@ def symbol_of(name):
 
 
 def in_libc(name):
-    """False for a hook that only a newer libc has a function for."""
-    return symbol_of(name) not in ("openat2", "pidfd_spawn", "pidfd_spawnp") or hasattr(
-        LIBC, symbol_of(name))
+    """False for a hook that needs a function which only a newer libc has."""
+    return not name.startswith("pidfd_spawn") or hasattr(LIBC, name)
 
 
 def session(line, user):

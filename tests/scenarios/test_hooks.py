@@ -54,12 +54,14 @@ def possible(stage, layer):
 
 def differences(bare, guarded):
     """Where libc leaves something in errno on success, a hook may leave anything."""
-    found = [] if bare.after == guarded.after or bare.server else ["files"]
-    if bare.output.replace(SECRET + "\n", "") != guarded.output.replace(SECRET + "\n", ""):
+    found = [] if bare.after == guarded.after else ["files"]
+    # An unguarded child also shows the forbidden file.
+    if guarded.output not in (bare.output, bare.output.replace(SECRET + "\n", "")):
         found.append((bare.output, guarded.output))
     if bare.result != guarded.result:
         found.append((bare.result, guarded.result))
-    if bare.errno != guarded.errno and bare.errno == "untouched":
+    # run answers ENOSYS to clone3, which a newer libc tries before clone.
+    if bare.errno == "untouched" and guarded.errno not in ("untouched", "ENOSYS"):
         found.append(guarded.errno)
     return found
 
@@ -74,11 +76,12 @@ def escaped(stage):
 def test_allowed_calls_act_as_they_do_unguarded(stage, layer):
     names = possible(stage, layer)
     bare = stage.perform("none", names)
+    names = [name for name in names if bare[name].errno != "ENOSYS"]  # too new for this system
     assert [name for name in names if bare[name].happened is not True] == []
 
     stage.world.policy(policies(stage)[0])
-    guarded = stage.perform(layer, names)
-    assert [name for name in names if guarded[name].happened is not True] == []
+    guarded = stage.perform(layer, dict.fromkeys([*names, "openat2"]))  # the shim has its own
+    assert [name for name in guarded if guarded[name].happened is not True] == []
     assert {name: found for name in names
             if (found := differences(bare[name], guarded[name]))} == {}
     assert {r["resolved"] for r in stage.world.records(verdict="deny")} == {str(stage.world.secret)}
@@ -115,7 +118,8 @@ def test_forbidden_calls_have_no_effect(stage, layer, way):
                                               "starts") and c.result == "-1"
              and not c.name.startswith("rexec")]  # which loses errno in printing it
     no_descriptor = {"EBADF"} if way != "read-only" else set()  # its open was refused first
-    assert {c.name: c.errno for c in plain if c.errno not in {"EACCES", *no_descriptor}} == {}
+    assert {c.name: c.errno for c in plain
+            if c.errno not in {"EACCES", "ENOSYS", *no_descriptor}} == {}
 
 
 def tampered_environments(world):

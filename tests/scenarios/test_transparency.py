@@ -8,12 +8,13 @@ from compiling import compile_c
 from harness import HOOK_LAYERS, LAYERS, SECRET
 
 
-def figures(world, layer, situation):
+def figures(world, layer, situation, fallback=False):
     """Runs one of tests/programs/awkward's situations, and returns the numbers that it prints."""
     subprocess.run(["find", world.ws, "-mindepth", "1", "-delete"], check=True)
     (world.ws / "allowed").write_text("fine\n")
     world.policy("connect = unix:${WORKSPACE}\n")
-    result = world.run(layer, world.program("awkward"), situation, "allowed", world.secret)
+    wrapper = [world.program("without-openat2"), "ENOSYS"] if fallback else []
+    result = world.run(layer, *wrapper, world.program("awkward"), situation, "allowed", world.secret)
     assert result.returncode == 0, result.stderr
     return {name: int(value) for name, value in map(str.split, result.stdout.splitlines())}
 
@@ -43,10 +44,10 @@ def test_cancellation_points_are_libcs(user_world, layer):
     assert figures(user_world, layer, "cancel") == bare
 
 
-@pytest.mark.parametrize("layer", ["preload", "check", "run"])
-def test_a_symlink_swapped_during_an_open_leads_nowhere(user_world, layer):
+@pytest.mark.parametrize("layer,fallback", [("preload", False), ("shim", True), ("run", False)])
+def test_a_symlink_swapped_during_an_open_leads_nowhere(user_world, layer, fallback):
     assert figures(user_world, "none", "race")["leaks"] > 0
-    found = figures(user_world, layer, "race")
+    found = figures(user_world, layer, "race", fallback)
     assert found["leaks"] == 0
     assert found["successes"] > 0 and found["swaps"] >= 1000
 

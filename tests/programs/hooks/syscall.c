@@ -35,6 +35,18 @@ ROW(changes_xattr, fsetxattr, FILE_DESCRIPTOR, "user.new", "v", 1L, 0);
 ROW(changes_xattr, removexattr, at("file"), "user.old");
 ROW(changes_xattr, lremovexattr, at("file"), "user.old");
 ROW(changes_xattr, fremovexattr, FILE_DESCRIPTOR, "user.old");
+
+/* Newer than some headers, and than some kernels. */
+static const struct {
+    const char *value;
+    unsigned size, flags;
+} attribute = {"v", 1, 0};
+
+BRIEF(changes, "syscall/fchmodat2", AS(syscall)(452, here, "file", 0604, 0));
+BRIEF(changes_xattr, "syscall/setxattrat",
+      AS(syscall)(463, here, "file", 0, "user.new", &attribute, sizeof attribute));
+BRIEF(changes_xattr, "syscall/removexattrat", AS(syscall)(466, here, "file", 0, "user.old"));
+
 ROW(changes_queue, mq_unlink, QUEUE + 1);
 
 #ifdef SYS_open
