@@ -87,38 +87,55 @@ static size_t span(const char *text, int (*belongs)(int))
     return length;
 }
 
+/* Python's random names have underscores. */
+static int is_word_character(int character)
+{
+    return isalnum(character) || character == '_';
+}
+
+static int is_plain(int character)
+{
+    return islower(character) || character == '_';
+}
+
 /* Capitals or digits in the midst of a long word. */
 static bool looks_random(const char *word, size_t length)
 {
-    size_t plain = (isupper((unsigned char)word[0]) != 0) + span(word + 1, islower) +
-                   (islower((unsigned char)word[0]) != 0);
-    return length >= SHORTEST_RANDOM && plain < length;
+    return length >= SHORTEST_RANDOM && 1 + span(word + 1, is_plain) < length;
 }
 
-/* Where the made-up part of a word starts, or NULL. A name's first word may have a prefix. */
-static const char *random_part(const char *word, size_t length, bool first, bool temporary)
+/* A name's first word is a prefix and then the random part, whose length can only be guessed. */
+static const char *tail_of(const char *word, size_t length, bool first)
 {
-    size_t letters = span(word, islower), digits = span(word + letters, isdigit);
-    if (starts_with(word, "tmp") && length > strlen("tmp") && temporary)
-        return word + strlen("tmp");
-    if (letters + digits == length && digits >= SHORTEST_NUMBER)
-        return first ? word + letters : word;
-    if (!looks_random(word, length) || (first && !temporary))
-        return NULL;
     return first ? word + length - (length > LONGEST_RANDOM ? LONGEST_RANDOM : SHORTEST_RANDOM)
                  : word;
 }
 
+/* Where the made-up part of a word starts, or NULL. */
+static const char *random_part(const char *word, size_t length, bool first, bool temporary)
+{
+    size_t letters = span(word, is_plain), digits = span(word + letters, isdigit);
+    if (temporary && first && starts_with(word, "tmp") && length > strlen("tmp"))
+        return word + strlen("tmp");
+    if (looks_random(word, length) && (temporary || !first))
+        return tail_of(word, length, first);
+    if (letters + digits == length && digits >= SHORTEST_NUMBER)
+        return first ? word + letters : word;
+    return NULL;
+}
+
+/* Chance can make a random word look plain, so a temporary name gives up its last long one. */
 static const char *find_random_part(const char *name, bool temporary)
 {
     const char *last_long = NULL;
     bool first = true;
     for (const char *word = name; *word;) {
-        size_t length = span(word, isalnum);
+        size_t length = span(word, is_word_character);
         const char *part = length ? random_part(word, length, first, temporary) : NULL;
         if (part)
             return part;
-        last_long = length >= SHORTEST_RANDOM && !first ? word : last_long;
+        if (first ? length > LONGEST_RANDOM : length >= SHORTEST_RANDOM)
+            last_long = tail_of(word, length, first);
         first &= !length;
         word += length ? length : 1;
     }
@@ -141,6 +158,6 @@ void text_add_generalised(struct text *pattern, const char *name, bool temporary
         text_add_char(pattern, ANY_TEXT);
     else
         for (const char *at = random; at < extension; at++)
-            text_add_char(pattern, isalnum((unsigned char)*at) ? ANY_CHARACTER : *at);
+            text_add_char(pattern, is_word_character((unsigned char)*at) ? ANY_CHARACTER : *at);
     text_add(pattern, extension);
 }

@@ -1,8 +1,10 @@
 #include "learn/needs.h"
 
+#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 
+#include "calls/program.h"
 #include "report/reader.h"
 
 enum { DNS_PORT = 53, FIRST_PICKED_PORT = 32768, ADDRESS_SIZE = HOST_NAME_SIZE + 8 };
@@ -73,6 +75,16 @@ static bool is_own_descriptor(const struct log_record *record)
            starts_with(record->requested, "/dev/std");
 }
 
+/* libc's tmpfile ignores TMPDIR, but under run the shim sends it there. */
+static bool is_hookable_tmpfile(const struct log_record *record)
+{
+    char interpreter[PATH_MAX];
+    struct stat status;
+    return record->action == ACTION_WRITE && strcmp(record->requested, P_tmpdir) == 0 &&
+           starts_with(record->call, "open") && stat(record->program, &status) == 0 &&
+           program_inspect(AT_FDCWD, record->program, &status, interpreter) == PROGRAM_HOOKABLE;
+}
+
 static void take_request(struct needs *needs, const struct log_record *record)
 {
     struct address_pattern address;
@@ -80,7 +92,8 @@ static void take_request(struct needs *needs, const struct log_record *record)
     if (record->action > ACTION_EXEC && !starts_with(record->resolved, "unix:") &&
         !address_pattern_parse(&address, record->resolved) && address.kind == HOST_NETWORK)
         add_address(needs, record, &address);
-    else if (record->action > ACTION_EXEC || !is_own_descriptor(record))
+    else if (record->action > ACTION_EXEC ||
+             !(is_own_descriptor(record) || is_hookable_tmpfile(record)))
         add(needs, record, record->resolved);
     if (record->interpreter[0])
         add(needs, record, record->interpreter);

@@ -129,6 +129,33 @@ def test_temporary_names_are_generalised(user_world):
     passes_under_run(world, "bash", "-c", script)
 
 
+def test_tmpfile_is_no_reason_to_share_tmp(user_world):
+    command = ["python3", "-c", "import ctypes; assert ctypes.CDLL(None).tmpfile()"]
+    result, lines = learn(user_world, *command)
+    assert lines == ["include = default", "include = python"] and "warning" not in result.stderr
+    passes_under_run(user_world, *command)
+
+
+RANDOM_NAMES = """
+import os, random, string, sys
+random.seed(sys.argv[1])
+python, libc = string.ascii_lowercase + string.digits + "_", string.ascii_letters + string.digits
+for form, letters, count in [("tmp%s", python, 8), ("pip-build-%s", python, 8), ("data%s.json", python, 8),
+                             ("job.%s", libc, 6), ("cc%s.s", libc, 6), ("lock.%s", string.digits, 5)]:
+    for _ in range(100):
+        path = os.path.expanduser("~/") + form % "".join(random.choices(letters, k=count))
+        open(path, "w").close()
+        os.unlink(path)
+"""
+
+
+def test_the_usual_forms_of_random_name_are_recognised(user_world):
+    _, lines = learn(user_world, "python3", "-c", RANDOM_NAMES, "1")
+    assert lines[2:] == [f"write = ~/{pattern}" for pattern in
+                         ["cc*.s", "data*.json", "job.*", "lock.*", "pip-build-*", "tmp*"]]
+    passes_under_run(user_world, "python3", "-c", RANDOM_NAMES, "2")
+
+
 @pytest.mark.parametrize("name", ["home/.ssh/id_ed25519", "ws/.env", "home/app/server.key"])
 def test_a_secret_is_left_commented_out(user_world, name):
     world = user_world
