@@ -96,7 +96,7 @@ int report_read(struct report *report, FILE *stream)
     struct stat status;
     bool sized = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
     struct pass pass = {report, stream, sized ? status.st_size : 0, 0};
-    report->reserve = 112 * MIB;
+    report->reserve = 104 * MIB;
     report->runs = (struct table){
         .value_size = sizeof(struct run), .budget = 4 * MIB, .reserve = &report->reserve};
     sections_init(report->sections, &report->reserve);
