@@ -1,4 +1,4 @@
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libseccomp libmd nettle)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libseccomp nettle)
 find_package(Threads REQUIRED)
 
 # Each file in commands/ defines command_NAME, and is listed by being there.

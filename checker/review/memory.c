@@ -3,12 +3,11 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
-#include <sys/types.h>
 
-#include <sha2.h>
+#include "audit/digest.h"
 
 struct subject {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
+    char digest[DIGEST_TEXT_SIZE];
     size_t holders;
     bool being_asked, approved;
 };
@@ -18,25 +17,25 @@ static void *subjects;
 
 static int compare(const void *a, const void *b)
 {
-    return memcmp(a, b, SHA256_DIGEST_LENGTH);
+    return memcmp(a, b, DIGEST_TEXT_SIZE);
 }
 
-static void add_word(SHA2_CTX *digest, const char *word)
+static void add_word(struct digest *digest, const char *word)
 {
-    SHA256Update(digest, (const uint8_t *)word, strlen(word) + 1);
+    digest_add(digest, word, strlen(word) + 1);
 }
 
 static void identify(struct subject *subject, const struct finding *finding)
 {
     const struct rule *rule = finding->verdict.rule;
-    SHA2_CTX digest;
-    SHA256Init(&digest);
+    struct digest digest;
+    digest_begin(&digest);
     add_word(&digest, action_names[finding->action]);
     add_word(&digest, finding->resolved);
     if (rule && rule->action == ACTION_COMMAND)
         for (char *const *argument = finding->argv; argument && *argument; argument++)
             add_word(&digest, *argument);
-    SHA256Final(subject->digest, &digest);
+    digest_end(&digest, subject->digest);
 }
 
 struct subject *subject_hold(const struct finding *finding)

@@ -45,6 +45,16 @@ def test_it_gets_the_request_and_a_word_makes_the_answer_last(user_world, word, 
     assert (f"!{world.secret}" in world.policy_file.read_text()) == (word == "always")
 
 
+def test_always_finds_the_users_own_policy(user_world):
+    world = user_world
+    own = world.home / ".config/agentguard/policy.ini"
+    own.parent.mkdir(parents=True)
+    own.write_text("[policy]\ninclude = default\nunlisted = ask\n")
+    result = world.run("run", "cat", world.secret, options=approver(world, "echo always"))
+    assert SECRET in result.stdout and f"added to {own}" in result.stderr
+    assert own.read_text().endswith(f"\nread = {world.secret}\n")
+
+
 def test_one_that_hangs_is_ended_with_its_children(user_world):
     world = user_world
     options = approver(world, f"sleep 600 & echo $! >{world.root}/child; wait")
