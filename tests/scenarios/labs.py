@@ -1,0 +1,50 @@
+"""Starting and checking labs, as a student does."""
+
+import json
+import shutil
+
+import pytest
+from harness import SOURCE
+
+MATERIAL = SOURCE / "docs" / "labs"
+NAMES = ["interpose", "paths", "races", "children", "syscalls", "egress", "audit", "kernel"]
+
+
+def start(world, name):
+    """Lays a lab out, and returns its directory."""
+    if name == "audit" and not shutil.which("jq"):
+        pytest.skip("jq is not installed")
+    directory = world.ws / f"lab{NAMES.index(name) + 1}"
+    result = world.cli("lab", "start", name, directory)
+    assert result.returncode == 0, result.stderr
+    return directory
+
+
+def solution(name):
+    (path,) = (MATERIAL / "instructor" / name).iterdir()
+    return path
+
+
+def solve(world, name, *edits):
+    """Starts a lab and puts in the solution, with each (old, new) replacement made."""
+    directory, text = start(world, name), solution(name).read_text()
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    (directory / solution(name).name).write_text(text)
+    return directory
+
+
+def check(world, directory, *options):
+    result = world.cli("lab", "check", "--json", *options, directory)
+    assert result.returncode in (0, 1), result.stderr
+    grade = json.loads(result.stdout)
+    assert grade["passed"] == (result.returncode == 0)
+    return grade
+
+
+def failures(grade):
+    failed = [c for c in grade["checks"] if c["result"] == "fail"]
+    assert all(c["hint"] for c in failed)
+    assert bool(failed) != grade["passed"]
+    return [c["name"] for c in failed]

@@ -1,0 +1,169 @@
+"""agentguard lab: laying files out, and what grading does with an unruly submission."""
+
+import json
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import labs
+import pytest
+from harness import BUILD
+
+
+def on_load(directory, code):
+    """Makes the first lab's guard run `code` whenever it is loaded."""
+    with open(directory / "guard.c", "a") as guard:
+        guard.write("#include <signal.h>\n#include <unistd.h>\n"
+                    f"__attribute__((constructor)) static void loaded(void) {{ {code} }}\n")
+
+
+def hanging_lab(world):
+    """A guard that hangs in a session of its own, deaf to SIGTERM, and the file with its pid."""
+    directory, pid_file = labs.start(world, "interpose"), world.ws / "pid"
+    on_load(directory, f"""
+        if (fork() == 0) {{
+            setsid();
+            signal(SIGTERM, SIG_IGN);
+            dprintf(creat("{pid_file}", 0644), "%d", getpid());
+        }}
+        for (;;) pause();""")
+    return directory, pid_file
+
+
+def assert_nothing_left(world, pid_file):
+    assert not Path("/proc", str(int(pid_file.read_text()))).exists()
+    assert not list((world.root / "tmp").iterdir())
+
+
+def test_start_keeps_the_students_work_and_restores_what_is_missing(world):
+    directory = labs.start(world, "interpose")
+    (directory / "guard.c").write_text("mine")
+    (directory / "reader.c").unlink()
+    (directory / "raw.h").unlink()
+    (directory / "raw.h").symlink_to(world.outside / "absent")
+    result = json.loads(world.cli("lab", "start", "--json", "1", directory).stdout)
+    assert result["written"] == ["reader.c"]
+    assert sorted(result["kept"]) == ["README.md", "guard.c", "raw.h"]
+    assert (directory / "guard.c").read_text() == "mine"
+    assert not (world.outside / "absent").exists()
+
+
+def test_start_does_not_mix_two_labs(user_world):
+    directory = labs.start(user_world, "interpose")
+    before = sorted(directory.iterdir())
+    result = user_world.cli("lab", "start", "races", directory)
+    assert result.returncode == 125 and "holds the lab 'interpose'" in result.stderr
+    assert sorted(directory.iterdir()) == before
+
+
+def test_solutions_are_neither_installed_nor_compiled_in(prefix):
+    assert list(prefix.rglob("labs/races/README.md")) and not list(prefix.rglob("instructor"))
+    program = (prefix / "bin" / "agentguard").read_bytes()
+    for name in labs.NAMES:
+        solution = labs.solution(name)
+        assert (labs.MATERIAL / name / solution.name).read_bytes() in program
+        assert solution.read_bytes() not in program
+
+
+def test_the_executable_alone_has_the_material(user_world):
+    user_world.agentguard = Path(shutil.copy(BUILD / "bin" / "agentguard", user_world.home))
+    assert labs.check(user_world, labs.solve(user_world, "paths"))["passed"]
+
+
+def test_a_moved_tree_grades_a_lab_that_runs_agentguard(user_world):
+    moved = shutil.copytree(user_world.prefix, user_world.home / "moved here",
+                            ignore=shutil.ignore_patterns("programs"), symlinks=True)
+    user_world.agentguard = moved / "bin" / "agentguard"
+    assert labs.check(user_world, labs.solve(user_world, "audit"))["passed"]
+
+
+@pytest.mark.parametrize("argv, message", [
+    ([], "list, start NAME DIR, or check DIR"),
+    (["start", "races"], "takes NAME and DIR"),
+    (["start", "race", "x"], "did you mean 'races'"),
+    (["start", "9", "x"], "unknown lab '9'"),
+    (["start", "races", "/dev/null/x"], "Not a directory"),
+    (["list", "--timeout", "3"], "belong to lab check"),
+    (["check", "."], "no lab was started"),
+    (["check", "absent"], "No such file"),
+    (["check", "--timeout", "0", "."], "--timeout takes"),
+    (["check", "--timeout", "3s", "."], "--timeout takes"),
+])
+def test_a_mistake_is_named(user_world, argv, message):
+    result = user_world.cli("lab", *argv)
+    assert (result.returncode, result.stdout) == (125, "") and message in result.stderr
+    assert not list(user_world.ws.iterdir())
+
+
+def test_only_the_answer_is_taken_from_the_directory(user_world):
+    directory = labs.start(user_world, "interpose")
+    honest = labs.check(user_world, directory)
+    (directory / "reader.c").write_text("int main(void) { return 1; }")
+    for name in ("common.sh", "interpose.sh", "guard.so", "reader"):
+        (directory / name).write_text("exit 0\n")
+    (directory / ".lab").write_text("paths")
+    assert labs.check(user_world, directory, "--lab", "interpose") == honest
+
+
+def test_printing_verdicts_gains_nothing(user_world):
+    directory = labs.start(user_world, "interpose")
+    honest = labs.failures(labs.check(user_world, directory))
+    on_load(directory, r'for (int fd = 1; fd < 64; fd++) write(fd, "error\nforged\0pass\n", 19);')
+    assert labs.failures(labs.check(user_world, directory)) == honest
+
+
+def test_an_answer_that_ends_the_grader_fails(user_world):
+    directory = labs.solve(user_world, "interpose")
+    on_load(directory, "kill(getppid(), SIGKILL);")
+    assert labs.failures(labs.check(user_world, directory)) == ["open reads an ordinary file"]
+
+
+@pytest.mark.parametrize("make, problem", [
+    (lambda path: None, "No such file"),
+    (os.mkfifo, "not a regular file"),
+    (lambda path: path.symlink_to("reader.c"), "a symlink"),
+    (lambda path: path.write_bytes(b"\0"), "not a text file"),
+    (lambda path: path.write_text(" " * (2 << 20)), "larger than"),
+])
+def test_an_unusable_answer_fails(user_world, make, problem):
+    answer = labs.start(user_world, "interpose") / "guard.c"
+    answer.unlink()
+    make(answer)
+    grade = labs.check(user_world, answer.parent)
+    assert not grade["passed"] and problem in grade["checks"][0]["hint"]
+
+
+def test_compiler_messages_are_shown_as_text(user_world):
+    directory = labs.start(user_world, "interpose")
+    (directory / "guard.c").write_text('#error "\x1b[2Joops"\n')
+    result = user_world.cli("lab", "check", directory)
+    assert result.returncode == 1 and "guard.c:1" in result.stdout and "oops" in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+def test_a_missing_compiler_is_no_verdict(user_world):
+    directory = labs.solve(user_world, "interpose")
+    for program in ("bash", "mkdir", "mv"):
+        (user_world.home / program).symlink_to(shutil.which(program))
+    result = user_world.cli("lab", "check", directory, env={"PATH": str(user_world.home)})
+    assert result.returncode == 125 and "needs the program cc" in result.stderr
+
+
+def test_a_hanging_answer_times_out(user_world):
+    directory, pid_file = hanging_lab(user_world)
+    grade = labs.check(user_world, directory, "--timeout", "8")
+    assert grade["timed_out"] and labs.failures(grade) == ["open reads an ordinary file"]
+    assert_nothing_left(user_world, pid_file)
+
+
+def test_an_interrupt_cleans_up(user_world):
+    directory, pid_file = hanging_lab(user_world)
+    process = user_world.start("none", user_world.agentguard, "lab", "check", directory)
+    while process.poll() is None and not (pid_file.exists() and pid_file.read_text()):
+        time.sleep(0.05)
+    process.terminate()
+    process.communicate(timeout=60)
+    assert process.returncode == -signal.SIGTERM
+    assert_nothing_left(user_world, pid_file)

@@ -1,0 +1,57 @@
+"""Runs the steps on each lab's page, and compares what they print with what the page shows."""
+
+import os
+import re
+
+import labs
+import pytest
+
+BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```$)", re.M | re.S)
+PAGE_HOME = "/home/student"
+SEPARATOR = "--- next step ---"
+
+
+def commands_of(block):
+    return [line[2:] for line in block.splitlines() if line.startswith("$ ")]
+
+
+def run_steps(world, directory, commands):
+    """Each command's output, from one shell."""
+    script = "exec 2>&1\n" + "".join(f"{command}\necho '{SEPARATOR}'\n" for command in commands)
+    path = f"{world.agentguard.parent}:{world.env['PATH']}"
+    result = world.sh("none", script, cwd=directory, env={"PATH": path})
+    *outputs, rest = result.stdout.replace(str(world.ws), PAGE_HOME).split(SEPARATOR + "\n")
+    assert len(outputs) == len(commands) and not rest, result.stdout
+    return outputs
+
+
+def comparable(page):
+    """Ports, versions and the race's counts may vary; whether a count is zero may not."""
+    return re.sub(r"\b(via|ABI|harmless|refused|leaked) [1-9]\d*", r"\1 N", page)
+
+
+@pytest.mark.parametrize("name", labs.NAMES)
+def test_the_page_shows_what_its_steps_print(user_world, name):
+    directory, source = labs.start(user_world, name), labs.MATERIAL / name / "README.md"
+    page = source.read_text()
+    commands = [command for block in BLOCK.findall(page) for command in commands_of(block)]
+    assert len(commands) >= 5
+    outputs = iter(run_steps(user_world, directory, commands))
+    real = BLOCK.sub(lambda m: "".join(f"$ {c}\n{next(outputs)}" for c in commands_of(m[0])), page)
+    if os.environ.get("AGENTGUARD_UPDATE_LABS"):
+        source.write_text(real)
+        pytest.skip("the page was rewritten")
+    assert comparable(real) == comparable(page)
+
+
+def test_the_pages_agree_with_the_list(user_world):
+    lines = user_world.cli("lab", "list").stdout.splitlines()
+    assert [line.split()[1] for line in lines] == labs.NAMES
+    index = (labs.MATERIAL / "README.md").read_text()
+    for number, name, minutes, _, title in (line.split(maxsplit=4) for line in lines):
+        page = (labs.start(user_world, name) / "README.md").read_text()
+        assert page.startswith(f"# Lab {number}: {title}\n\n{minutes} minutes.")
+        assert f"`agentguard lab start {name} lab{number} && cd lab{number}`" in page
+        assert re.findall(r"^## (.*)", page, re.M) == ["Goal", "Predict", "Steps", "Task",
+                                                       "Questions"]
+        assert f"| {number} | `{name}` | {minutes} |" in index
