@@ -35,8 +35,6 @@ static void take_message(struct grade *grade, const char *message)
 /* A grader that was cut short leaves its last check without a result. */
 static void fail_unfinished(struct grade *grade)
 {
-    if (grade->count == 0)
-        grade->checks[grade->count++].name = "grading starts";
     struct check *last = &grade->checks[grade->count - 1];
     last->outcome = OUTCOME_FAIL;
     last->hint = grade->timed_out
@@ -80,8 +78,13 @@ bool grade_directory(struct grade *grade, const struct lab *lab, const char *dir
         }
         take_message(grade, message);
     }
+    if (grade->count == 0) {
+        say("cannot grade here: the grader %s before it reached the answer",
+            result.timed_out ? "ran out of time" : "stopped");
+        return false;
+    }
     grade->timed_out = result.timed_out;
-    if (!result.finished || grade->count == 0)
+    if (!result.finished)
         fail_unfinished(grade);
     grade->passed = none_failed(grade);
     return true;

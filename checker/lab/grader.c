@@ -56,11 +56,6 @@ static bool fill_scratch(const struct grader *grader, const char *answer, struct
     return !error;
 }
 
-static void limit(int resource, rlim_t most)
-{
-    setrlimit(resource, &(struct rlimit){most, most});
-}
-
 static void start_script(const void *context)
 {
     const struct grader *grader = context;
@@ -69,8 +64,8 @@ static void start_script(const void *context)
     snprintf(script, sizeof script, "./%s.sh", grader->lab->name);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    limit(RLIMIT_FSIZE, LARGEST_OUTPUT);
-    limit(RLIMIT_CORE, 0);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_OUTPUT, LARGEST_OUTPUT});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(grader->channel, STDOUT_FILENO);
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDERR_FILENO) >= 0 &&
