@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import SOURCE
 
-SCREEN_LINES = 40
+SCREEN_LINES = 36
 
 
 def test_a_clone_builds_shows_each_layer_and_installs(user_world):
