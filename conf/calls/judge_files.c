@@ -73,7 +73,8 @@ static int locate_new(struct judgement *judgement, const struct call *call, size
     int error = locate(judgement, call, which, RESOLVE_ENTRY);
     if (error || exists(place))
         return error ? error : -EEXIST;
-    return place->trailing_slash && call->row->kind != CALL_MKDIR ? -ENOENT : 0;
+    bool names_directory = place->trailing_slash && call->row->kind != CALL_MKDIR;
+    return names_directory || place->in_removed_directory ? -ENOENT : 0;
 }
 
 static struct finding *find(struct judgement *judgement, const struct call *call, size_t which,
@@ -119,7 +120,7 @@ static int judge_open(struct judgement *judgement, const struct call *call)
     int error = locate(judgement, call, 0, how);
     if (error)
         return error;
-    if (exists(place) ? exclusive : !(flags & O_CREAT))
+    if (exists(place) ? exclusive : !(flags & O_CREAT) || place->in_removed_directory)
         return exists(place) ? -EEXIST : -ENOENT;
     if (flags & O_CREAT && S_ISDIR(place->status.st_mode))
         return -EISDIR;
@@ -192,7 +193,7 @@ static int judge_rename(struct judgement *judgement, const struct call *call)
         return -EBUSY;
     if (places[1].last != LAST_PLAIN)
         return call->flags & RENAME_NOREPLACE ? -EEXIST : -EBUSY;
-    if (!exists(&places[0]) || (exchange && !exists(&places[1])))
+    if (!exists(&places[0]) || (exchange && !exists(&places[1])) || places[1].in_removed_directory)
         return -ENOENT;
     if (call->flags & RENAME_NOREPLACE && exists(&places[1]))
         return -EEXIST;

@@ -1,16 +1,14 @@
 #include "engine/resolve.h"
 
+#include <bsd/string.h>
 #include <errno.h>
-#include <sys/single_threaded.h>
-#include <sys/statfs.h>
 
 #include "engine/pin.h"
+#include "engine/route.h"
 #include "engine/sys.h"
 #include "engine/text.h"
 
 enum { MAX_LINKS = 40 };
-
-static const char deleted_suffix[] = " (deleted)";
 
 struct walk {
     struct place *place;
@@ -20,6 +18,8 @@ struct walk {
     char *pending; /* ends where its buffer ends, so that a link's text can go in front */
     size_t root_length;
     int links;
+    bool anchored; /* goes from another process's directories, and not down from the root */
+    bool stopped;  /* by the viewpoint */
 };
 
 pid_t proc_path_owner(const char *path, const char **rest)
@@ -36,23 +36,6 @@ pid_t proc_path_owner(const char *path, const char **rest)
     }
     *rest = path;
     return (pid_t)owner;
-}
-
-const char *place_name(const struct place *place, int *dir)
-{
-    *dir = place->start_length ? place->start : AT_FDCWD;
-    if (!place->start_length)
-        return place->length ? place->path : "/";
-    return place->length > place->start_length ? place->path + place->start_length + 1 : ".";
-}
-
-int place_open(const struct place *place, int flags, mode_t mode)
-{
-    int dir;
-    const char *name = place_name(place, &dir);
-    if (place->proc_link[0])
-        return (int)sys_call(SYS_openat, AT_FDCWD, place->proc_link, flags & ~O_NOFOLLOW, mode);
-    return pin_open(dir, name, flags, mode);
 }
 
 static void cut(struct place *place, size_t length)
@@ -78,31 +61,6 @@ static void spell_root(struct place *place)
 {
     if (place->length == 0)
         append(place, "", 0);
-}
-
-static void descriptor_link(struct text link, const struct viewpoint *viewpoint, int fd)
-{
-    /* With one thread the two are the same, and the first is a shorter walk. */
-    const char *own = __libc_single_threaded ? "/proc/self" : "/proc/thread-self";
-    text_add(&link, viewpoint->thread ? "/proc/" : own);
-    if (viewpoint->thread)
-        text_add_number(&link, (uint64_t)viewpoint->thread, 1);
-    text_add(&link, fd == AT_FDCWD ? "/cwd" : "/fd/");
-    if (fd != AT_FDCWD)
-        text_add_number(&link, (uint64_t)fd, 1);
-}
-
-/* An unlinked file is judged by the name it had. The suffix may also be part of a real name. */
-static bool strip_deleted(char *target, const char *link)
-{
-    struct stat named, linked;
-    if (!ends_with(target, deleted_suffix))
-        return false;
-    if (sys_stat(AT_FDCWD, target, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
-        sys_stat(AT_FDCWD, link, &linked, 0) == 0 && same_file(&named, &linked))
-        return false;
-    target[strlen(target) - strlen(deleted_suffix)] = '\0';
-    return true;
 }
 
 static int explain_missing_link(const struct viewpoint *viewpoint, int fd)
@@ -131,6 +89,7 @@ static int begin(struct place *place, const struct viewpoint *viewpoint, int dir
 {
     place->start = dir;
     place->start_length = 0;
+    place->anchor[0] = '\0';
     if (at_root) {
         cut(place, 0);
         return 0;
@@ -175,22 +134,24 @@ bool resolve_guess(struct place *place, const struct viewpoint *viewpoint, int d
     return true;
 }
 
-static int stat_place(struct place *place)
-{
-    int dir;
-    const char *name = place_name(place, &dir);
-    return sys_stat(dir, name, &place->status, AT_SYMLINK_NOFOLLOW);
-}
-
 /* What any lookup needs: a directory that may be searched. */
 static int check_searchable(struct place *place)
 {
     size_t length = place->length;
     int error = append(place, ".", 1);
     if (!error)
-        error = stat_place(place);
+        error = place_stat(place);
     cut(place, length);
     return error;
+}
+
+static void go_up(struct place *place)
+{
+    bool lifts_anchor = place->anchor[0] && place->length == place->start_length &&
+                        strlcat(place->anchor, "/..", sizeof place->anchor) < sizeof place->anchor;
+    cut(place, (size_t)(strrchr(place->path, '/') - place->path));
+    if (lifts_anchor)
+        place->start_length = place->length;
 }
 
 static int step_dots(struct walk *walk, size_t dots)
@@ -198,7 +159,7 @@ static int step_dots(struct walk *walk, size_t dots)
     struct place *place = walk->place;
     int error = walk->flags & RESOLVE_IMAGINE ? 0 : check_searchable(place);
     if (dots == 2 && place->length > walk->root_length)
-        cut(place, (size_t)(strrchr(place->path, '/') - place->path));
+        go_up(place);
     place->last = dots == 2 ? LAST_DOT_DOT : LAST_DOT;
     return error;
 }
@@ -224,10 +185,7 @@ static int read_link(const struct walk *walk)
         }
         return 0;
     }
-    int dir;
-    const char *name = place_name(walk->place, &dir);
-    long length = sys_readlink(dir, name, walk->space->link, sizeof walk->space->link);
-    return length < 0 ? (int)length : 0;
+    return place_readlink(walk->place, walk->space->link, sizeof walk->space->link);
 }
 
 /* The place becomes the object behind `place->proc_link`, whose text is `target`. */
@@ -263,29 +221,28 @@ static int splice_link(struct walk *walk)
     return 0;
 }
 
-static bool mount_forbids_links(int dir, const char *link)
+static int follow_plain_link(struct walk *walk, bool last)
 {
-    enum { NO_SYMLINK_FOLLOWING = 0x2000 };
-    struct statfs mount = {.f_flags = NO_SYMLINK_FOLLOWING};
-    int fd = sys_open(dir, link, O_PATH | O_NOFOLLOW, 0);
-    if (fd >= 0) {
-        sys_call(SYS_fstatfs, fd, &mount);
-        sys_close(fd);
-    }
-    return mount.f_flags & NO_SYMLINK_FOLLOWING;
+    bool kernel_knows = last && !(walk->flags & (RESOLVE_IMAGINE | RESOLVE_START_IS_ROOT)) &&
+                        !starts_with(walk->space->link, "/proc/");
+    int error = kernel_knows ? place_may_be_followed(walk->place) : 0;
+    return error ? error : splice_link(walk);
 }
 
-/* Reading a link's text must not get round protected_symlinks or a nosymfollow mount. */
-static int kernel_would_follow(const struct walk *walk)
+/* Goes on from the directory behind a /proc link. */
+static int pass_proc_link(struct walk *walk)
 {
-    int dir;
-    struct stat status;
-    const char *name = place_name(walk->place, &dir);
-    if (walk->flags & (RESOLVE_IMAGINE | RESOLVE_START_IS_ROOT) ||
-        starts_with(walk->space->link, "/proc/"))
-        return 0;
-    int error = sys_stat(dir, name, &status, 0);
-    return error == -EACCES || (error == -ELOOP && mount_forbids_links(dir, name)) ? error : 0;
+    struct place *place = walk->place;
+    char *target = walk->space->link;
+    if (target[0] != '/')
+        return -ENOTDIR;
+    if (!walk->anchored || place->length >= sizeof place->anchor)
+        return splice_link(walk);
+    memcpy(place->anchor, place->path, place->length + 1);
+    strip_deleted(target, place->anchor);
+    cut(place, target[1] ? strlcpy(place->path, target, sizeof place->path) : 0);
+    place->start_length = place->length;
+    return 0;
 }
 
 static int follow_link(struct walk *walk, bool last)
@@ -298,14 +255,12 @@ static int follow_link(struct walk *walk, bool last)
         return -ELOOP;
     int error =
         viewpoint->meet_link ? viewpoint->meet_link(viewpoint->context, place->path, owner) : 0;
-    if (error)
+    if ((walk->stopped = error != 0))
         return error;
-    if (!owner) {
-        error = last ? kernel_would_follow(walk) : 0;
-        return error ? error : splice_link(walk);
-    }
+    if (!owner)
+        return follow_plain_link(walk, last);
     if (!last || place->length >= sizeof place->proc_link)
-        return walk->space->link[0] == '/' ? splice_link(walk) : -ENOTDIR;
+        return pass_proc_link(walk);
     memcpy(place->proc_link, place->path, place->length + 1);
     bool own =
         starts_with(rest, "/fd/") && (owner == viewpoint->thread || owner == process_of(viewpoint));
@@ -339,7 +294,7 @@ static int step(struct walk *walk, const char *name, size_t length)
 
 static int finish(struct place *place, unsigned flags)
 {
-    int error = place->proc_link[0] ? 0 : stat_place(place);
+    int error = place->proc_link[0] ? 0 : place_stat(place);
     spell_root(place);
     if (error == -ENOENT || flags & RESOLVE_IMAGINE)
         return 0;
@@ -378,39 +333,49 @@ static bool resolve_at_once(struct place *place, const struct viewpoint *viewpoi
     return true;
 }
 
+static int walk_name(struct walk *walk, int dir, const char *name, size_t length)
+{
+    struct place *place = walk->place;
+    struct resolve_space *space = walk->space;
+    bool rooted = walk->flags & RESOLVE_START_IS_ROOT;
+    int error = 0, removed = begin(place, walk->viewpoint, dir, name[0] == '/' && !rooted);
+    if (removed < 0)
+        return removed;
+    if (walk->viewpoint->thread && (walk->anchored || removed)) {
+        descriptor_link(TEXT_OVER(place->anchor), walk->viewpoint, dir);
+        place->start_length = place->length;
+    }
+    size_t start_length = place->start_length;
+    walk->root_length = rooted ? place->length : 0;
+    walk->pending = memcpy(space->pending + sizeof space->pending - length - 1, name, length + 1);
+    place->last = LAST_DOT;
+    while (!error && *(walk->pending += strspn(walk->pending, "/"))) {
+        const char *component = walk->pending;
+        walk->pending += strcspn(component, "/");
+        error = step(walk, component, (size_t)(walk->pending - component));
+    }
+    place->in_removed_directory = removed && place->start_length == start_length;
+    return error ? error : finish(place, walk->flags);
+}
+
 int resolve(struct place *place, const struct viewpoint *viewpoint, int dir, const char *name,
             unsigned flags, struct resolve_space *space)
 {
-    struct walk walk = {place, viewpoint, space, flags, NULL, 0, 0};
+    struct walk walk = {.place = place, .viewpoint = viewpoint, .space = space, .flags = flags};
     size_t length = strnlen(name, PATH_MAX);
-    bool rooted = flags & RESOLVE_START_IS_ROOT;
     int error = 0;
     memset(place, 0, offsetof(struct place, path) + 1);
     if (length == PATH_MAX)
         return -ENAMETOOLONG;
     if (length == 0)
         return resolve_descriptor(place, viewpoint, dir);
-    if (!rooted && resolve_at_once(place, viewpoint, dir, name, &error))
+    if (!(flags & RESOLVE_START_IS_ROOT) && resolve_at_once(place, viewpoint, dir, name, &error))
         return error;
-    int removed = begin(place, viewpoint, dir, name[0] == '/' && !rooted);
-    if (removed < 0)
-        return removed;
-    /* All that is left of a removed directory is the way out of it. */
-    if (removed && viewpoint->thread) {
-        if (!starts_with(name, "..") || (name[2] && name[2] != '/'))
-            return -ENOENT;
-        walk.flags |= RESOLVE_IMAGINE;
-    }
-    walk.root_length = rooted ? place->length : 0;
-    walk.pending = memcpy(space->pending + sizeof space->pending - length - 1, name, length + 1);
-    place->last = LAST_DOT;
-    while (!error && *(walk.pending += strspn(walk.pending, "/"))) {
-        const char *component = walk.pending;
-        walk.pending += strcspn(component, "/");
-        error = step(&walk, component, (size_t)(walk.pending - component));
-        walk.flags = flags;
-    }
-    if (error || (error = finish(place, flags)))
+    error = walk_name(&walk, dir, name, length);
+    if (error != -EACCES || !viewpoint->thread || walk.stopped)
         return error;
-    return removed && place->start_length && !place->status.st_mode ? -ENOENT : 0;
+    /* A process can work in a directory whose ancestors it may not search. */
+    walk.anchored = true;
+    walk.links = 0;
+    return walk_name(&walk, dir, name, length);
 }

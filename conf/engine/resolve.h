@@ -29,9 +29,11 @@ struct place {
     size_t length;
     int start;           /* `path + start_length` is relative to this descriptor, */
     size_t start_length; /* unless this is 0 */
+    char anchor[128];    /* if set, a /proc link that stands in for the descriptor */
     struct stat status;  /* st_mode is 0 when nothing has the name */
     enum last_name last;
     bool trailing_slash;
+    bool in_removed_directory; /* where nothing can be made */
 
     /* Set when the name ends in a /proc link, which leads to an object rather than to a name. */
     char proc_link[64];
@@ -62,11 +64,11 @@ int resolve(struct place *place, const struct viewpoint *viewpoint, int dir, con
 bool resolve_guess(struct place *place, const struct viewpoint *viewpoint, int dir,
                    const char *name);
 
-/* The descriptor and name by which the calling process reaches the place. */
-const char *place_name(const struct place *place, int *dir);
-
 /* Opens the place itself. -ELOOP means that a symlink has appeared since it was resolved. */
 int place_open(const struct place *place, int flags, mode_t mode);
+
+/* Opens the directory that holds the place, with O_PATH and in the same way. */
+int place_open_parent(const struct place *place);
 
 /* The process whose /proc directory holds `path`, or 0. *rest is what follows it and any task. */
 pid_t proc_path_owner(const char *path, const char **rest);
