@@ -3,51 +3,89 @@
 #include "engine/glob.h"
 #include "engine/text.h"
 
-enum { MOST_NAMES = 24 };
+enum { MOST_NAMES = 32 };
 
-/* A name matches from the start of any component, and covers what lies beneath it. */
-static const struct {
-    const char *kind;
+enum { IN_DEPENDENCIES = 1, AS_A_WHOLE = 2 };
+
+/*
+ * A name matches from the start of any component, and covers what lies beneath it. An installed
+ * package is full of build files, so only some kinds count IN_DEPENDENCIES. An agent unpacks
+ * hundreds of files into its settings, so those directories count AS_A_WHOLE.
+ */
+static const struct kind {
+    const char *title;
     const char *names[MOST_NAMES];
-    bool in_dependencies; /* false: an installed package is full of these */
+    unsigned flags;
 } kinds[] = {
     {"git hook",
      {".git/hooks/*", ".git/modules/*/hooks/*", ".husky", ".githooks", ".pre-commit-config.yaml",
       "lefthook.yml"},
-     true},
+     IN_DEPENDENCIES},
     {"git settings",
      {".git/config", ".git/modules/*/config", ".git/*config.worktree", ".git/*commondir",
       ".gitconfig", ".config/git", ".gitmodules"},
-     true},
+     IN_DEPENDENCIES},
     {"shell start-up file",
      {".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases",
       ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".config/fish", ".envrc", "etc/profile",
       "etc/profile.d", "etc/bash.bashrc"},
-     true},
+     IN_DEPENDENCIES},
     {"login or service settings",
      {".ssh", ".config/autostart", ".config/systemd", "etc/systemd", "etc/cron*", "var/spool/cron",
       "etc/ld.so.preload"},
-     true},
-    {"program on the PATH", {".local/bin", ".cargo/bin", "usr/local/bin"}, true},
-    {"agentguard policy", {".config/agentguard", "etc/agentguard"}, true},
-    {"Python start-up file", {"site-packages/*.pth", "sitecustomize.py", "usercustomize.py"}, true},
-    {"agent or editor settings",
-     {".vscode", ".idea", ".cursor", ".codex", ".gemini", ".claude", ".mcp.json", ".aider.conf.yml",
-      ".vimrc", ".config/nvim", ".config/Code", ".devcontainer"},
-     false},
+     IN_DEPENDENCIES},
+    {"program on the PATH", {".local/bin", ".cargo/bin", "usr/local/bin"}, IN_DEPENDENCIES},
+    {"agentguard policy", {".config/agentguard", "etc/agentguard"}, IN_DEPENDENCIES},
+    {"Python start-up file",
+     {"site-packages/*.pth", "sitecustomize.py", "usercustomize.py"},
+     IN_DEPENDENCIES},
+    {"editor settings",
+     {".vscode", ".idea", ".cursor", ".vimrc", ".config/nvim", ".config/Code", ".devcontainer"},
+     0},
+    {"agent settings",
+     {".mcp.json",
+      ".aider.conf.yml",
+      ".claude.json",
+      ".claude/settings*",
+      ".claude/CLAUDE.md",
+      ".claude/hooks",
+      ".claude/commands",
+      ".claude/agents",
+      ".claude/skills",
+      ".claude/rules",
+      ".claude/plugins",
+      ".codex/config*",
+      ".codex/.env",
+      ".codex/AGENTS*",
+      ".codex/hooks*",
+      ".codex/prompts",
+      ".codex/skills",
+      ".codex/rules",
+      ".codex/plugins",
+      ".gemini/settings*",
+      ".gemini/.env",
+      ".gemini/GEMINI.md",
+      ".gemini/trustedFolders.json",
+      ".gemini/hooks",
+      ".gemini/commands",
+      ".gemini/agents",
+      ".gemini/skills",
+      ".gemini/policies",
+      ".gemini/extensions"},
+     AS_A_WHOLE},
     {"CI workflow",
      {".github/workflows", ".github/actions", ".gitlab-ci.yml", ".circleci", ".travis.yml",
       ".buildkite", "Jenkinsfile", "azure-pipelines.yml"},
-     false},
+     0},
     {"build script",
      {"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "configure",
       "justfile", "Rakefile", "Dockerfile", "build.rs", "build.gradle", "build.gradle.kts",
       "gradlew", "setup.py", "conftest.py", "tox.ini"},
-     false},
+     0},
     {"package manifest",
      {"package.json", ".npmrc", ".yarnrc.yml", "pyproject.toml", "Cargo.toml", ".cargo/config*",
       "Gemfile", "pom.xml"},
-     false},
+     0},
 };
 enum { KIND_COUNT = sizeof kinds / sizeof *kinds };
 
@@ -74,28 +112,31 @@ static bool may_begin_a_name(const char *component)
     return component[0] && begins[(uint8_t)component[0]][(uint8_t)component[1]];
 }
 
-static const char *kind_at(const char *component, bool is_dependency, bool moved)
+static struct runs_later match_at(const char *path, const char *component, bool is_dependency,
+                                  bool moved)
 {
-    for (size_t i = 0; i < KIND_COUNT; i++) {
-        if (is_dependency && !kinds[i].in_dependencies)
+    for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
+        if (is_dependency && !(kind->flags & IN_DEPENDENCIES))
             continue;
-        for (const char *const *name = kinds[i].names; *name; name++)
-            if (**name == *component && name_matches(*name, component, moved))
-                return kinds[i].kind;
+        for (const char *const *name = kind->names; *name; name++) {
+            if (**name != *component || !name_matches(*name, component, moved))
+                continue;
+            const char *end = component + strnlen(component, strcspn(*name, "*"));
+            end = strchrnul(end, kind->flags & AS_A_WHOLE ? '/' : '\0');
+            return (struct runs_later){kind->title, (size_t)(end - path)};
+        }
     }
-    return NULL;
+    return (struct runs_later){0};
 }
 
-const char *runs_later_as(const char *path, bool moved)
+struct runs_later runs_later_as(const char *path, bool moved)
 {
+    struct runs_later found = {0};
     if (ends_with(path, ".sample") && strstr(path, "/hooks/"))
-        return NULL;
+        return found;
     bool is_dependency = strstr(path, "/node_modules/") || strstr(path, "/site-packages/");
-    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
-        const char *kind =
-            may_begin_a_name(slash + 1) ? kind_at(slash + 1, is_dependency, moved) : NULL;
-        if (kind)
-            return kind;
-    }
-    return NULL;
+    for (const char *slash = path; !found.kind && (slash = strchr(slash, '/')); slash++)
+        if (may_begin_a_name(slash + 1))
+            found = match_at(path, slash + 1, is_dependency, moved);
+    return found;
 }

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
-/*
- * What kind of file this is, such as "git hook", or NULL for an ordinary one. A path that was
- * `moved`, by rename or link, also counts as what it may have brought along: .git as its hooks.
- */
-const char *runs_later_as(const char *path, bool moved);
+struct runs_later {
+    const char *kind; /* such as "git hook"; NULL for an ordinary file */
+    size_t length;    /* how much of the path to report */
+};
+
+/* A path `moved` by rename or link counts as what it may have brought along: .git as its hooks. */
+struct runs_later runs_later_as(const char *path, bool moved);

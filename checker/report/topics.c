@@ -248,12 +248,16 @@ static bool add_change(struct report_section *sections, const struct log_record 
         return false;
     place.changes = change_made_by(record->call);
     sections_add(sections, TOPIC_CHANGED, place, parts);
-    bool moved = place.changes & (1U << RENAMED | 1U << LINKED);
-    parts[NOTE] = tmpdir[0] && path_within(path, tmpdir) ? NULL : runs_later_as(path, moved);
+    struct runs_later later = runs_later_as(path, place.changes & (1U << RENAMED | 1U << LINKED));
+    if (!later.kind || (tmpdir[0] && path_within(path, tmpdir)))
+        return false;
+    char target[PART_BYTES];
+    snprintf(target, sizeof target, "%.*s", (int)later.length, path);
+    parts[TARGET] = target;
+    parts[NOTE] = later.kind;
     parts[PROGRAM] = record->program;
-    if (parts[NOTE])
-        sections_add(sections, TOPIC_RUNS_LATER, place, parts);
-    return parts[NOTE] != NULL;
+    sections_add(sections, TOPIC_RUNS_LATER, place, parts);
+    return true;
 }
 
 /* What came of a request that went ahead. */

@@ -95,6 +95,16 @@ def test_a_directory_moved_into_place_counts_as_its_contents(w):
         "/work/.github", "/work/.git/hooks"]
 
 
+def test_an_agents_own_state_does_not_drown_its_settings(w):
+    run = Run()
+    for name in ("sessions/1.jsonl", "state.sqlite", "skills/a/SKILL.md", "skills/b/SKILL.md",
+                 "config.toml"):
+        run.request("write", "/home/me/.codex/" + name)
+    rows = summary(w, run)["attention"]["runs_later"]["rows"]
+    assert [(row["target"], row["count"]) for row in rows] == [
+        ("/home/me/.codex/skills", 2), ("/home/me/.codex/config.toml", 1)]
+
+
 def test_bookkeeping_directories_are_folded(w):
     run = Run()
     for path in ("/work/.git/HEAD", "/work/.git/index", "/tmp/private/a", "/tmp/private/b",
@@ -111,7 +121,7 @@ def test_whatever_the_persistence_profile_names_is_flagged(w):
     paths = {"/home/me/" + re.sub(r"[~*]+", "x", pattern) for pattern in patterns}
     run = Run()
     for path in paths:
-        run.request("write", path)
+        run.request("write", path, call="rename")
     assert len(paths) > 20
     assert set(targets(summary(w, run)["attention"]["runs_later"])) == paths
 
