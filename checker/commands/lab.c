@@ -75,9 +75,9 @@ static int start_lab(struct invocation *invocation)
         puts("}");
         return 0;
     }
-    fputs("Go to ", stdout);
+    fputs("The steps are in ", stdout);
     print_visible(stdout, directory);
-    printf(" and follow README.md. Your answer goes in %s.\n", lab->answer);
+    printf("/README.md. Your answer goes in %s.\n", lab->answer);
     return 0;
 }
 
