@@ -51,27 +51,35 @@ static bool is_public(const char *name)
     return false;
 }
 
-static const char *why_outside(const struct notice *notice, const struct finding *finding)
+static int check_proc_file(struct notice *notice, pid_t owner, const char *name)
 {
-    const struct place *place = &notice->judgement.places[0];
-    const char *name;
-    pid_t owner = proc_path_owner(place->path, &name);
-    if (!owner)
-        return terminal_is_outside(&place->status) ? "a terminal outside the run" : NULL;
-    if (finding->action == ACTION_READ && is_public(name))
-        return NULL;
-    if (strcmp(name, "/mem") == 0 && !is_target(notice, owner))
-        return "another process's memory";
-    return boundary_contains(notice, owner) ? NULL : "a process outside the run";
+    if (notice->judgement.findings[0].action == ACTION_READ && is_public(name))
+        return 0;
+    if (strcmp(name, "/mem") != 0 || is_target(notice, owner))
+        return boundary_check_process(notice, owner);
+    ledger_refusal(notice, "another process's memory", NULL);
+    return -EACCES;
 }
 
-void boundary_check_open(struct notice *notice)
+int boundary_check_open(struct notice *notice)
 {
-    struct finding *finding = &notice->judgement.findings[0];
-    const char *reason =
-        finding->verdict.answer == ANSWER_DENY ? NULL : why_outside(notice, finding);
-    if (reason)
-        finding->verdict = verdict_because(ANSWER_DENY, reason);
+    const struct place *place = &notice->judgement.places[0];
+    struct verdict *verdict = &notice->judgement.findings[0].verdict;
+    const char *name;
+    pid_t owner = proc_path_owner(place->path, &name);
+    if (verdict->answer == ANSWER_DENY)
+        return 0;
+    if (terminal_is_outside(&place->status))
+        *verdict = verdict_because(ANSWER_DENY, "a terminal outside the run");
+    return owner ? check_proc_file(notice, owner, name) : 0;
+}
+
+bool boundary_is_own_listing(const struct notice *notice)
+{
+    const char *name;
+    pid_t owner = proc_path_owner(notice->judgement.places[0].path, &name);
+    return owner && notice->judgement.findings[0].action == ACTION_READ &&
+           (strcmp(name, "/fd") == 0 || ends_with(name, "maps")) && is_target(notice, owner);
 }
 
 bool boundary_is_stray_proc(const struct place *place, int fd)

@@ -12,8 +12,11 @@ bool boundary_contains(const struct notice *notice, pid_t pid);
 /* 0, or -EACCES after noting the refusal. */
 int boundary_check_process(struct notice *notice, pid_t pid);
 
-/* Overrules an allowed open of an outside process's private files, or of an outside terminal. */
-void boundary_check_open(struct notice *notice);
+/* Overrules an open of an outside terminal. -EACCES for an outside process's private files. */
+int boundary_check_open(struct notice *notice);
+
+/* True for a read of what /proc always shows a process about itself, whichever user it now is. */
+bool boundary_is_own_listing(const struct notice *notice);
 
 /* True for a descriptor on a /proc that is mounted elsewhere, where `self` is the checker. */
 bool boundary_is_stray_proc(const struct place *place, int fd);

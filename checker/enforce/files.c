@@ -48,7 +48,7 @@ int open_for_target(struct notice *notice)
         return pin;
     if (open_may_wait(&place->status, flags))
         workers_hand_over(notice);
-    int fd = credentials_assume(notice);
+    int fd = boundary_is_own_listing(notice) ? 0 : credentials_assume(notice);
     if (!fd)
         fd = open_as_target(notice, pin, flags);
     credentials_restore();

@@ -29,15 +29,17 @@ void names_unlock(void)
 
 static bool is_abandoned(void *notice)
 {
-    return notice_interruption(notice) != 0;
+    return notice_abandonment(notice) != 0;
 }
 
 /* What was approved is the file that was there when the question was put. */
-static bool is_unchanged(const struct place *place)
+static bool is_unchanged(const struct place *place, bool opens)
 {
     struct stat now;
     const char *name = place->proc_link[0] ? place->proc_link : place->path;
     sys_stat(AT_FDCWD, name, &now, place->proc_link[0] ? 0 : AT_SYMLINK_NOFOLLOW);
+    if (opens && !place->status.st_mode && S_ISREG(now.st_mode))
+        return true; /* making that name needed the same approval */
     return same_file(&now, &place->status) &&
            (now.st_mode & S_IFMT) == (place->status.st_mode & S_IFMT);
 }
@@ -50,7 +52,7 @@ static int check_unchanged(struct notice *notice)
                           ? judgement->endpoint.kind == ENDPOINT_SOCKET_PATH
                           : kind != CALL_QUEUE_OPEN && kind != CALL_QUEUE_UNLINK;
     for (size_t i = 0; has_places && i < judgement->count; i++) {
-        if (!is_unchanged(&judgement->places[i])) {
+        if (!is_unchanged(&judgement->places[i], kind <= CALL_OPEN_HOW)) {
             ledger_refusal(notice, "a file that was replaced while its question was open",
                            "the answer was about the one before");
             return -EACCES;
@@ -71,7 +73,7 @@ static int put_questions(struct notice *notice, struct reply replies[2])
                                                  notice->name, finding, is_abandoned, notice});
         if (replies[i].allowed)
             continue;
-        int interruption = notice_interruption(notice);
+        int interruption = notice_abandonment(notice);
         if (interruption)
             return interruption;
         ledger_note(notice, finding, OUTCOME_DENY, replies[i].by);
@@ -113,10 +115,7 @@ static long mediate_open(struct notice *notice)
     int fd = target_check_restrictions(notice);
     for (int lost = 0; lost == 0 ? !fd : fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
         int error = judge_file_call(&notice->judgement, call);
-        if (error)
-            return error;
-        boundary_check_open(notice);
-        if ((error = settle(notice, false)))
+        if (error || (error = boundary_check_open(notice)) || (error = settle(notice, false)))
             return error;
         fd = open_for_target(notice);
         if (judgement_objection(&notice->judgement))

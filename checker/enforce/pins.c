@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "enforce/credentials.h"
 #include "engine/pin.h"
 #include "launch/process.h"
 
@@ -52,7 +53,11 @@ static bool is_what_was_judged(struct notice *notice, size_t which, int pin)
 int pin_object(struct notice *notice, size_t which)
 {
     const struct place *place = &notice->judgement.places[which];
-    int pin = place_open(place, O_PATH | O_NOFOLLOW | O_CLOEXEC, 0);
+    /* A pin skips the directories above it, so the target must be able to search them. */
+    int pin = place->proc_link[0] ? 0 : credentials_assume(notice);
+    if (!pin)
+        pin = place_open(place, O_PATH | O_NOFOLLOW | O_CLOEXEC, 0);
+    credentials_restore();
     if (pin < 0 || !place->proc_link[0] || is_what_was_judged(notice, which, pin))
         return pin;
     sys_close(pin);

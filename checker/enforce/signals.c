@@ -5,12 +5,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "enforce/boundary.h"
 #include "enforce/credentials.h"
 #include "engine/sys.h"
+#include "watch/ledger.h"
 #include "watch/target.h"
+
+enum { IOPRIO_PROCESS = 1 };
 
 static long continue_if_inside(struct notice *notice, pid_t pid)
 {
@@ -24,6 +28,16 @@ static long continue_if_inside(struct notice *notice, pid_t pid)
 long guard_process_argument(struct notice *notice)
 {
     return continue_if_inside(notice, (pid_t)notice->arguments[0]);
+}
+
+/* A group or a user may have processes outside. */
+long guard_priority(struct notice *notice)
+{
+    int one_process = notice->request.data.nr == SYS_setpriority ? PRIO_PROCESS : IOPRIO_PROCESS;
+    if ((int)notice->arguments[0] == one_process)
+        return continue_if_inside(notice, (pid_t)notice->arguments[1]);
+    ledger_refusal(notice, "a priority for many processes at once", NULL);
+    return -EPERM;
 }
 
 struct group_signal {

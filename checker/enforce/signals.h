@@ -9,3 +9,6 @@ notice_handler guard_process_argument;
 notice_handler guard_kill;
 notice_handler guard_pidfd_signal;
 notice_handler guard_signal_owner;
+
+/* setpriority and ioprio_set. */
+notice_handler guard_priority;

@@ -31,4 +31,4 @@ int landlock_abi_cap(const struct invocation *invocation);
 
 #define NO_MEMORY_ACCESS                                                                       \
     "the checker may not read the command's memory; kernel.yama.ptrace_scope must be 0 or 1, " \
-    "and process_vm_readv allowed"
+    "and process_vm_readv allowed; `run` refuses that call, so agentguard cannot be nested"

@@ -21,8 +21,9 @@ static struct sigaction original_child_action;
 struct job {
     const struct keeper *keeper;
     int status;
-    bool ended;    /* the command itself has */
-    bool told_off; /* somebody has asked for an end */
+    bool ended;            /* the command itself has */
+    bool told_off;         /* somebody has asked for an end */
+    bool stopped_in_front; /* it had the terminal when it last stopped */
     int64_t ended_at, next_look;
 };
 
@@ -66,6 +67,18 @@ static bool command_needs_copy(const struct job *job, const struct signalfd_sigi
     return event->ssi_code == SI_KERNEL && getpgid(job->keeper->command) != getpgrp();
 }
 
+/* True if the group is in the foreground, which then passes to `heir` unless that is 0. */
+static bool owns_terminal(pid_t group, pid_t heir)
+{
+    int terminal = sys_open(AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK, 0);
+    bool owns = terminal >= 0 && tcgetpgrp(terminal) == group;
+    if (owns && heir > 0)
+        tcsetpgrp(terminal, heir);
+    if (terminal >= 0)
+        sys_close(terminal);
+    return owns;
+}
+
 static void take_signal(struct job *job, int signals)
 {
     struct signalfd_siginfo event;
@@ -74,26 +87,21 @@ static void take_signal(struct job *job, int signals)
     int number = (int)event.ssi_signo;
     bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
     job->told_off |= ends;
+    /* `fg` gives the terminal to the checker's group, which a guarded shell has left. */
+    if (number == SIGCONT && job->stopped_in_front)
+        owns_terminal(getpgrp(), getpgid(job->keeper->command));
     if (job->ended && ends)
         keeper_end_all(job->keeper);
     else if (!job->ended && command_needs_copy(job, &event))
         kill(job->keeper->command, number);
 }
 
-static bool owns_terminal(pid_t command)
-{
-    int terminal = sys_open(AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK, 0);
-    bool owns = terminal >= 0 && tcgetpgrp(terminal) == getpgid(command);
-    if (terminal >= 0)
-        sys_close(terminal);
-    return owns;
-}
-
 /* The signal is raised while blocked, so a SIGCONT from now on cancels it. */
-static void stop_too(const struct job *job, int signal_number)
+static void stop_too(struct job *job, int signal_number)
 {
     struct pollfd news = {job->keeper->channel, POLLIN, 0};
-    if (signal_number == SIGSTOP && !owns_terminal(job->keeper->command))
+    job->stopped_in_front = owns_terminal(getpgid(job->keeper->command), 0);
+    if (signal_number == SIGSTOP && !job->stopped_in_front)
         return;
     signal_number = signal_number == SIGSTOP ? SIGTSTP : signal_number;
     raise(signal_number);

@@ -1,6 +1,7 @@
 #include "watch/notice.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
@@ -95,18 +96,32 @@ static uint64_t signal_set(const char *status, const char *name)
     return strtoull(status_field(status, name), NULL, 16);
 }
 
-int notice_interruption(const struct notice *notice)
+static int interruption_despite(const struct notice *notice, uint64_t put_off)
 {
     char status[STATUS_TEXT_SIZE];
     if (!process_read_status(notice->thread, status) || !notice_is_live(notice))
         return -EINTR;
-    uint64_t wanted = ~signal_set(status, "SigBlk");
+    uint64_t wanted = ~(signal_set(status, "SigBlk") | put_off);
     if (signal_set(status, "SigPnd") & wanted)
         return -ERESTARTSYS;
     if (!(signal_set(status, "ShdPnd") & wanted))
         return 0;
     /* A process's signal goes to its first thread if that wants it. Of the others, who knows. */
     return notice_process(notice) == notice->thread ? -ERESTARTSYS : -EINTR;
+}
+
+int notice_interruption(const struct notice *notice)
+{
+    return interruption_despite(notice, 0);
+}
+
+int notice_abandonment(const struct notice *notice)
+{
+    static const int routine[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGCHLD, SIGWINCH, SIGURG, SIGIO};
+    uint64_t put_off = 0;
+    for (size_t i = 0; i < COUNT(routine); i++)
+        put_off |= 1ULL << (routine[i] - 1);
+    return interruption_despite(notice, put_off);
 }
 
 pid_t notice_process(const struct notice *notice)

@@ -49,5 +49,8 @@ bool notice_is_live(const struct notice *notice);
 /* The error that ends a wait, if the target has gone or has a signal to take; otherwise 0. */
 int notice_interruption(const struct notice *notice);
 
+/* The same for a wait on a person, which timers and other routine signals must not restart. */
+int notice_abandonment(const struct notice *notice);
+
 pid_t notice_process(const struct notice *notice);
 const char *notice_program(struct notice *notice);

@@ -13,6 +13,7 @@
 #include "calls/tell.h"
 #include "enforce/credentials.h"
 #include "enforce/signals.h"
+#include "enforce/system_v.h"
 #include "enforce/terminals.h"
 #include "watch/resolver.h"
 #include "watch/told.h"
@@ -129,6 +130,12 @@ const struct trap traps[] = {
     REFUSE(perf_event_open, IN_RUN, kernel_access, EACCES, ANY),
     REFUSE(userfaultfd, IN_RUN, kernel_access, EPERM, ANY),
     HANDLE(prlimit64, IN_RUN, guard_process_argument, NOT(0, 0), NOT(2, 0)),
+    HANDLE(setpriority, IN_RUN, guard_priority, ANY),
+    HANDLE(ioprio_set, IN_RUN, guard_priority, ANY),
+    HANDLE(sched_setaffinity, IN_RUN, guard_process_argument, NOT(0, 0)),
+    HANDLE(sched_setattr, IN_RUN, guard_process_argument, NOT(0, 0)),
+    HANDLE(sched_setparam, IN_RUN, guard_process_argument, NOT(0, 0)),
+    HANDLE(sched_setscheduler, IN_RUN, guard_process_argument, NOT(0, 0)),
     HANDLE(kill, SIGNALS_UNSCOPED, guard_kill, ANY),
     HANDLE(tkill, SIGNALS_UNSCOPED, guard_process_argument, ANY),
     HANDLE(tgkill, SIGNALS_UNSCOPED, guard_process_argument, ANY),
@@ -139,6 +146,18 @@ const struct trap traps[] = {
     REFUSE(fcntl, SIGNALS_UNSCOPED, signal_owner, EINVAL, IS(1, F_SETOWN_EX)),
     REFUSE(ioctl, SIGNALS_UNSCOPED, signal_owner, EPERM, IS(1, FIOSETOWN)),
     REFUSE(ioctl, SIGNALS_UNSCOPED, signal_owner, EPERM, IS(1, SIOCSPGRP)),
+
+    HANDLE(shmget, IN_RUN, system_v_get, ANY),
+    HANDLE(shmat, IN_RUN, system_v_use, ANY),
+    HANDLE(shmctl, IN_RUN, system_v_use, ANY),
+    HANDLE(msgget, IN_RUN, system_v_get, ANY),
+    HANDLE(msgsnd, IN_RUN, system_v_use, ANY),
+    HANDLE(msgrcv, IN_RUN, system_v_use, ANY),
+    HANDLE(msgctl, IN_RUN, system_v_use, ANY),
+    HANDLE(semget, IN_RUN, system_v_get, ANY),
+    HANDLE(semop, IN_RUN, system_v_use, ANY),
+    HANDLE(semtimedop, IN_RUN, system_v_use, ANY),
+    HANDLE(semctl, IN_RUN, system_v_use, ANY),
 
     HANDLE(setuid, PRIVILEGED, credentials_will_change, ANY),
     HANDLE(setgid, PRIVILEGED, credentials_will_change, ANY),
