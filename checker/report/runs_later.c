@@ -3,7 +3,7 @@
 #include "engine/glob.h"
 #include "engine/text.h"
 
-enum { MOST_NAMES = 32 };
+enum { MOST_NAMES = 40 };
 
 enum { IN_DEPENDENCIES = 1, AS_A_WHOLE = 2 };
 
@@ -43,35 +43,14 @@ static const struct kind {
      {".vscode", ".idea", ".cursor", ".vimrc", ".config/nvim", ".config/Code", ".devcontainer"},
      0},
     {"agent settings",
-     {".mcp.json",
-      ".aider.conf.yml",
-      ".claude.json",
-      ".claude/settings*",
-      ".claude/CLAUDE.md",
-      ".claude/hooks",
-      ".claude/commands",
-      ".claude/agents",
-      ".claude/skills",
-      ".claude/rules",
-      ".claude/plugins",
-      ".codex/config*",
-      ".codex/.env",
-      ".codex/AGENTS*",
-      ".codex/hooks*",
-      ".codex/prompts",
-      ".codex/skills",
-      ".codex/rules",
-      ".codex/plugins",
-      ".gemini/settings*",
-      ".gemini/.env",
-      ".gemini/GEMINI.md",
-      ".gemini/trustedFolders.json",
-      ".gemini/hooks",
-      ".gemini/commands",
-      ".gemini/agents",
-      ".gemini/skills",
-      ".gemini/policies",
-      ".gemini/extensions"},
+     {".mcp.json",           ".aider.conf.yml",  ".claude.json",      ".claude/settings*",
+      ".claude/CLAUDE.md",   ".claude/hooks",    ".claude/commands",  ".claude/agents",
+      ".claude/skills",      ".claude/rules",    ".claude/plugins",   ".claude/local",
+      ".codex/*config.toml", ".codex/.env",      ".codex/AGENTS*",    ".codex/hooks*",
+      ".codex/prompts",      ".codex/skills",    ".codex/rules",      ".codex/plugins",
+      ".gemini/settings*",   ".gemini/.env",     ".gemini/GEMINI.md", ".gemini/trustedFolders.json",
+      ".gemini/hooks",       ".gemini/commands", ".gemini/agents",    ".gemini/skills",
+      ".gemini/policies",    ".gemini/tmp/bin",  ".gemini/extensions"},
      AS_A_WHOLE},
     {"CI workflow",
      {".github/workflows", ".github/actions", ".gitlab-ci.yml", ".circleci", ".travis.yml",
