@@ -158,6 +158,7 @@ void text_add_generalised(struct text *pattern, const char *name, bool temporary
         text_add_char(pattern, ANY_TEXT);
     else
         for (const char *at = random; at < extension; at++)
-            text_add_char(pattern, is_word_character((unsigned char)*at) ? ANY_CHARACTER : *at);
+            text_add_char(pattern,
+                          (char)(is_word_character((unsigned char)*at) ? ANY_CHARACTER : *at));
     text_add(pattern, extension);
 }

@@ -63,6 +63,19 @@ def test_one_that_hangs_is_ended_with_its_children(user_world):
     assert not is_alive(int((world.root / "child").read_text()))
 
 
+def test_a_timer_signal_does_not_withdraw_the_question(user_world):
+    world = user_world
+    world.policy(f"[ask]\nread = {world.secret}\n")
+    script = """import signal, sys
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+print(open(sys.argv[1]).read())
+signal.setitimer(signal.ITIMER_REAL, 0)"""
+    result = world.python("run", script, world.secret, options=approver(world, "sleep 0.5"),
+                          timeout=30)
+    assert SECRET in result.stdout
+
+
 def test_a_static_program_is_asked_about_too(user_world):
     world = user_world
     world.policy(f"[ask]\nread = {world.secret}\n")

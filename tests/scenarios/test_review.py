@@ -41,7 +41,6 @@ def test_once_allows_one_call_and_no_denies_the_next(world, open_desk):
 def test_for_this_run_covers_that_request_in_that_run(user_world, open_desk):
     world = user_world
     before = world.policy(f"[ask]\nwrite = {world.outside}\n").read_text()
-    (world.outside / "a").touch()
     desk = open_desk(world)
     script = "for n in 1 2 3; do echo $n >>$0/a & done; wait; echo >$0/b"
     run = world.start("run", "bash", "-c", script, world.outside)
