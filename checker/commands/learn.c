@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/output.h"
@@ -10,7 +11,7 @@
 #include "review/replace.h"
 #include "watch/session.h"
 
-enum { WARNINGS_SAID = 10 };
+enum { WARNINGS_SAID = 10, LONGEST_TICK_MS = 50 };
 
 static const char allow_everything[] = "[allow]\nwrite = /\nexec = /\n"
                                        "connect = *:*\nconnect = unix:/\nconnect = unix:@*\n"
@@ -54,6 +55,23 @@ static bool make_scratch(struct lesson *lesson)
     return setenv("TMPDIR", lesson->surroundings.private_tmp, 1) == 0;
 }
 
+static int64_t nanoseconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Files are stamped by a coarse clock. One made just before the run must not look new. */
+static int64_t next_file_time(void)
+{
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
+    for (int waited = 0; waited < LONGEST_TICK_MS && nanoseconds_on(CLOCK_REALTIME_COARSE) < now;
+         waited++)
+        usleep(1000);
+    return now;
+}
+
 static int watch(struct lesson *lesson)
 {
     static struct plan plan;
@@ -67,7 +85,7 @@ static int watch(struct lesson *lesson)
         return -1;
     plan.observing = true;
     lesson->surroundings.workspace = plan.launch.policy.workspace;
-    lesson->surroundings.started = plan.launch.policy.launched;
+    lesson->surroundings.started = next_file_time();
     say("learn confines nothing: %s runs with all your rights, and is only watched", plan.argv[0]);
     return session_run(&plan);
 }
