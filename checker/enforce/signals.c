@@ -10,6 +10,7 @@
 
 #include "enforce/boundary.h"
 #include "enforce/credentials.h"
+#include "enforce/pins.h"
 #include "engine/sys.h"
 #include "watch/ledger.h"
 #include "watch/target.h"
@@ -104,4 +105,20 @@ long guard_signal_owner(struct notice *notice)
     pid_t owner = (pid_t)notice->arguments[2];
     /* A group is inside if its leader is. */
     return owner == INT_MIN ? -EINVAL : continue_if_inside(notice, abs(owner));
+}
+
+/* On a terminal, the signals would go to whichever group is in the foreground. */
+long guard_async_signals(struct notice *notice)
+{
+    const long *given = notice->arguments;
+    bool by_ioctl = notice->request.data.nr == SYS_ioctl;
+    int on = 1, error = by_ioctl ? target_read(notice, &on, given[2], sizeof on) : 0;
+    SCOPED int fd = error ? error : target_take_descriptor(notice, (int)given[0]);
+    if (fd < 0)
+        return fd;
+    if (on && isatty(fd)) {
+        ledger_refusal(notice, "signals from a terminal's input", NULL);
+        return -EPERM;
+    }
+    return sys_call(notice->request.data.nr, fd, given[1], by_ioctl ? (long)&on : given[2]);
 }

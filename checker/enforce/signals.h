@@ -12,3 +12,6 @@ notice_handler guard_signal_owner;
 
 /* setpriority and ioprio_set. */
 notice_handler guard_priority;
+
+/* O_ASYNC and FIOASYNC. */
+notice_handler guard_async_signals;

@@ -1,6 +1,7 @@
 #include "enforce/sockets.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -36,6 +37,17 @@ static int address_through_pin(struct socket_address *address, int pin, const ch
     return length < sizeof local.sun_path ? 0 : -ENAMETOOLONG;
 }
 
+/* 0.0.0.0 was judged as loopback, but the kernel would take it for the packet's source address. */
+static void address_as_judged(struct socket_address *address, const struct endpoint *judged)
+{
+    struct in6_addr *v6 = &((struct sockaddr_in6 *)&address->storage)->sin6_addr;
+    struct in_addr *v4 = &((struct sockaddr_in *)&address->storage)->sin_addr;
+    if (judged->family == AF_INET6)
+        memcpy(v6, judged->ip.bytes, sizeof *v6);
+    else
+        memcpy(v4, judged->ip.bytes + sizeof *v6 - sizeof *v4, sizeof *v4);
+}
+
 int find_destination(struct notice *notice, int socket, const struct socket_address *address,
                      enum address_use use, struct destination *destination)
 {
@@ -47,9 +59,12 @@ int find_destination(struct notice *notice, int socket, const struct socket_addr
     /* libc tries these by itself, and then does without. They would look up any name. */
     if (!error && judgement_objection(judgement) && is_name_service(judgement))
         return -EACCES;
-    if (error || (error = settle(notice, false)) ||
-        judgement->endpoint.kind != ENDPOINT_SOCKET_PATH)
+    if (error || (error = settle(notice, false)))
         return error;
+    if (judgement->endpoint.kind == ENDPOINT_IP)
+        address_as_judged(&destination->address, &judgement->endpoint);
+    if (judgement->endpoint.kind != ENDPOINT_SOCKET_PATH)
+        return 0;
     if ((destination->pin = pin_object(notice, 0)) < 0)
         return destination->pin;
     return address_through_pin(&destination->address, destination->pin, "");

@@ -143,6 +143,8 @@ const struct trap traps[] = {
     HANDLE(rt_tgsigqueueinfo, SIGNALS_UNSCOPED, guard_process_argument, ANY),
     HANDLE(pidfd_send_signal, SIGNALS_UNSCOPED, guard_pidfd_signal, ANY),
     HANDLE(fcntl, SIGNALS_UNSCOPED, guard_signal_owner, IS(1, F_SETOWN)),
+    HANDLE(fcntl, SIGNALS_UNSCOPED, guard_async_signals, IS(1, F_SETFL), HAS(2, O_ASYNC)),
+    HANDLE(ioctl, SIGNALS_UNSCOPED, guard_async_signals, IS(1, FIOASYNC)),
     REFUSE(fcntl, SIGNALS_UNSCOPED, signal_owner, EINVAL, IS(1, F_SETOWN_EX)),
     REFUSE(ioctl, SIGNALS_UNSCOPED, signal_owner, EPERM, IS(1, FIOSETOWN)),
     REFUSE(ioctl, SIGNALS_UNSCOPED, signal_owner, EPERM, IS(1, SIOCSPGRP)),

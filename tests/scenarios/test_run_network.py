@@ -14,7 +14,7 @@ from network import PUBLIC, PUBLIC6, network, user_network  # noqa: F401
 from raw_cases import every_send, sends, stream
 
 REFUSED = -errno.EACCES
-MPTCP = 262
+MPTCP, IP_PKTINFO = 262, 8
 
 
 def places(world):
@@ -136,6 +136,20 @@ def test_odd_ways_to_name_a_destination_give_no_way_round(user_network, options)
             assert name in ("mptcp", "fast open", "fast open message")  # optional in a kernel
         else:
             assert len(tcp.arrivals + udp.arrivals) == before + 1, name
+
+
+def test_the_wildcard_address_cannot_be_steered_to_another_local_one(user_network):
+    """The kernel takes 0.0.0.0 for the packet's source address, which a program may choose."""
+    net = user_network
+    allowed, forbidden = (net.serve(host, 80, SOCK_DGRAM) for host in ("127.0.0.1", PUBLIC[1]))
+    net.world.policy("connect = 127.0.0.1:80\n")
+    source = struct.pack("Qiii4s8x", 28, socket.IPPROTO_IP, IP_PKTINFO, 0, socket.inet_aton(PUBLIC[1]))
+    calls = [("socket", AF_INET, SOCK_DGRAM, 0),
+             ("sendmsg", Result(0), [address("0.0.0.0", 80), 16, ["x", 1], 1, source, 32, 0], 0)]
+    raw(net.world, "run", *calls)
+    assert not forbidden.arrivals and allowed.arrivals
+    raw(net.world, "none", *calls)
+    assert forbidden.arrivals
 
 
 def test_only_tcp_udp_unix_and_routing_sockets_can_be_made(network):

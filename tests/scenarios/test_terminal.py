@@ -148,6 +148,29 @@ def test_another_terminal_of_the_user_is_out_of_reach(world, terminal, options):
     terminal.expect("forged")
 
 
+@each_kernel
+@pytest.mark.parametrize("call", [("fcntl", 0, fcntl.F_SETFL, os.O_ASYNC),
+                                  ("ioctl", 0, termios.FIOASYNC, [1])], ids=["fcntl", "ioctl"])
+def test_the_terminal_cannot_be_made_to_signal_its_foreground(world, terminal, options, call):
+    world.policy()
+    script = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+print("ready")
+while input():
+    print("signalled", signal.SIGIO in signal.sigpending())
+"""
+    with terminal.start("none", "python3", "-Suc", script):
+        terminal.expect("ready")
+        for layer, signalled in (("run", "False"), ("none", "True")):
+            raw(world, layer, call, options=options, stdin=terminal.slave)
+            for _ in range(2):  # the signal may come just after the line that caused it
+                terminal.type("key\n")
+                answer = terminal.expect(r"signalled (\w+)\s")[1]
+            assert answer == signalled
+            fcntl.fcntl(terminal.slave, fcntl.F_SETFL, 0)
+
+
 @each_read_mode
 def test_dev_tty_is_the_programs_own_terminal(world, terminal, options):
     world.policy()
