@@ -163,12 +163,13 @@ while input():
     with terminal.start("none", "python3", "-Suc", script):
         terminal.expect("ready")
         for layer, signalled in (("run", "False"), ("none", "True")):
-            raw(world, layer, call, options=options, stdin=terminal.slave)
+            afresh = os.open(terminal.name, os.O_RDWR | os.O_NOCTTY)  # with no owner yet
+            raw(world, layer, call, options=options, stdin=afresh)
             for _ in range(2):  # the signal may come just after the line that caused it
                 terminal.type("key\n")
                 answer = terminal.expect(r"signalled (\w+)\s")[1]
+            os.close(afresh)
             assert answer == signalled
-            fcntl.fcntl(terminal.slave, fcntl.F_SETFL, 0)
 
 
 @each_read_mode
