@@ -42,8 +42,12 @@ def actions_of(call, exists):
     return ["write"] * (2 if call.kind in ("rename", "link") else 1)
 
 
-def errors_may_differ(call):
-    """Where a name is empty or too long, and the call has a second fault, either may be reported."""
+def errors_may_differ(call, error, kernel_error):
+    """A call with two faults may report the other one. These are the known cases."""
+    if (error, kernel_error) == ("ENAMETOOLONG", "ELOOP"):  # a loop of links with long targets
+        return True
+    if (call.kind, error, kernel_error) == ("link", "EPERM", "EACCES"):  # of a directory
+        return True
     names = [call.name, call.other][:2 if call.kind in ("rename", "link", "symlink") else 1]
     return (len(names) == 2 or call.flags) and any(
         not 0 < len(name) < 4096 or "n" * 256 in name for name in names)
@@ -144,7 +148,8 @@ class Trial:
         succeeded = result.endswith("ok")
         self.counts["succeeded" if succeeded else "failed"] += 1
         both_failed = not succeeded and not wanted.endswith("ok")
-        if (result != wanted and not (both_failed and errors_may_differ(call))) or (forbidden and succeeded):
+        agreed = result == wanted or (both_failed and errors_may_differ(call, result, wanted))
+        if not agreed or (forbidden and succeeded):
             self.faults.append(f"{call!r:.400} on {targets}: {result}, but the kernel gives {wanted}"
                                + (" and the policy forbids it" if forbidden else ""))
 
