@@ -66,12 +66,9 @@ int pin_object(struct notice *notice, size_t which)
 
 int pin_parent(const struct place *place, char name[NAME_MAX + 2])
 {
-    char parent[PATH_MAX];
     const char *last = last_component(place->path);
-    size_t length = (size_t)(last - place->path);
     if (strlen(last) > NAME_MAX)
         return -ENAMETOOLONG;
     stpcpy(stpcpy(name, last), place->trailing_slash ? "/" : "");
-    *(char *)mempcpy(parent, place->path, length > 1 ? length - 1 : length) = '\0';
-    return pin_open(AT_FDCWD, parent, O_PATH | O_DIRECTORY | O_CLOEXEC, 0);
+    return place_open_parent(place);
 }

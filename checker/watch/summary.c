@@ -35,6 +35,7 @@ static void print_request(const struct summary *summary, const struct tally_entr
     print_visible(stderr, last_component(entry->program));
     if (breach)
         fprintf(stderr, " (%s)", entry->note ? entry->note : "a hook let it through");
+    fputs(entry->by_others ? " and others" : "", stderr);
     print_times(entry->count);
     fprintf(stderr, "    rule: %s\n", buffer);
     struct remedy remedy = breach ? (struct remedy){0} : remedy_of(summary, entry);

@@ -39,8 +39,10 @@ static struct tally_entry *count(enum tally_kind kind, uint64_t key, const char 
     tally->total++;
     while (entry && entry->key != key)
         entry = entry->next_in_chain;
-    if (entry)
+    if (entry) {
         entry->count++;
+        entry->by_others |= strcmp(entry->program, program) != 0;
+    }
     if (entry || tally->entries == MOST_ENTRIES)
         return NULL;
     entry = arena_take(&arena, sizeof *entry);

@@ -18,6 +18,7 @@ struct tally_entry {
     uint64_t key;
     size_t count;
     const char *program; /* the first to do it */
+    bool by_others;      /* and other programs did too */
     const char *note;    /* the cause, channel or subject; may be NULL for a request */
     struct finding finding;
 };

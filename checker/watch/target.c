@@ -18,10 +18,10 @@ enum {
     PIDFD_FOR_THREAD = O_EXCL,
 };
 
-static int transfer(const struct notice *notice, long number, const void *here, size_t size,
+static int transfer(const struct notice *notice, long number, void *here, size_t size,
                     const struct iovec *parts, size_t count)
 {
-    struct iovec local = {(void *)here, size};
+    struct iovec local = {here, size};
     long done = sys_call6(number, notice->thread, (long)&local, 1, (long)parts, (long)count, 0);
     if (done == (long)size)
         return 0;
@@ -39,7 +39,7 @@ int target_scatter(const struct notice *notice, const void *data, size_t size,
 {
     if (!notice_is_live(notice))
         return -EFAULT;
-    return transfer(notice, SYS_process_vm_writev, data, size, parts, count);
+    return transfer(notice, SYS_process_vm_writev, (void *)data, size, parts, count);
 }
 
 int target_read(const struct notice *notice, void *copy, long address, size_t size)

@@ -13,6 +13,9 @@
 
 enum { STACK_BYTES = 1024 * 1024, MOST_PARKED = 4, BUSY_TICK_MS = 20, IDLE_TICK_MS = 200 };
 
+/* One that nothing else sends, since it cannot be passed on to the command. */
+#define INTERRUPT_SIGNAL SIGSTKFLT
+
 struct worker {
     struct notice notice; /* first, so that a notice leads to its worker */
     LIST_ENTRY(worker) link;
@@ -110,7 +113,7 @@ static void *work(void *memory)
     struct worker *worker = memory;
     sigset_t interrupt;
     sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGRTMIN);
+    sigaddset(&interrupt, INTERRUPT_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
     pthread_mutex_init(&worker->lock, NULL);
     worker->thread = pthread_self();
@@ -166,7 +169,7 @@ void workers_start(int listener, const struct policy *policy, notice_handler *ha
     pool.policy = policy;
     pool.handle = handle;
     listener_tune(listener);
-    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
+    sigaction(INTERRUPT_SIGNAL, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
     replace_receiver(NULL);
 }
 
@@ -181,7 +184,7 @@ static bool look_at(struct worker *worker, bool *active)
     int interruption = stuck ? notice_interruption(&worker->notice) : 0;
     if (interruption) {
         worker->interruption = interruption;
-        pthread_kill(worker->thread, SIGRTMIN);
+        pthread_kill(worker->thread, INTERRUPT_SIGNAL);
     }
     pthread_mutex_unlock(&worker->lock);
     return stuck;
