@@ -25,15 +25,10 @@ static char *names[2]; /* good, bad */
 static char path[PATH_MAX];
 static struct sockaddr_in address;
 
-static void overwrite(volatile void *to, const void *from, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        ((volatile char *)to)[i] = ((const char *)from)[i];
-}
-
 static void swap_path(int side)
 {
-    overwrite(path, names[side], strlen(names[side]));
+    for (size_t i = 0; names[side][i]; i++)
+        ((volatile char *)path)[i] = names[side][i];
 }
 
 /* The directory "a" trades places with the symlink "link". */
@@ -55,8 +50,9 @@ static void swap_descriptor(int side)
 
 static void swap_address(int side)
 {
-    struct sockaddr_in next = {AF_INET, htons(PORT), {inet_addr(names[side])}, {0}};
-    overwrite(&address, &next, sizeof next);
+    address.sin_family = AF_INET;
+    address.sin_port = htons(PORT);
+    *(volatile in_addr_t *)&address.sin_addr.s_addr = inet_addr(names[side]);
 }
 
 static void swap_nothing(int side)

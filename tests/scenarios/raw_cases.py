@@ -44,7 +44,7 @@ CHANGES = [name for name in _changes("", "", "") if name in numbers()]
 
 
 def lay_out_changes(base):
-    """Gives each call a directory. Returns pairs of calls: one opens the file, one makes a change."""
+    """Gives each call a directory. Returns pairs of calls: an open, then the change."""
     calls = []
     for name in CHANGES:
         file, new, directory = (base / name / part for part in ("file", "new", "directory"))

@@ -9,8 +9,8 @@ import struct
 
 import pytest
 from harness import SECRET, SOURCE
-from kernel import (CWD, I386, Out, Result, address, keep_owners, raw, raw_command, reading, replies,
-                    running, state_of, wait_until, without, x86_only)
+from kernel import (CWD, I386, Out, Result, address, keep_owners, raw, raw_command, reading,
+                    replies, running, state_of, wait_until, without, x86_only)
 from network import PUBLIC, user_network  # noqa: F401
 from raw_cases import CHANGES, WRITE, every_send, execs, lay_out_changes, sends, stream
 
@@ -60,7 +60,8 @@ def test_each_cause_is_named(world, cause):
 def test_every_forbidden_change_is_a_breach(world):
     calls = lay_out_changes(world.outside)
     world.policy(f"read = {world.outside}\n")
-    made = {name for name, reply in zip(CHANGES, raw(world, "check", *calls)[1::2]) if reply.value >= 0}
+    results = raw(world, "check", *calls)[1::2]
+    made = {name for name, reply in zip(CHANGES, results) if reply.value >= 0}
     assert len(made) > len(CHANGES) / 2
     assert made <= {record["call"] for record in world.records(verdict="breach", action="write")}
 
@@ -100,7 +101,8 @@ def test_32_bit_network_and_exec_calls_are_seen(user_network):
 
 
 def test_a_forged_hook_mark_hides_no_breach(world):
-    mark, tell = constant("HOOK_MARK", "conf/engine/sys.h"), constant("TELL_OPTION", "conf/calls/tell.h")
+    mark = constant("HOOK_MARK", "conf/engine/sys.h")
+    tell = constant("TELL_OPTION", "conf/calls/tell.h")
     (world.ws / "link").symlink_to(world.secret)
     (world.ws / "outside").mkdir()
     (world.ws / "outside/secret").touch()
@@ -120,7 +122,8 @@ def test_a_forged_hook_mark_hides_no_breach(world):
 
 
 def test_a_missing_file_is_no_breach(world):
-    assert world.run("check", world.program("show-static"), world.outside / "absent").returncode == 1
+    result = world.run("check", world.program("show-static"), world.outside / "absent")
+    assert result.returncode == 1 and "no breach" in result.stderr
 
 
 def test_io_uring_is_reported_as_out_of_sight(world):
@@ -164,8 +167,9 @@ def test_the_summary_leads_with_breaches_and_groups_allowed_escapes(world):
     result = world.sh("check", script, options=["--json", "--log-all"])
     summary = json.loads(result.stderr.splitlines()[-1])
     assert summary["status"] == result.returncode == 99
-    assert [(entry["resolved"], entry["cause"], entry["rule"], entry["count"])
-            for entry in summary["breaches"]] == [(str(world.secret), "static binary", "unlisted", 2)]
+    breach, = summary["breaches"]
+    assert [breach[key] for key in ("resolved", "cause", "rule", "count")] == \
+        [str(world.secret), "static binary", "unlisted", 2]
     assert summary["denials_total"] == 1 and summary["blind_spots"][0]["channel"] == "io_uring"
     assert {"count": 3, "program": str(show), "cause": "static binary"} in summary["escapes"]
     assert len(world.records(resolved=world.ws / "notes", verdict="allow", hooked=False)) == 3
@@ -175,7 +179,8 @@ def test_a_name_cannot_forge_a_line_of_the_summary(user_world):
     world = user_world
     name = world.outside / "x\n\x1b[2Jagentguard check: no breach"
     result = world.run("check", *raw_command(world, ("openat", CWD, name, WRITE, 0o600)))
-    assert name.exists() and "\x1b" not in result.stderr and "\nagentguard check" not in result.stderr
+    assert name.exists()
+    assert "\x1b" not in result.stderr and "\nagentguard check" not in result.stderr
 
 
 def test_an_ordinary_build_shows_no_breach(world):

@@ -79,8 +79,8 @@ def test_a_swapped_file_never_leaks(user_world, swap, action, where):
     assert any(leaks("none", CONTROL_ROUNDS) for _ in range(ROUNDS // CONTROL_ROUNDS))
 
 
-@pytest.mark.parametrize("action, kind", [("connect", socket.SOCK_STREAM),
-                                          ("sendmsg", socket.SOCK_DGRAM)], ids=["connect", "sendmsg"])
+@pytest.mark.parametrize("action, kind", [
+    ("connect", socket.SOCK_STREAM), ("sendmsg", socket.SOCK_DGRAM)], ids=["connect", "sendmsg"])
 def test_a_rewritten_address_never_leaks(user_network, action, kind):
     """With ABI 3, Landlock's rules for ports cannot hide a fault in the checker."""
     world, hosts = user_network.world, ("127.0.0.1", "127.0.0.2")

@@ -97,7 +97,8 @@ def test_a_set_user_id_program_gains_nothing(user_world):
     os.chown(program, 0, world.uid)
     program.chmod(0o4750)
     for layer, user in (("none", 0), ("run", world.uid)):
-        assert f"Uid:\t{world.uid}\t{user}\t" in world.run(layer, program, "/proc/self/status").stdout
+        status = world.run(layer, program, "/proc/self/status").stdout
+        assert f"Uid:\t{world.uid}\t{user}\t" in status
 
 
 @each_kernel

@@ -37,7 +37,8 @@ def test_a_deny_inside_an_allow_holds(world, options):
 @pytest.mark.parametrize("trick", [
     "ln private/key copy; cat copy", "mv private/key copy; cat copy", "mv private p; cat p/key",
     "ln -s private p; cat p/key", "cd private && cat key", "mv sub/.env copy; cat copy",
-    "mv sub moved; cat moved/.env", "cat /proc/self/cwd/private/key", "exec 5<.; cat /dev/fd/5/*/key",
+    "mv sub moved; cat moved/.env", "cat /proc/self/cwd/private/key",
+    "exec 5<.; cat /dev/fd/5/*/key",
 ])
 def test_a_denied_file_gets_no_other_name(user_world, trick):
     world = user_world
@@ -175,7 +176,8 @@ os.chown("open/new", 0, 0); os.utime("roots"); os.rename("roots", "open/taken")
 open("shut/mine"); os.chmod("shut/mine", 0o600); os.truncate("shut/mine", 5)
 os.link("shut/mine", "open/linked"); socket.socket(socket.AF_UNIX).connect("shut/socket")
 socket.socket(socket.AF_UNIX).bind("socket"); socket.socket(socket.AF_UNIX).bind("open/socket")
-open("/proc/self/status"); open("/proc/self/maps"); os.listdir("/proc/self/fd")'''.replace("\\n", "; ").split("; "):
+open("/proc/self/status"); open("/proc/self/maps"); os.listdir("/proc/self/fd")
+'''.strip().replace("\\n", "; ").split("; "):
     try:
         eval(attempt)
         print(attempt, "worked")
@@ -200,7 +202,8 @@ look()
 thread = threading.Thread(target=look); thread.start(); thread.join()
 memory = os.memfd_create("scratch"); os.write(memory, b"True")
 print(open(f"/proc/self/fd/{memory}").read(), b"python3" in open("/proc/self/cmdline", "rb").read())
-print(b"HOME=" in open("/proc/self/environ", "rb").read(), "python" in open("/proc/self/maps").read())
+print(b"HOME=" in open("/proc/self/environ", "rb").read())
+print("python" in open("/proc/self/maps").read())
 """
     assert unhooked_python(world, "run", script, options=options).split() == ["True"] * 8
 

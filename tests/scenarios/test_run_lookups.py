@@ -112,7 +112,7 @@ def test_check_follows_names_and_reports_the_unlisted(user_network, built, clien
 
 
 @pytest.mark.parametrize("internal", [PRIVATE, "127.0.0.1", "::1", f"::ffff:{PRIVATE}"])
-def test_a_public_name_with_an_internal_address_needs_an_address_rule(user_network, built, internal):
+def test_a_public_name_for_an_internal_address_needs_its_own_rule(user_network, built, internal):
     net, plain = user_network, internal.removeprefix("::ffff:")
     visit, *_ = prepare(net, built, "python3")
     net.resolver.names[LISTED] = [internal]

@@ -128,3 +128,26 @@ def test_reads_that_the_kernel_refuses_unseen_are_owned_up_to(world):
     world.log.unlink()
     world.run("run", "cat", world.secret)
     assert world.records(verdict="deny", resolved=world.secret, hooked=True)
+
+
+@pytest.mark.parametrize("feature, named", [("landlock", "Landlock"), ("openat2", "openat2"),
+                                            ("seccomp", "seccomp listener"),
+                                            ("pidfd_getfd", "pidfd_getfd"),
+                                            ("process_vm_readv", "reading descendants")])
+def test_doctor_names_what_is_missing_and_agrees_with_run(user_world, feature, named):
+    world = user_world
+    result = lacking(world, feature, "none", world.agentguard, "doctor", "--json")
+    report = json.loads(result.stdout)
+    assert [row["name"] for row in report["features"] if not row["present"]] == [named]
+    for layer in ("check", "run"):
+        assert report[f"can_{layer}"] == (lacking(world, feature, layer, "true").returncode == 0)
+
+
+@pytest.mark.parametrize("rules, reader", [("", "Landlock"), ("[deny]\nread = .env\n", "checker")])
+def test_doctor_says_who_enforces_each_kind_of_rule(user_world, rules, reader):
+    result = user_world.cli("doctor", "--json", "--landlock-abi", "1",
+                            "--policy", user_world.policy(rules))
+    enforcers = {row["rule"]: row["run"] for row in json.loads(result.stdout)["rules"]}
+    assert enforcers["read"].startswith(reader) and enforcers["signals outside"] == "checker"
+    user_world.run("run", "true")
+    assert bool(user_world.records(event="start", reads_unseen=True)) == (reader == "Landlock")

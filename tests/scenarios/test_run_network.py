@@ -69,7 +69,8 @@ def test_only_listed_addresses_are_listened_on(network, options):
     for layer, expected in (("run", allowed), ("none", tried)):
         (world.outside / "first").unlink(missing_ok=True)
         command = raw_command(world, *calls, ("read", 0, Out(1), 1))
-        with running(world.start(layer, *command, options=options, stdin=subprocess.PIPE)) as server:
+        server = world.start(layer, *command, options=options, stdin=subprocess.PIPE)
+        with running(server):
             assert all(server.stdout.readline() for _ in calls)
             assert [place for place in tried if answers(place)] == expected
             server.communicate()
@@ -86,6 +87,19 @@ def test_listening_on_an_unbound_socket_needs_a_rule(user_network, options, fami
         calls = [*start, ("listen", Result(0), 1), accepts]
         assert raw(world, "none", *calls)[-1].data == b"\1"
         assert raw(world, "run", *calls, options=options)[-2:] == [(REFUSED, b""), (0, b"")]
+
+
+def test_a_deny_inside_an_allowed_range_holds(user_network):
+    net = user_network
+    tried = [(PUBLIC[0], 80), (PUBLIC[0], 85), (PUBLIC[1], 80), (PUBLIC[0], 90), (PUBLIC[3], 80)]
+    servers = [net.serve(*place) for place in tried]
+    net.world.policy("connect = 203.0.113.0/24:80-89\n"
+                     f"[deny]\nconnect = {PUBLIC[1]}:*\nconnect = *:85\n")
+    calls = [call for place in tried for call in stream("connect", address(*place))]
+    raw(net.world, "run", *calls)
+    assert [len(server.arrivals) for server in servers] == [1, 0, 0, 0, 0]
+    raw(net.world, "none", *calls)
+    assert all(server.arrivals for server in servers)
 
 
 def test_a_symlink_or_descriptor_does_not_disguise_a_socket(user_network):
@@ -122,7 +136,8 @@ def test_odd_ways_to_name_a_destination_give_no_way_round(user_network, options)
                               ("sendmsg", Result(0), header(peer), socket.MSG_FASTOPEN)],
         "no family": [("socket", AF_INET, SOCK_DGRAM, 0),
                       ("sendto", Result(0), "x", 1, 0, unspecified, 16)],
-        "v4 on v6": [("socket", AF_INET6, SOCK_DGRAM, 0), ("sendto", Result(0), "x", 1, 0, peer, 16)],
+        "v4 on v6": [("socket", AF_INET6, SOCK_DGRAM, 0),
+                     ("sendto", Result(0), "x", 1, 0, peer, 16)],
         "connected elsewhere": [*sends(good)["connect"][:2],
                                 ("sendto", Result(0), "x", 1, 0, peer, 16)],
         "second message": [("socket", AF_INET, SOCK_DGRAM, 0),
@@ -143,7 +158,8 @@ def test_the_wildcard_address_cannot_be_steered_to_another_local_one(user_networ
     net = user_network
     allowed, forbidden = (net.serve(host, 80, SOCK_DGRAM) for host in ("127.0.0.1", PUBLIC[1]))
     net.world.policy("connect = 127.0.0.1:80\n")
-    source = struct.pack("Qiii4s8x", 28, socket.IPPROTO_IP, IP_PKTINFO, 0, socket.inet_aton(PUBLIC[1]))
+    source = struct.pack("Qiii4s8x", 28, socket.IPPROTO_IP, IP_PKTINFO, 0,
+                         socket.inet_aton(PUBLIC[1]))
     calls = [("socket", AF_INET, SOCK_DGRAM, 0),
              ("sendmsg", Result(0), [address("0.0.0.0", 80), 16, ["x", 1], 1, source, 32, 0], 0)]
     raw(net.world, "run", *calls)
@@ -157,13 +173,15 @@ def test_only_tcp_udp_unix_and_routing_sockets_can_be_made(network):
     world.policy("connect = *:*\n")
     kinds = [(family, kind, protocol)
              for family in (AF_UNIX, AF_INET, AF_INET6, AF_NETLINK, socket.AF_PACKET)
-             for kind in (1, 2, 3, 5, 6, 10) for protocol in (*range(20), 33, 58, 132, 136, 255, MPTCP)]
+             for kind in (1, 2, 3, 5, 6, 10)
+             for protocol in (*range(20), 33, 58, 132, 136, 255, MPTCP)]
     kinds += [(family, kind, 0) for family in range(46) for kind in (1, 2, 3, 5)]
     kinds += [(socket.AF_PACKET | 1 << 32, 2, 0), (AF_INET, 1, MPTCP | 1 << 32)]
     calls = [call for kind in kinds for call in (("socket", *kind), ("close", Result(-1)))]
 
     def made(layer):
-        return {kind for kind, reply in zip(kinds, raw(world, layer, *calls)[::2]) if reply.value >= 0}
+        results = raw(world, layer, *calls)[::2]
+        return {kind for kind, reply in zip(kinds, results) if reply.value >= 0}
 
     ordinary = {(family, *rest) for family in (AF_INET, AF_INET6)
                 for rest in ((1, 0), (1, 6), (2, 0), (2, 17))}
@@ -218,7 +236,8 @@ for attempt in (lambda: left.sendmsg(parts), lambda: socket.send_fds(right, [b"x
         print(error.errno)
 
 one, other = socket.socketpair(type=socket.SOCK_DGRAM)
-print(one.sendmsg([b"a" * 90_000, b"", b"b"]), len(other.recv(1 << 20)), one.sendmsg([]), other.recv(9))
+print(one.sendmsg([b"a" * 90_000, b"", b"b"]), len(other.recv(1 << 20)))
+print(one.sendmsg([]), other.recv(9))
 
 signal.signal(signal.SIGPIPE, lambda *_: print("SIGPIPE"))
 right.close()
@@ -263,6 +282,7 @@ def test_the_checkers_own_descriptors_cannot_be_passed(user_world):
     world.policy()
     rights = socket.SOL_SOCKET | socket.SCM_RIGHTS << 32
     calls = [("socketpair", AF_UNIX, SOCK_DGRAM, 0, Out(8)),
-             *[("sendmsg", 3, [0, 0, ["x", 1], 1, [20, rights, fd], 20, 0], 0) for fd in range(4, 20)]]
+             *[("sendmsg", 3, [0, 0, ["x", 1], 1, [20, rights, fd], 20, 0], 0)
+               for fd in range(4, 20)]]
     values = [reply.value for reply in raw(world, "run", *calls)]
     assert values == [0, 1] + [-errno.EBADF] * 15

@@ -55,7 +55,8 @@ def ways_to_signal(pid):
         "queue": [("rt_sigqueueinfo", pid, number, queued)],
         "thread-queue": [("rt_tgsigqueueinfo", pid, pid, number, queued)],
         "pidfd": [("pidfd_open", pid, 0), ("pidfd_send_signal", Result(-1), number, 0, 0)],
-        "proc": [("openat", CWD, f"/proc/{pid}", 0), ("pidfd_send_signal", Result(-1), number, 0, 0)],
+        "proc": [("openat", CWD, f"/proc/{pid}", 0),
+                 ("pidfd_send_signal", Result(-1), number, 0, 0)],
         "owner": [pair, ("fcntl", 3, F_SETOWN, pid), *wake],
         "group-owner": [pair, ("fcntl", 3, F_SETOWN, -pid), *wake],
         "owner-ex": [pair, ("fcntl", 3, F_SETOWN_EX, struct.pack("ii", 1, pid)), *wake],
@@ -165,7 +166,8 @@ def test_an_outside_process_cannot_be_changed(world, outsider, options):
                     os.sched_getscheduler(pid)]
 
     calls = [("prlimit64", pid, 7, [20, 20], 0), ("setpriority", os.PRIO_PROCESS, pid, 19),
-             ("setpriority", os.PRIO_PGRP, pid, 19), ("sched_setscheduler", pid, os.SCHED_BATCH, [0]),
+             ("setpriority", os.PRIO_PGRP, pid, 19),
+             ("sched_setscheduler", pid, os.SCHED_BATCH, [0]),
              ("openat", CWD, f"/proc/{pid}/oom_score_adj", 1), ("write", Result(-1), "777", 3)]
     before = state()
     raw(world, "run", *calls, options=options)
