@@ -1,0 +1,71 @@
+"""Debian's own kernel, which on Debian 12 is Linux 6.1 with Landlock ABI 2."""
+
+import json
+import os
+import platform
+import shlex
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from downloads import debian_packages, require
+from guest import boot
+from harness import BUILD, ORDINARY_ID, SOURCE
+
+# Arguments of pytest. The default is what depends most on the kernel, since emulation is slow.
+SCENARIOS = os.environ.get("AGENTGUARD_GUEST_SCENARIOS",
+                           "test_run_*.py test_check.py -k 'not root and not abi-'")
+
+JOB = f"""
+uname -r >release
+echo 0 >/proc/sys/user/max_user_namespaces
+cmake --install {shlex.quote(str(BUILD))} --prefix /tmp/prefix >/dev/null
+install -d -o {ORDINARY_ID} /tmp/home /tmp/home/project
+agentguard() {{
+    setpriv --reuid {ORDINARY_ID} --regid {ORDINARY_ID} --clear-groups \\
+        env -C /tmp/home/project HOME=/tmp/home /tmp/prefix/bin/agentguard "$@"
+}}
+agentguard doctor >doctor.txt
+agentguard doctor --json >doctor.json
+agentguard probe --timeout 900 >probe.txt
+echo $? >probe.status
+
+results=$PWD
+cd {shlex.quote(str(SOURCE))}/tests/scenarios
+AGENTGUARD_BUILD={shlex.quote(str(BUILD))} {sys.executable} -B -m pytest -v -rs --tb=short \\
+    -p no:cacheprovider --junitxml "$results/scenarios.xml" {SCENARIOS} >"$results/scenarios.txt"
+"""
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    if platform.machine() != "x86_64":
+        pytest.skip("the guest runs this machine's programs on an x86-64 kernel")
+    require("qemu-system-x86_64", "busybox", "cpio", "xz", "/sbin/mke2fs")
+    # The kernel's package depends on some maker of an initramfs, and this is the smallest.
+    kernel = debian_packages("linux-amd64", "amd64", ["linux-image-amd64", "tiny-initramfs"])
+    found = boot(kernel, tmp_path_factory.mktemp("guest"), JOB, timeout=7000)
+    assert (found / "release").exists(), (found / "console").read_text()
+    return found
+
+
+def test_doctor_finds_all_that_run_needs(results):
+    print((results / "doctor.txt").read_text())
+    diagnosis = json.loads((results / "doctor.json").read_text())
+    assert diagnosis["kernel"] == (results / "release").read_text().strip()
+    assert diagnosis["can_run"]
+    if diagnosis["kernel"].startswith("6.1."):
+        assert diagnosis["landlock_abi"] == 2
+
+
+def test_the_probe_finds_no_leak(results):
+    print((results / "probe.txt").read_text())
+    assert (results / "probe.status").read_text() == "0\n"
+
+
+def test_the_scenarios_pass(results):
+    output = (results / "scenarios.txt").read_text().splitlines()
+    print(*(line for line in output if " PASSED " not in line), sep="\n")
+    counts = ElementTree.parse(results / "scenarios.xml").find("testsuite").attrib
+    assert int(counts["tests"]) > int(counts["skipped"])
+    assert (counts["failures"], counts["errors"]) == ("0", "0")

@@ -1,0 +1,65 @@
+"""What the tests labelled "extra" fetch. It is kept outside the source tree, and never installed."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+def require(*programs):
+    missing = [name for name in programs if not shutil.which(name)]
+    if missing:
+        pytest.skip("not installed: " + ", ".join(missing))
+
+
+def cached(name, fill):
+    """A directory that `fill` has filled, now or earlier, and that any user can read."""
+    cache = Path(os.environ.get("AGENTGUARD_DOWNLOADS", f"/var/tmp/agentguard-tests-{os.getuid()}"))
+    cache.mkdir(mode=0o755, exist_ok=True)
+    assert cache.lstat().st_uid == os.getuid(), f"{cache} belongs to another user"
+    done, partial = cache / name, cache / f"{name}.partial"
+    if not done.exists():
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        fill(partial)
+        partial.rename(done)
+    return done
+
+
+def npm_package(name, version):
+    """The prefix that holds the package."""
+    require("npm", "node")
+
+    def fill(prefix):
+        subprocess.run(["npm", "install", "--prefix", prefix, "--no-audit", "--no-fund",
+                        "--no-package-lock", "--ignore-scripts", f"{name}@{version}"], check=True)
+
+    return cached(f"{name.split('/')[-1]}-{version}", fill)
+
+
+def debian_packages(name, architecture, packages):
+    """A tree with the packages and all they depend on, from this system's apt sources.
+
+    apt works on a state of its own, so the system's lists and architectures stay as they are.
+    """
+    require("apt-get", "dpkg-deb")
+
+    def fill(tree):
+        state = tree / "apt"
+        for directory in ("lists/partial", "archives/partial"):
+            (state / directory).mkdir(parents=True)
+        (state / "status").touch()
+        settings = {"Dir::State": state, "Dir::State::status": state / "status",
+                    "Dir::Cache": state, "APT::Architecture": architecture,
+                    "APT::Architectures": architecture, "Acquire::Languages": "none"}
+        apt = ["apt-get", "-qq", "-y", *(f"-o{key}={value}" for key, value in settings.items())]
+        subprocess.run([*apt, "update"], check=False)  # not every source has every architecture
+        subprocess.run([*apt, "install", "--download-only", "--no-install-recommends", *packages],
+                       check=True)
+        for archive in (state / "archives").glob("*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", archive, tree], check=True)
+        shutil.rmtree(state)
+
+    return cached(name, fill)
