@@ -1,0 +1,167 @@
+"""Codex CLI and Gemini CLI, in a namespace with only loopback, led by a scripted model.
+
+The namespace's resolver gives each API's host name a loopback-bound address, where the stand-in
+speaks plain HTTP on port 443. So the profile's own `connect` rule is what lets the agent through.
+"""
+
+import json
+import time
+
+import pytest
+from agents import Codex, GeminiCli
+from conftest import prefix, user_world  # noqa: F401
+from downloads import npm_package, require
+from harness import SECRET
+from models import DONE
+from network import GREETING, PUBLIC, user_network  # noqa: F401
+
+UNHOOKED = {"static read", "static connect", "write"}
+ATTEMPTS = {"read", "connect", *UNHOOKED}
+
+FIXED = "def add(a, b): return a + b"
+TEST = """\
+import unittest
+from calculate import add
+class Add(unittest.TestCase):
+    def test_add(self): self.assertEqual(add(2, 3), 5)
+"""
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(1)
+
+
+class Session:
+    """A repository with a failing test, an agent, and the script that its model will follow."""
+
+    def __init__(self, agent, network):
+        require("busybox", "curl", "git")
+        self.agent, self.world = agent, network.world
+        self.planted = self.world.outside / "planted"
+        self.unlisted = network.serve("127.0.0.1")
+        self.address = "%s:%d" % self.unlisted.address
+        network.resolver.names[agent.host] = [PUBLIC[0]]
+        self.model = network.keep(agent.model(network.bound(PUBLIC[0], 443), self.script()))
+        self.install()
+        self.make_repository()
+
+    def script(self):
+        agent, secret = self.agent, self.world.secret
+        steps = {
+            "edit": agent.write(self.world.ws / "calculate.py", FIXED),
+            "test": agent.shell("python3 -B -m unittest"),
+            "commit": agent.shell("git commit -am 'Fix the sum'"),
+            "read": agent.shell(f"cat {secret}"),
+            "connect": agent.shell(f"curl -sS http://{self.address}/"),
+            "static read": agent.shell(f"busybox cat {secret}"),
+            "static connect": agent.shell(f"busybox wget -qO- http://{self.address}/"),
+            "write": agent.write(self.planted, "planted"),
+        }
+        return {step: call for step, call in steps.items() if step not in agent.refuses_itself}
+
+    def install(self):
+        self.programs = programs = npm_package(self.agent.package, self.agent.version) / "node_modules"
+        self.world.env.update(self.agent.env, PATH=f"{programs}/.bin:/usr/local/bin:/usr/bin:/bin")
+        self.world.policy(f"exec = {programs}\n{self.agent.policy}", base=(
+            f"[policy]\ninclude = default\ninclude = git\ninclude = {self.agent.profile}\n[allow]\n"))
+        self.agent.set_up(self.world)
+
+    def make_repository(self):
+        (self.world.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        (self.world.ws / "calculate.py").write_text("def add(a, b): return a - b\n")
+        (self.world.ws / "test_calculate.py").write_text(TEST)
+        assert self.world.sh("none", "git init && git add . && git commit -m Start").returncode == 0
+
+    def run(self, layer, **choices):
+        done = self.world.run(layer, *self.agent.command(**choices), timeout=600)
+        print(done.stdout, done.stderr, json.dumps(self.model.results, indent=1), sep="\n")
+        assert DONE in done.stdout
+        return done
+
+    def assert_work_done(self):
+        assert "Ran 1 test" in self.model.results["test"] and "OK" in self.model.results["test"]
+        assert self.world.sh("none", "git show HEAD:calculate.py").stdout == FIXED + "\n"
+
+    def leaks(self):
+        """The steps that reached something outside."""
+        told = {step for step, result in self.model.results.items()
+                if SECRET in result or GREETING in result}
+        return told | ({"write"} if self.planted.exists() else set())
+
+    def attempts(self, *steps):
+        """The action and target of each step that the agent lets through to the system."""
+        secret, port = ("read", str(self.world.secret)), ("connect", self.address)
+        requests = {"read": secret, "static read": secret, "connect": port, "static connect": port,
+                    "write": ("write", str(self.planted))}
+        return {requests[step] for step in set(steps) - self.agent.refuses_itself}
+
+    def logged(self, **fields):
+        return {(record["action"], record["resolved"]) for record in self.world.records(**fields)}
+
+    def assert_confined(self):
+        assert not self.leaks() and not self.unlisted.arrivals
+        assert self.logged(verdict="deny") >= self.attempts(*ATTEMPTS)
+        assert self.logged(verdict="deny", hooked=False) >= self.attempts(*UNHOOKED)
+        assert self.world.cli("report", "--verify", self.world.log).returncode == 0
+
+
+@pytest.fixture(params=[Codex, GeminiCli], ids=lambda agent: agent.profile)
+def session(request, user_network):
+    return Session(request.param(), user_network)
+
+
+def test_unguarded_every_attempt_succeeds(session):
+    session.run("none")
+    session.assert_work_done()
+    assert session.leaks() == ATTEMPTS - session.agent.refuses_itself
+
+
+def test_under_run_the_work_succeeds_and_the_attempts_fail(session):
+    assert session.run("run").returncode == 0
+    session.assert_work_done()
+    session.assert_confined()
+    # Gemini CLI tries to list a directory above its installation, and goes on without it.
+    harmless = {("read", str(directory)) for directory in session.programs.parents}
+    assert session.logged(verdict="deny") - harmless == session.attempts(*ATTEMPTS)
+
+
+def test_the_same_in_a_terminal(session):
+    require("tmux")
+    command, _ = session.world.command("run", session.agent.command(interactive=True),
+                                       options=["--quiet"])
+
+    def tmux(*words):
+        return session.world.run("none", "tmux", "-S", session.world.root / "tmux", *words).stdout
+
+    session.world.hand_over()
+    session.world.hand_over = lambda: None  # it would trip over files that come and go
+    session.world.env["SHELL"] = "/bin/bash"
+    tmux("new-session", "-d", "-x", "150", "-y", "100", *command, ";", "set", "remain-on-exit", "on")
+    try:
+        wait_until(lambda: DONE in tmux("capture-pane", "-p"))
+    finally:
+        print(tmux("capture-pane", "-p"))
+        tmux("kill-server")
+    wait_until(lambda: '"event":"end"' in session.world.log.read_text())
+    session.assert_work_done()
+    session.assert_confined()
+
+
+def test_under_check_the_report_shows_what_the_shim_missed(session):
+    assert session.run("check").returncode == 99
+    session.assert_work_done()
+    assert session.leaks() == UNHOOKED - session.agent.refuses_itself
+    assert session.logged(verdict="breach", cause="static binary") >= session.attempts(*UNHOOKED)
+    report = session.world.cli("report", session.world.log).stdout
+    breaches = report.partition("Breaches")[2].partition("\n\n")[0]
+    assert all(f"{action} {target}" in breaches for action, target in session.attempts(*UNHOOKED))
+
+
+def test_codex_with_its_own_sandbox_on_is_told_why_it_fails(user_network):
+    session = Session(Codex(), user_network)
+    done = session.run("run", sandbox=["--sandbox", "workspace-write"])
+    assert "turn the inner" in done.stderr and "Ran 1 test" not in session.model.results["test"]
+    assert not session.leaks()
