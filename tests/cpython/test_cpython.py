@@ -61,7 +61,8 @@ def outcomes_by_layer(inside, module):
     finally:
         for process in processes.values():
             process.kill()
-    return {layer: json.loads((place / "outcomes.json").read_text()) for layer, place in places.items()}
+    return {layer: json.loads((place / "outcomes.json").read_text())
+            for layer, place in places.items()}
 
 
 @pytest.mark.parametrize("module", ["test_os", "test_posix", "test_shutil", "test_subprocess"])
@@ -81,6 +82,6 @@ def test_same_outcomes(network, module):  # noqa: F811
             if outcome != wanted:
                 counts[f"different under {layer}"] += 1
                 if not is_expected(layer, name):
-                    surprises.append(f"{layer} {name}: {outcome}, but {wanted} bare\n{detail[-600:]}")
+                    surprises.append(f"{layer} {name}: {outcome}, bare {wanted}\n{detail[-600:]}")
     print(module, dict(counts))
     assert not surprises, "\n".join(surprises)

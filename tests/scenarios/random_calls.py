@@ -46,7 +46,8 @@ def plan_tree(random):
     """Entries in order of creation: (path, "dir" | "file" | "link", target)."""
     entries = {top: ("dir", "") for top in TOPS}
     for _ in range(70):
-        parent = random.choice(["rw"] * 3 + [p for p, (kind, _) in entries.items() if kind == "dir"])
+        directories = [path for path, (kind, _) in entries.items() if kind == "dir"]
+        parent = random.choice(["rw"] * 3 + directories)
         path = f"{parent}/{random.choice(NAMES)}"
         target = random.choice(list(entries))
         target = random.choice([f"@/{target}", os.path.relpath(target, parent),

@@ -12,7 +12,8 @@ def read_from_within(world, layer, name):
     (inner / ".env").write_text(SECRET)
     (inner / "plain").write_text("plain")
     show = world.program("show-static")
-    return inner, world.sh(layer, f"cd {inner} && chmod 0 ../.. && {show} {name}; chmod 700 {world.ws}/closed")
+    script = f"cd {inner} && chmod 0 ../.. && {show} {name}; chmod 700 {world.ws}/closed"
+    return inner, world.sh(layer, script)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -24,6 +25,7 @@ def test_check_reports_the_breach(user_world, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_run_allows_and_refuses_as_elsewhere(user_world, name):
-    inner, result = read_from_within(user_world, "run", f"{name.format('plain')} {name.format('.env')}")
+    both = f"{name.format('plain')} {name.format('.env')}"
+    inner, result = read_from_within(user_world, "run", both)
     assert result.stdout == "plain"
     assert user_world.records(verdict="deny", resolved=inner / ".env")

@@ -57,7 +57,8 @@ def test_options_after_the_command_are_its_own(user_world):
 def test_an_option_beats_its_variable(user_world):
     variables = {"AGENTGUARD_POLICY": str(user_world.policy("read = /srv\n"))}
     assert user_world.cli("why", "read", "/srv", env=variables).returncode == 0
-    assert user_world.cli("why", "--policy=/dev/null", "read", "/srv", env=variables).returncode == 1
+    result = user_world.cli("why", "--policy=/dev/null", "read", "/srv", env=variables)
+    assert result.returncode == 1
 
 
 def test_lost_output_is_a_failure(user_world):

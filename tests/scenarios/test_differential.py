@@ -20,7 +20,8 @@ FIRST_SEED, LAST_SEED = map(int, os.environ.get("DIFFERENTIAL_SEEDS", "1-1").spl
 CALLS_PER_SEED = 500
 
 # `run` leaves plain grants to Landlock, and makes the calls itself where there are denials.
-GRANTS = "[policy]\ninclude = base\n[allow]\nexec = .\nwrite = ../guarded/rw\nread = ../guarded/ro\n"
+GRANTS = ("[policy]\ninclude = base\n"
+          "[allow]\nexec = .\nwrite = ../guarded/rw\nread = ../guarded/ro\n")
 DENIALS = "[deny]\nread = ../guarded/**/secret\nwrite = ../guarded/rw/**/lock\n"
 
 
@@ -97,7 +98,8 @@ class Trial:
         operands = [(call.dir, call.name, calls.follows_last_link(call))]
         if call.kind in ("rename", "link"):
             operands.append((call.other_dir, call.other, False))
-        return [calls.real_target(self.directories[fd], calls.placed(name, self.control.root), follow)
+        root = self.control.root
+        return [calls.real_target(self.directories[fd], calls.placed(name, root), follow)
                 if 0 < len(name) < 4096 else None for fd, name, follow in operands]
 
     def is_in_bounds(self, call, targets):
@@ -114,7 +116,8 @@ class Trial:
         typed = os.path.join(start.replace(self.control.root, self.guarded.root),
                              calls.placed(call.name, self.guarded.root))
         result = subprocess.run(
-            [self.world.agentguard, "why", "--json", "--policy", self.world.policy_file, action, typed],
+            [self.world.agentguard, "why", "--json", "--policy", self.world.policy_file,
+             action, typed],
             cwd=self.world.ws, env=self.world.env, capture_output=True, check=False)
         resolved = os.fsencode(self.guarded.root + path).decode(errors="replace")
         if (result.returncode, json.loads(result.stdout)["resolved"]) != (not allowed, resolved):
@@ -136,7 +139,8 @@ class Trial:
             paths = [target[len(self.control.root):] for target in targets]
             actions = actions_of(call, exists)
             verdicts = [allows(self.policy, *request) for request in zip(actions, paths)]
-            creates = call.kind in ("mkdir", "symlink") or (call.kind == "open" and call.flags & os.O_CREAT)
+            creates = call.kind in ("mkdir", "symlink") or (
+                call.kind == "open" and call.flags & os.O_CREAT)
             forbidden = not all(verdicts) and (exists or creates)
             if verdicts and (forbidden or self.random.random() < .2):
                 self.check_why(call, actions[0], paths[0], verdicts[0])
@@ -150,7 +154,7 @@ class Trial:
         both_failed = not succeeded and not wanted.endswith("ok")
         agreed = result == wanted or (both_failed and errors_may_differ(call, result, wanted))
         if not agreed or (forbidden and succeeded):
-            self.faults.append(f"{call!r:.400} on {targets}: {result}, but the kernel gives {wanted}"
+            self.faults.append(f"{call!r:.400} on {targets}: {result}, the kernel {wanted}"
                                + (" and the policy forbids it" if forbidden else ""))
 
 

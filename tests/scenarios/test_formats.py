@@ -9,13 +9,15 @@ from harness import SOURCE
 SAMPLES = SOURCE / "tests" / "formats"
 
 VERDICTS = {
-    "allow": ["write a", "exec a", "read ~/.gitconfig", "read ~/.cache/tool/a", "read /srv/a b, c # d",
+    "allow": ["write a", "exec a", "read ~/.gitconfig", "read ~/.cache/tool/a",
+              "read /srv/a b, c # d",
               "read /srv/star*", "read /srv/logs/day-01/a.txt", "connect a.example.com:443",
               "connect 127.0.0.1:5432", "connect 192.0.2.9:8099", "connect [2001:db8::1]:1",
               "connect unix:/srv/agent.sock", "connect unix:@sample-1", "listen 127.0.0.1:80",
               "env CARGO_HOME", "read a/.env.example", "exec git status"],
     "ask": ["exec git push", "write deploy/a"],
-    "deny": ["read /dropped", "read /srv/starry", "read /srv/logs/day-1/a.txt", "write ~/.gitconfig",
+    "deny": ["read /dropped", "read /srv/starry", "read /srv/logs/day-1/a.txt",
+             "write ~/.gitconfig",
              "connect example.com:443", "connect 192.0.2.9:8100", "connect private.example.com:443",
              "listen 0.0.0.0:80", "read a/.env.local", "write .git/hooks/a", "write .git/config",
              "env CARGO_REGISTRY_TOKEN"],

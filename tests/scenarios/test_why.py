@@ -63,13 +63,15 @@ def test_inside_it_answers_from_the_frozen_policy(user_world):
     user_world.policy(f"exec = {user_world.prefix}\n")
     result = user_world.sh("shim", f"cd /usr && {user_world.agentguard} why write {user_world.ws}/a"
                                    f" && {user_world.agentguard} why write a")
-    assert [line.split()[0] for line in result.stdout.splitlines() if line[0] != " "] == ["allow", "deny"]
+    verdicts = [line.split()[0] for line in result.stdout.splitlines() if line[0] != " "]
+    assert verdicts == ["allow", "deny"]
 
 
 def test_odd_bytes_stay_text(user_world):
     user_world.policy()
     assert why(user_world, "read", "/a\x1b\udcff")["resolved"] == "/a\x1b\ufffd"
-    assert user_world.cli("why", "read", "/a\x1b\udcff").stdout.startswith("deny read /a\\x1b\\xff\n")
+    output = user_world.cli("why", "read", "/a\x1b\udcff").stdout
+    assert output.startswith("deny read /a\\x1b\\xff\n")
 
 
 def test_a_broken_policy_gives_no_verdict(user_world):

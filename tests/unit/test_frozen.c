@@ -17,7 +17,8 @@ static void every_field_survives(UNUSED_STATE)
     struct frozen frozen;
     struct launch after, before = launch_of("[policy]\ninclude = default\nunlisted = ask\n"
                                             "[ask]\ncommand = a|b 100%\nconnect = !unix:@a,\x01");
-    assert_true(freeze(&frozen, &before, &scratch) && thaw(&after, &frozen, &scratch));
+    assert_true(freeze(&frozen, &before, &scratch));
+    assert_true(thaw(&after, &frozen, &scratch));
     assert_string_equal(rules_of(&after.policy), rules_of(&before.policy));
     assert_string_equal(after.library, before.library);
     assert_string_equal(after.policy.workspace, before.policy.workspace);
@@ -44,7 +45,8 @@ static void a_large_policy_takes_several_variables(UNUSED_STATE)
         assert_true(strlen(frozen.parts[i]) < (size_t)128 * 1024);
         environment[frozen.count - 1 - i] = frozen.parts[i];
     }
-    assert_true(frozen_find(&found, environment, &scratch) && thaw(&after, &found, &scratch));
+    assert_true(frozen_find(&found, environment, &scratch));
+    assert_true(thaw(&after, &found, &scratch));
     assert_string_equal(rules_of(&after.policy), rules_of(&before.policy));
     environment[1] = "OTHER=1";
     assert_true(frozen_find(&found, environment, &scratch));

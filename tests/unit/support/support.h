@@ -23,6 +23,7 @@
         const struct CMUnitTest tests[] = {__VA_ARGS__};  \
         return cmocka_run_group_tests(tests, NULL, NULL); \
     }
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a parameter */
 #define UNUSED_STATE void **state __attribute__((unused))
 
 int enter_scratch(void **state);
