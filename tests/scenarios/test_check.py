@@ -210,7 +210,7 @@ def test_a_command_that_cannot_start_has_envs_status(user_world, layer):
 
 
 @both_checkers
-@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "QUIT", "USR1", "WINCH", "RTMAX"])
+@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "QUIT", "USR1", "WINCH", "RTMIN"])
 def test_a_signal_reaches_the_command_once(user_world, layer, name):
     number = getattr(signal, "SIG" + name)
     script = f"""
