@@ -8,7 +8,9 @@
 #include "enforce/terminals.h"
 #include "engine/sys.h"
 #include "launch/process.h"
+#include "watch/dispatch.h"
 #include "watch/ledger.h"
+#include "watch/traps.h"
 
 static pid_t keeper_pid;
 
@@ -71,6 +73,9 @@ int boundary_check_open(struct notice *notice)
         return 0;
     if (terminal_is_outside(&place->status))
         *verdict = verdict_because(ANSWER_DENY, "a terminal outside the run");
+    /* Without Landlock, O_PATH can name an outside process's pipe or memfd. */
+    if (place->pathless && place->own && !place->held && in_circumstance(NO_LANDLOCK))
+        return -EACCES;
     return owner ? check_proc_file(notice, owner, name) : 0;
 }
 
@@ -82,9 +87,19 @@ bool boundary_is_own_listing(const struct notice *notice)
            (strcmp(name, "/fd") == 0 || ends_with(name, "maps")) && is_target(notice, owner);
 }
 
-bool boundary_is_stray_proc(const struct place *place, int fd)
+/* A /proc that is mounted elsewhere, where `self` is the checker. */
+static bool is_stray_proc(const struct place *place, int fd)
 {
     struct statfs system;
     return major(place->status.st_dev) == 0 && !path_within(place->path, "/proc") &&
            fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+bool boundary_was_crossed(const struct place *place, int fd)
+{
+    struct stat opened;
+    /* A terminal's name may have been free, or another terminal's, when it was judged. */
+    bool may_be_terminal = !place->status.st_mode || S_ISCHR(place->status.st_mode);
+    return is_stray_proc(place, fd) ||
+           (may_be_terminal && fstat(fd, &opened) == 0 && terminal_is_outside(&opened));
 }

@@ -18,5 +18,5 @@ int boundary_check_open(struct notice *notice);
 /* True for a read of what /proc always shows a process about itself, whichever user it now is. */
 bool boundary_is_own_listing(const struct notice *notice);
 
-/* True for a descriptor on a /proc that is mounted elsewhere, where `self` is the checker. */
-bool boundary_is_stray_proc(const struct place *place, int fd);
+/* True if what was in fact opened lies outside, whatever the name suggested. */
+bool boundary_was_crossed(const struct place *place, int fd);

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include "enforce/credentials.h"
 #include "engine/sys.h"
 
 static int take_descriptors(struct control *control, const struct notice *notice,
@@ -30,7 +31,8 @@ static int take_credentials(const struct notice *notice, struct cmsghdr *header)
     if (header->cmsg_len != CMSG_LEN(sizeof credentials))
         return -EINVAL;
     memcpy(&credentials, CMSG_DATA(header), sizeof credentials);
-    if (credentials.pid != notice_process(notice))
+    if (credentials.pid != notice_process(notice) ||
+        !credentials_may_claim(notice, credentials.uid, credentials.gid))
         return -EPERM;
     credentials.pid = getpid();
     memcpy(CMSG_DATA(header), &credentials, sizeof credentials);

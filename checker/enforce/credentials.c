@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -33,7 +34,8 @@ static struct identity own;
 static atomic_bool changed;
 static __thread bool assumed;
 static pthread_mutex_t umask_lock = PTHREAD_MUTEX_INITIALIZER;
-static mode_t own_umask;
+static __thread mode_t own_umask;
+static __thread bool shares_umask;
 
 static uint64_t permitted_capabilities(void)
 {
@@ -151,6 +153,20 @@ int credentials_assume(const struct notice *notice)
     return -EACCES;
 }
 
+static bool is_among(unsigned id, const unsigned ids[ID_KINDS])
+{
+    return id == ids[REAL] || id == ids[EFFECTIVE] || id == ids[SAVED];
+}
+
+bool credentials_may_claim(const struct notice *notice, uid_t user, gid_t group)
+{
+    struct identity identity;
+    return !changed ||
+           (read_identity(notice->thread, &identity) &&
+            (is_among(user, identity.users) || identity.capabilities & BIT(CAP_SETUID)) &&
+            (is_among(group, identity.groups) || identity.capabilities & BIT(CAP_SETGID)));
+}
+
 void credentials_restore(void)
 {
     if (assumed && become(&own) < 0) {
@@ -165,12 +181,15 @@ void umask_assume(const struct notice *notice)
     char status[STATUS_TEXT_SIZE];
     process_read_status(notice->thread, status);
     const char *field = status_field(status, "Umask");
-    pthread_mutex_lock(&umask_lock);
+    shares_umask = unshare(CLONE_FS) < 0;
+    if (shares_umask)
+        pthread_mutex_lock(&umask_lock);
     own_umask = umask(*field ? (mode_t)strtoul(field, NULL, 8) : 0077);
 }
 
 void umask_restore(void)
 {
     umask(own_umask);
-    pthread_mutex_unlock(&umask_lock);
+    if (shares_umask)
+        pthread_mutex_unlock(&umask_lock);
 }

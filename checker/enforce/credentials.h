@@ -18,6 +18,12 @@ notice_handler credentials_will_change;
 int credentials_assume(const struct notice *notice);
 void credentials_restore(void);
 
-/* The umask belongs to the whole checker, so one thread has the target's at a time. */
+/* For SCM_CREDENTIALS, where the kernel would also accept the checker's saved ids. */
+bool credentials_may_claim(const struct notice *notice, uid_t user, gid_t group);
+
+/*
+ * Gives the thread a umask and a current directory of its own. Where a container refuses that,
+ * threads take turns.
+ */
 void umask_assume(const struct notice *notice);
 void umask_restore(void);

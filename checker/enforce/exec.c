@@ -1,11 +1,14 @@
 #include "enforce/exec.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "engine/sys.h"
 #include "launch/process.h"
@@ -14,6 +17,9 @@
 #include "watch/workers.h"
 
 enum { COMMAND_LINE_BYTES = 8 * 1024 * 1024 };
+
+/* Kernel-internal: the call starts again, whatever stopped it. */
+enum { ERESTARTNOINTR = 513 };
 
 static bool proof_needed, proof_optional;
 
@@ -134,16 +140,41 @@ static long go_on_unproved(struct notice *notice)
     return REPLY_CONTINUE;
 }
 
+static bool is_traced_by_checker(pid_t thread)
+{
+    char status[STATUS_TEXT_SIZE];
+    process_read_status(thread, status);
+    pid_t tracer = (pid_t)strtol(status_field(status, "TracerPid"), NULL, 10);
+    return tracer > 0 && process_of_thread(tracer) == getpid();
+}
+
+/* The lock means that a thread which the checker traces has also been asked to stop. */
+static bool go_on_traced(struct notice *notice)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    long options = PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+    pthread_mutex_lock(&lock);
+    bool traced = ptrace(PTRACE_SEIZE, notice->thread, NULL, options) == 0;
+    if (traced) {
+        notice_reply(notice, REPLY_CONTINUE);
+        ptrace(PTRACE_INTERRUPT, notice->thread, NULL, NULL);
+    }
+    pthread_mutex_unlock(&lock);
+    return traced;
+}
+
 long exec_for_target(struct notice *notice)
 {
     notice_program(notice); /* while it is still the old one */
     cause_forget(notice->thread);
-    if (ptrace(PTRACE_SEIZE, notice->thread, NULL, (long)(PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)) <
-        0)
-        return notice_is_live(notice) ? go_on_unproved(notice) : -EINTR;
-    workers_hand_over(notice);
-    notice_reply(notice, REPLY_CONTINUE);
-    ptrace(PTRACE_INTERRUPT, notice->thread, NULL, NULL);
-    await_outcome(notice);
-    return REPLY_SENT;
+    if (go_on_traced(notice)) {
+        workers_hand_over(notice);
+        await_outcome(notice);
+        return REPLY_SENT;
+    }
+    /* Its last exec failed, and it is back before that one's stop. It takes the stop, and retries.
+     */
+    if (is_traced_by_checker(notice->thread))
+        return -ERESTARTNOINTR;
+    return notice_is_live(notice) ? go_on_unproved(notice) : -EINTR;
 }

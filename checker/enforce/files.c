@@ -39,20 +39,35 @@ static int open_as_target(struct notice *notice, int pin, int flags)
     return fd;
 }
 
+/*
+ * A pid can pass to a process outside at any moment, but a pin stays with the process that had it.
+ * So the owner of a file in /proc is checked again once it is pinned.
+ */
+static int pin_if_needed(struct notice *notice, int *pin)
+{
+    const struct place *place = &notice->judgement.places[0];
+    const char *name;
+    if (!place->proc_link[0] && !proc_path_owner(place->path, &name))
+        return 0;
+    *pin = pin_object(notice, 0);
+    return *pin < 0 ? *pin : boundary_check_open(notice);
+}
+
 int open_for_target(struct notice *notice)
 {
     const struct place *place = &notice->judgement.places[0];
     int flags = notice->call.flags | O_NOCTTY | O_CLOEXEC;
-    SCOPED int pin = place->proc_link[0] ? pin_object(notice, 0) : -1;
-    if (place->proc_link[0] && pin < 0)
-        return pin;
+    SCOPED int pin = -1;
+    int fd = pin_if_needed(notice, &pin);
+    if (fd)
+        return fd;
     if (open_may_wait(&place->status, flags))
         workers_hand_over(notice);
-    int fd = boundary_is_own_listing(notice) ? 0 : credentials_assume(notice);
+    fd = boundary_is_own_listing(notice) ? 0 : credentials_assume(notice);
     if (!fd)
         fd = open_as_target(notice, pin, flags);
     credentials_restore();
-    if (fd >= 0 && boundary_is_stray_proc(place, fd)) {
+    if (fd >= 0 && boundary_was_crossed(place, fd)) {
         sys_close(fd);
         return -EACCES;
     }

@@ -69,7 +69,7 @@ static long send_piece(struct sending *sending, struct iovec *piece)
                              .msg_control = control->length ? control->data : NULL,
                              .msg_controllen = control->length};
     int flags = sending->notice->call.flags | MSG_NOSIGNAL;
-    long result = credentials_assume(sending->notice);
+    long result = notice_is_live(sending->notice) ? credentials_assume(sending->notice) : -ESRCH;
     if (!result)
         result = sys_call(SYS_sendmsg, sending->socket, &message,
                           flags | (sending->waiting ? 0 : MSG_DONTWAIT));
@@ -208,6 +208,7 @@ long receive_for_target(struct notice *notice, int socket,
                          .msg_namelen = source.length,
                          .msg_iov = &buffer,
                          .msg_iovlen = 1};
+    memset(data, 0, buffer.iov_len); /* MSG_TRUNC reports more than it fills */
     if (socket_blocks(socket, flags))
         workers_hand_over(notice);
     long length = sys_call(SYS_recvmsg, socket, &got, flags);

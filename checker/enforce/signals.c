@@ -75,6 +75,30 @@ long guard_kill(struct notice *notice)
     return sending.result;
 }
 
+struct group_search {
+    pid_t group;
+    bool found;
+};
+
+static void look_for_member(pid_t pid, void *context)
+{
+    struct group_search *search = context;
+    search->found |= getpgid(pid) == search->group;
+}
+
+/* A member of an outside job could have the terminal stop the whole job. */
+long guard_group_change(struct notice *notice)
+{
+    struct group_search search = {(pid_t)notice->arguments[1], false};
+    if (search.group <= 0 || search.group == getpgrp() || boundary_contains(notice, search.group))
+        return REPLY_CONTINUE;
+    process_visit_descendants(boundary_keeper(), look_for_member, &search);
+    if (search.found)
+        return REPLY_CONTINUE;
+    ledger_refusal(notice, "a place in a process group outside", NULL);
+    return -EPERM;
+}
+
 static pid_t process_behind(int pidfd)
 {
     char name[32], information[512] = "";

@@ -7,6 +7,7 @@
 notice_handler guard_process_argument;
 
 notice_handler guard_kill;
+notice_handler guard_group_change;
 notice_handler guard_pidfd_signal;
 notice_handler guard_signal_owner;
 

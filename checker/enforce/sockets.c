@@ -121,14 +121,14 @@ static long bind_to_path(struct notice *notice, int socket, struct socket_addres
     SCOPED int parent = pin_parent(&notice->judgement.places[0], name);
     bool relative = notice->judgement.endpoint.name[0] != '/';
     long result = parent < 0 ? parent : 0;
+    umask_assume(notice);
     if (!result && (!name_means_the_same(notice, directory) || (relative && fchdir(directory) < 0)))
         result = address_through_pin(&address, parent, name);
-    umask_assume(notice);
     if (!result)
         result = call_as_target(notice, SYS_bind, socket, &address);
-    umask_restore();
     if (relative)
         sys_call(SYS_fchdir, own_directory);
+    umask_restore();
     return result;
 }
 

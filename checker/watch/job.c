@@ -103,7 +103,8 @@ static void stop_too(struct job *job, int signal_number)
     job->stopped_in_front = owns_terminal(getpgid(job->keeper->command), 0);
     if (signal_number == SIGSTOP && !job->stopped_in_front)
         return;
-    signal_number = signal_number == SIGSTOP ? SIGTSTP : signal_number;
+    if (signal_number != SIGTTIN && signal_number != SIGTTOU)
+        signal_number = SIGTSTP;
     raise(signal_number);
     if (poll(&news, 1, 0) > 0)
         raise(SIGCONT);

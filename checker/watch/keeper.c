@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -125,6 +126,9 @@ static bool reap(pid_t command, int channel, pid_t checker)
     int status;
     pid_t child;
     while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+        /* A child can make its parent its tracer, and would then stop at every signal. */
+        if (WIFSTOPPED(status) && ptrace(PTRACE_DETACH, child, NULL, (long)WSTOPSIG(status)) == 0)
+            continue;
         if (child != command)
             continue;
         send(channel, &status, sizeof status, MSG_NOSIGNAL | MSG_DONTWAIT);

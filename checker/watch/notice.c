@@ -48,26 +48,28 @@ int notice_receive(struct notice *notice)
 long reply_descriptor(struct notice *notice, int fd, int open_flags)
 {
     notice->descriptor = fd;
-    notice->close_on_exec = open_flags & O_CLOEXEC;
+    notice->open_flags = open_flags;
     return fd < 0 ? fd : REPLY_DESCRIPTOR;
 }
 
-/* Linux 5.14 installs the descriptor and answers in one step. */
+/*
+ * Linux 5.14 installs the descriptor and answers in one step. The target may then run before the
+ * copy here is closed, so a file open for writing takes two: a lingering writer would make it busy.
+ */
 static long send_descriptor(const struct notice *notice)
 {
+    bool at_once = (notice->open_flags & O_ACCMODE) == O_RDONLY;
     struct seccomp_notif_addfd addition = {.id = notice->request.id,
-                                           .flags = SECCOMP_ADDFD_FLAG_SEND,
+                                           .flags = at_once ? SECCOMP_ADDFD_FLAG_SEND : 0,
                                            .srcfd = (unsigned)notice->descriptor,
-                                           .newfd_flags = notice->close_on_exec ? O_CLOEXEC : 0};
+                                           .newfd_flags = (unsigned)notice->open_flags & O_CLOEXEC};
     long result = ask_listener(notice, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-    if (result == -EINVAL) {
+    if (at_once && result == -EINVAL) {
         addition.flags = 0;
         result = ask_listener(notice, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-    } else if (result >= 0) {
-        result = REPLY_SENT;
     }
     sys_close(notice->descriptor);
-    return result;
+    return result >= 0 && addition.flags ? REPLY_SENT : result;
 }
 
 void notice_reply(struct notice *notice, long reply)

@@ -22,8 +22,8 @@ struct notice {
     char program[PATH_MAX];
     char *argv_space;
     size_t argv_bytes;
-    int descriptor;     /* for REPLY_DESCRIPTOR, which closes it */
-    bool close_on_exec; /* in the target */
+    int descriptor; /* for REPLY_DESCRIPTOR, which closes it */
+    int open_flags; /* as the target asked for it */
 };
 
 /* A handler returns the call's result, a negative errno, or one of these. */

@@ -65,11 +65,13 @@ static bool prepare(struct session *session)
 }
 
 /* The checker holds a descriptor for each waiting call, and none of the command's pipes. */
-static void settle_own_descriptors(const struct plan *plan)
+static void settle_own_resources(const struct plan *plan)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    /* A core would put the unfiltered environment in the workspace. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     int null = plan->observing ? -1 : sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
     if (null < 0)
         return;
@@ -87,7 +89,7 @@ static int supervise(struct session *session)
         return -1;
     boundary_set_keeper(session->keeper.pid);
     workers_start(session->keeper.listener, &plan->launch.policy, dispatch);
-    settle_own_descriptors(plan);
+    settle_own_resources(plan);
     if (plan->default_log)
         prune_logs(&plan->invocation->arena);
     int status = job_wait(&session->keeper, plan->launch.quiet);

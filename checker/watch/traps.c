@@ -76,6 +76,7 @@ const struct trap traps[] = {
     REFUSE(acct, BOTH, kernel_access, EPERM, ANY),
     REFUSE(swapon, BOTH, kernel_access, EPERM, ANY),
     REFUSE(quotactl, IN_RUN, kernel_access, EPERM, ANY),
+    REFUSE(quotactl_fd, IN_RUN, kernel_access, EPERM, ANY),
 #ifdef SYS_uselib
     REFUSE(uselib, BOTH, handles, ENOSYS, ANY),
 #endif
@@ -126,10 +127,12 @@ const struct trap traps[] = {
     REFUSE(keyctl, IN_RUN, keyrings, ENOSYS, ANY),
     REFUSE(add_key, IN_RUN, keyrings, ENOSYS, ANY),
     REFUSE(request_key, IN_RUN, keyrings, ENOSYS, ANY),
+    REFUSE(syslog, IN_RUN, kernel_access, EPERM, ANY),
     REFUSE(bpf, IN_RUN, kernel_access, EPERM, ANY),
     REFUSE(perf_event_open, IN_RUN, kernel_access, EACCES, ANY),
     REFUSE(userfaultfd, IN_RUN, kernel_access, EPERM, ANY),
     HANDLE(prlimit64, IN_RUN, guard_process_argument, NOT(0, 0), NOT(2, 0)),
+    HANDLE(setpgid, IN_RUN, guard_group_change, NOT(1, 0)),
     HANDLE(setpriority, IN_RUN, guard_priority, ANY),
     HANDLE(ioprio_set, IN_RUN, guard_priority, ANY),
     HANDLE(sched_setaffinity, IN_RUN, guard_process_argument, NOT(0, 0)),
@@ -196,6 +199,7 @@ const struct trap traps[] = {
     REFUSE(socketpair, NO_SOCKET_ACCESS, datagrams, EACCES, MASKED(1, 0xe, SOCK_DGRAM)),
     ROUTE(IPPROTO_IP, IP_OPTIONS),
     ROUTE(IPPROTO_IPV6, IPV6_RTHDR),
+    ROUTE(IPPROTO_IPV6, 32), /* IPV6_FLOWLABEL_MGR, whose labels can carry a route */
     ROUTE(IPPROTO_IPV6, IPV6_2292PKTOPTIONS),
 };
 /* clang-format on */

@@ -170,12 +170,18 @@ static int check_carry(struct judgement *judgement, size_t from, size_t to)
     if (S_ISLNK(source->status.st_mode))
         check_symlink_at(judgement, &findings[to]);
     overrule(&findings[from], rule_left_behind(judgement->policy, source->path, destination), NULL);
+    if (S_ISSOCK(source->status.st_mode) &&
+        carry_opens_socket(judgement->policy, source->path, destination))
+        overrule(&findings[from], NULL,
+                 "a socket may not be moved to where it could be connected to");
     if (!S_ISDIR(source->status.st_mode))
         return 0;
     const struct rule *rule = carry_rule_changed(judgement->policy, source->path, destination);
     const struct finding *objection = judgement_objection(judgement);
-    if (!rule || (objection && objection->verdict.answer == ANSWER_DENY))
+    if (objection && objection->verdict.answer == ANSWER_DENY)
         return 0;
+    if (!rule)
+        return carry_opens_socket(judgement->policy, source->path, destination) ? -EXDEV : 0;
     if (*rule_wildcards(rule))
         return -EXDEV;
     overrule(&findings[path_within(rule->pattern, source->path) ? from : to], rule, NULL);

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <sys/un.h>
 #include <sys/utsname.h>
 
 #include "calls/judge.h"
@@ -80,8 +81,10 @@ int judge_listen(struct judgement *judgement, int socket)
     socklen_t length = sizeof address;
     judgement->count = 0;
     int error = (int)sys_call(SYS_getsockname, socket, &address, &length);
-    /* A Unix socket cannot listen without a name, and that was judged when it was bound. */
-    if (error || address.ss_family == AF_UNIX)
+    /* A path was judged when it was bound. An abstract name may be one that the kernel gave. */
+    const struct sockaddr_un *local = (const struct sockaddr_un *)&address;
+    if (error || (address.ss_family == AF_UNIX &&
+                  (local->sun_path[0] || length <= sizeof local->sun_family)))
         return error;
     error = read_endpoint(judgement, &address, length, USE_BIND);
     if (!error && judgement->endpoint.kind != ENDPOINT_NONE)

@@ -1,5 +1,6 @@
 #include "engine/carry.h"
 
+#include "engine/decide.h"
 #include "engine/glob.h"
 
 /* True if the rule's literal part lies strictly beneath `path`. */
@@ -76,4 +77,20 @@ const struct rule *carry_rule_changed(const struct policy *policy, const char *f
             changed = rule_excepted_at_one_end(policy, rule, from, to);
     }
     return changed;
+}
+
+bool carry_opens_socket(const struct policy *policy, const char *from, const char *to)
+{
+    if (decide_path(policy, ACTION_CONNECT, from).answer == ANSWER_ALLOW)
+        return false;
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        if (!(rule->flags & RULE_PATH) || rule->action != ACTION_CONNECT ||
+            rule->section > SECTION_ASK || rule->flags & RULE_EXCEPTION)
+            continue;
+        if ((rule_covers(rule, to) && !rule_covers(rule, from)) || starts_beneath(rule, to) ||
+            progress_at(rule, to).waiting & ~progress_at(rule, from).waiting)
+            return true;
+    }
+    return false;
 }

@@ -15,3 +15,6 @@ const struct rule *carry_rule_beneath(const struct policy *policy, const char *p
  */
 const struct rule *carry_rule_changed(const struct policy *policy, const char *from,
                                       const char *to);
+
+/* True if a socket at `from`, or beneath it, would come under a rule that lets it be reached. */
+bool carry_opens_socket(const struct policy *policy, const char *from, const char *to);
