@@ -13,10 +13,10 @@
 #include "engine/sys.h"
 #include "lab/material.h"
 #include "launch/own_files.h"
+#include "launch/reaper.h"
 #include "load/inject.h"
 #include "load/launch.h"
 #include "load/locations.h"
-#include "probe/reaper.h"
 
 enum { MESSAGES_SIZE = 1 << 16, LARGEST_OUTPUT = 64 << 20 };
 

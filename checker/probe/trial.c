@@ -7,8 +7,8 @@
 
 #include "cli/output.h"
 #include "engine/sys.h"
+#include "launch/reaper.h"
 #include "load/locations.h"
-#include "probe/reaper.h"
 
 enum { TICK_MICROSECONDS = 10000, TICKS_A_SECOND = 100, QUOTED_LINES = 8, CONTROL_SECONDS = 60 };
 

@@ -1,4 +1,4 @@
-#include "probe/reaper.h"
+#include "launch/reaper.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -44,7 +44,7 @@ static int await(pid_t child, const sigset_t *awaited)
 
 static int reap(void (*start)(const void *context), const void *context, const sigset_t *awaited)
 {
-    /* Out of the probe's process group, so that it outlives even a SIGKILL sent to all of that. */
+    /* Out of its parent's process group, so that it outlives even a SIGKILL sent to all of that. */
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
