@@ -152,6 +152,8 @@ struct verdict request_decide(const struct policy *policy, const struct request 
     if (request->action == ACTION_ENV)
         return decide_variable(policy, request->target);
     if (request->action == ACTION_EXEC)
-        return decide_exec(policy, path, request->argv);
+        return decide_exec(policy, request->target, request->argv);
+    if (request->action < ACTION_EXEC)
+        return decide_path(policy, request->action, request->target);
     return path ? decide_path(policy, request->action, path) : decide_address(policy, request);
 }

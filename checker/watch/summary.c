@@ -77,8 +77,8 @@ static bool is_first_of_cause(const struct tally *tally, const struct tally_entr
 
 static void print_cause(const struct tally_entry *first)
 {
-    size_t calls = 0, programs = 0;
-    for (const struct tally_entry *entry = first; entry; entry = entry->next)
+    size_t calls = first->count, programs = 0;
+    for (const struct tally_entry *entry = first->next; entry; entry = entry->next)
         calls += strcmp(entry->note, first->note) == 0 ? entry->count : 0;
     fprintf(stderr, "  allowed escapes, %s: %zu (", first->note, calls);
     for (const struct tally_entry *entry = first; entry; entry = entry->next) {

@@ -108,21 +108,29 @@ void target_release(struct notice *notice)
     sys_unmap(notice->argv_space, ARGV_SPACE);
 }
 
+/* A structure may be longer than the kernel knows, if the rest is zero. */
+static int check_extension(const struct notice *notice, long address, size_t size)
+{
+    char extension[PAGE] = {0};
+    int error = target_read(notice, extension, address, size);
+    for (size_t i = 0; !error && i < size; i++)
+        error = extension[i] ? -E2BIG : 0;
+    return error;
+}
+
 /* Nearly every open under check comes this way, so one read tries for both arguments. */
 static int copy_open_how(struct notice *notice)
 {
     struct call *call = &notice->call;
     struct open_how how;
     size_t size = (size_t)call->values[1], piece = piece_at((long)call->path[0], FIRST_PIECE);
-    char both[sizeof how + FIRST_PIECE], extension[PAGE];
+    char both[sizeof how + FIRST_PIECE];
     struct iovec parts[] = {{(void *)call->values[0], sizeof how}, {(void *)call->path[0], piece}};
     if (size < sizeof how || size > PAGE)
         return size > PAGE ? -E2BIG : -EINVAL;
     int error = target_gather(notice, both, sizeof how + piece, parts, COUNT(parts));
     if (!error && size > sizeof how)
-        error = target_read(notice, extension, call->values[0], size);
-    for (size_t i = sizeof how; !error && i < size; i++)
-        error = extension[i] ? -E2BIG : 0;
+        error = check_extension(notice, call->values[0] + (long)sizeof how, size - sizeof how);
     if (error)
         return error;
     memcpy(&how, both, sizeof how);

@@ -41,6 +41,13 @@ static bool is_special_file(const char *path)
     return sys_stat(AT_FDCWD, path, &status, 0) == 0 && !S_ISREG(status.st_mode);
 }
 
+static const char *directory_of(struct arena *arena, const char *path)
+{
+    char *directory = arena_copy(arena, path);
+    *strrchr(directory, '/') = '\0';
+    return directory;
+}
+
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena)
 {
@@ -50,6 +57,7 @@ bool launch_load(struct launch *launch, struct load_options options, const char 
         program ? program : "",
         is_special_file(launch->log) ? "" : launch->log,
         user_policy ? user_policy : "",
+        user_policy ? directory_of(arena, user_policy) : "", /* where `init` puts the others */
         SYSTEM_POLICY_PATH,
         state,
     };
