@@ -48,15 +48,25 @@ static int open_and_report(const char *name, struct scratch *scratch, const stru
     return fd;
 }
 
+/* A change, or a step down a tree, must stay with the descriptor even if its directory moves. */
+static bool guess(struct scratch *scratch, const struct call *call, enum action action)
+{
+    struct judgement *judgement = &scratch->judgement;
+    struct place *place = &judgement->places[0];
+    if (action == ACTION_READ && call->dir[0] != AT_FDCWD && !(call->flags & O_DIRECTORY))
+        return guess_with_hint(&scratch->hint, place, call->dir[0], call->path[0]);
+    return resolve_guess(place, judgement->viewpoint, call->dir[0], call->path[0]);
+}
+
 /* Judges the name as written. If it then opens with symlinks off, that was its real path. */
 static int open_as_written(const char *name, struct scratch *scratch, const struct call *call)
 {
     struct judgement *judgement = &scratch->judgement;
     struct place *place = &judgement->places[0];
-    if (call->resolve || !resolve_guess(place, judgement->viewpoint, call->dir[0], call->path[0]))
-        return -ELOOP;
     enum action action =
         open_writes(call->flags) || call->flags & O_CREAT ? ACTION_WRITE : ACTION_READ;
+    if (call->resolve || !guess(scratch, call, action))
+        return -ELOOP;
     struct verdict verdict = decide_path(judgement->policy, action, place->path);
     if (verdict.answer != ANSWER_ALLOW)
         return -ELOOP;

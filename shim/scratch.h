@@ -2,11 +2,13 @@
 #pragma once
 
 #include "calls/judge.h"
+#include "hint.h"
 #include "record/record.h"
 
 struct scratch {
     struct judgement judgement;
     char program[PATH_MAX];
+    struct hint hint;
     char text[RECORD_SIZE];
 };
 

@@ -128,7 +128,9 @@ static int copy_open_how(struct notice *notice)
     struct iovec parts[] = {{(void *)call->values[0], sizeof how}, {(void *)call->path[0], piece}};
     if (size < sizeof how || size > PAGE)
         return size > PAGE ? -E2BIG : -EINVAL;
-    int error = target_gather(notice, both, sizeof how + piece, parts, COUNT(parts));
+    bool adjacent = (size_t)call->path[0] - (size_t)call->values[0] == sizeof how;
+    parts[0].iov_len += adjacent ? piece : 0;
+    int error = target_gather(notice, both, sizeof how + piece, parts, adjacent ? 1 : 2);
     if (!error && size > sizeof how)
         error = check_extension(notice, call->values[0] + (long)sizeof how, size - sizeof how);
     if (error)

@@ -13,6 +13,8 @@
     (O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | \
      O_ASYNC | O_DIRECT | O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_CLOEXEC | O_PATH | O_TMPFILE)
 
+enum { SHORT_NAME = 128 };
+
 static atomic_bool openat2_refused;
 
 /* Which of these combinations are allowed depends on the kernel, so it is asked. */
@@ -86,14 +88,23 @@ int pin_open(int dir, const char *name, int flags, mode_t mode)
 {
     if (atomic_load_explicit(&openat2_refused, memory_order_relaxed))
         return open_stepwise(dir, name, flags, mode);
-    struct open_how how = {
+    /* Side by side, so that a checker has one piece of memory to fetch and not two. */
+    struct {
+        struct open_how how;
+        char name[SHORT_NAME];
+    } request;
+    request.how = (struct open_how){
         .flags = (unsigned)flags & KNOWN_FLAGS,
         .mode = open_creates(flags) ? mode & ALLPERMS : 0,
         .resolve = RESOLVE_NO_SYMLINKS | (name[0] == '/' ? 0 : RESOLVE_BENEATH),
     };
-    int fd = (int)sys_call(SYS_openat2, dir, name, &how, sizeof how);
+    size_t size = strlen(name) + 1;
+    if (size <= sizeof request.name)
+        name = memcpy(request.name, name, size);
+    int fd = (int)sys_call(SYS_openat2, dir, name, &request.how, sizeof request.how);
     /* A container's filter answers the same to a call that the kernel would find malformed. */
-    if ((fd == -ENOSYS || fd == -EPERM) && sys_call(SYS_openat2, dir, name, &how, 0) == fd) {
+    if ((fd == -ENOSYS || fd == -EPERM) &&
+        sys_call(SYS_openat2, dir, name, &request.how, 0) == fd) {
         openat2_refused = true;
         return open_stepwise(dir, name, flags, mode);
     }
