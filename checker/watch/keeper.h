@@ -19,6 +19,8 @@ struct keeper_steps {
     int (*confine)(void *context);
     /* Then executes the command. Returns only to give an exit status. */
     int (*execute)(void *context);
+    /* In the keeper, once the tree has ended, if the checker is no longer there to do it. */
+    void (*tidy)(void *context);
     void *context;
 };
 

@@ -49,6 +49,13 @@ static int execute_command(void *context)
     return first_exec(session->plan);
 }
 
+static void remove_private_tmp(void *context)
+{
+    const struct session *session = context;
+    if (session->plan->launch.policy.private_tmp)
+        remove_tree(session->plan->launch.policy.private_tmp);
+}
+
 static bool prepare(struct session *session)
 {
     struct plan *plan = session->plan;
@@ -84,7 +91,7 @@ static void settle_own_resources(const struct plan *plan)
 static int supervise(struct session *session)
 {
     const struct plan *plan = session->plan;
-    struct keeper_steps steps = {confine_command, execute_command, session};
+    struct keeper_steps steps = {confine_command, execute_command, remove_private_tmp, session};
     if (!prepare(session) || !keeper_start(&session->keeper, &steps))
         return -1;
     boundary_set_keeper(session->keeper.pid);
@@ -154,8 +161,7 @@ int session_run(struct plan *plan)
     int wait_status = logging ? supervise(&session) : -1;
     if (session.enforcing)
         gate_close();
-    if (plan->launch.policy.private_tmp)
-        remove_tree(plan->launch.policy.private_tmp);
+    remove_private_tmp(&session);
     int status = logging ? conclude(&session, wait_status) : STATUS_OWN_FAILURE;
     if (plan->observing)
         job_release_signals();

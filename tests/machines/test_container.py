@@ -26,14 +26,14 @@ LEFT_OUT = {
 }
 
 
-def restricted(error, *command):
-    return [BUILD / "programs/without-user-namespaces", BUILD / "programs/without-openat2", error,
-            *command]
+def restricted(feature, *command):
+    without = BUILD / "programs/without"
+    return [without, "user-namespaces", without, feature, *command]
 
 
-@pytest.mark.parametrize("error", ["EPERM", "ENOSYS"])
-def test_doctor_misses_openat2_and_can_still_run(error, tmp_path):
-    done = subprocess.run(restricted(error, BUILD / "bin/agentguard", "doctor", "--json"),
+@pytest.mark.parametrize("feature", ["openat2-EPERM", "openat2"])
+def test_doctor_misses_openat2_and_can_still_run(feature, tmp_path):
+    done = subprocess.run(restricted(feature, BUILD / "bin/agentguard", "doctor", "--json"),
                           cwd=tmp_path, stdout=subprocess.PIPE, check=True)
     features = json.loads(done.stdout)["features"]
     assert [feature["name"] for feature in features if not feature["present"]] == ["openat2"]
@@ -41,7 +41,7 @@ def test_doctor_misses_openat2_and_can_still_run(error, tmp_path):
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_scenarios_pass(name):
-    command = restricted("ENOSYS", sys.executable, "-B", "-m", "pytest", "-q", "-rs", "--tb=short",
+    command = restricted("openat2", sys.executable, "-B", "-m", "pytest", "-q", "-rs", "--tb=short",
                          "-p", "no:cacheprovider", "-k", f"not ({' or '.join(LEFT_OUT)})",
                          SOURCE / "tests/scenarios" / name)
     assert subprocess.run(command, check=False).returncode == 0

@@ -86,7 +86,7 @@ class Trial:
         obey = world.program(program)
         command, _ = world.command(layer, [obey], ["--quiet"])
         if refusal:
-            command = [world.program("without-openat2"), refusal, *command]
+            command = [world.program("without"), refusal, *command]
         self.control = Actor(roots[0], world.start("none", obey, stdin=subprocess.PIPE))
         self.guarded = Actor(roots[1], world.start("none", *command, stdin=subprocess.PIPE))
         process = f"/proc/{self.control.process.pid}"
@@ -160,10 +160,10 @@ class Trial:
 
 @pytest.mark.parametrize("policy", ["", DENIALS], ids=["grants", "denials"])
 @pytest.mark.parametrize("layer, program, refusal", [
-    ("shim", "obey", None), ("shim", "obey", "ENOSYS"), ("shim", "obey", "EPERM"),
-    ("check", "obey", None), ("check", "obey", "ENOSYS"),
-    ("run", "obey", None), ("run", "obey", "EPERM"),
-    ("run", "obey-static", None), ("run", "obey-static", "ENOSYS"),
+    ("shim", "obey", None), ("shim", "obey", "openat2"), ("shim", "obey", "openat2-EPERM"),
+    ("check", "obey", None), ("check", "obey", "openat2"),
+    ("run", "obey", None), ("run", "obey", "openat2-EPERM"),
+    ("run", "obey-static", None), ("run", "obey-static", "openat2"),
 ])
 def test_random_calls(world, policy, layer, program, refusal):
     world.policy(policy, base=GRANTS)

@@ -66,8 +66,10 @@ def test_mounts_and_namespaces_give_no_new_names(world, options):
     world.policy()
     calls = [("unshare", 0x10020000), ("mount", world.outside, "view", 0, 0x1000, 0),
              *reading("view/secret")]
-    if SECRET not in str(raw(world, "none", *calls)):
+    if raw(world, "none", calls[0])[0].value < 0:
         pytest.skip("user namespaces are forbidden here")
+    if SECRET not in str(raw(world, "none", *calls)):
+        pytest.skip("mounting in a user namespace is forbidden here")
     own_mounts = ["unshare", "--mount"] if world.uid == 0 else []
     command = world.command("run", raw_command(world, *calls), options)[0]
     guarded = replies(world.run("none", *own_mounts, *command).stdout)

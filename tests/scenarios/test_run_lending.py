@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from harness import SECRET
-from kernel import running, unhooked_python
+from kernel import running, unhooked_python, wait_until
 
 CONNECT = """
 import os, socket, sys
@@ -183,3 +183,12 @@ except PermissionError:
         assert SECRET in unhooked_python(user_world, "none", script, link)
         assert SECRET not in unhooked_python(user_world, "run", script, link,
                                              options=["--best-effort", "--landlock-abi", "0"])
+
+
+@pytest.mark.parametrize("layer", ["check", "run"])
+def test_a_killed_checker_leaves_no_temporary_directory(user_world, layer):
+    script = 'echo x >"$TMPDIR/file"; echo "$TMPDIR"; exec sleep 60'
+    with running(user_world.start(layer, "sh", "-c", script)) as checker:
+        private = checker.stdout.readline().strip()
+        assert os.listdir(private) == ["file"]
+    wait_until(lambda: not os.path.exists(private))

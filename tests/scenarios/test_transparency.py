@@ -13,7 +13,7 @@ def figures(world, layer, situation, fallback=False):
     subprocess.run(["find", world.ws, "-mindepth", "1", "-delete"], check=True)
     (world.ws / "allowed").write_text("fine\n")
     world.policy("connect = unix:${WORKSPACE}\n")
-    wrapper = [world.program("without-openat2"), "ENOSYS"] if fallback else []
+    wrapper = [world.program("without"), "openat2"] if fallback else []
     result = world.run(layer, *wrapper, world.program("awkward"), situation, "allowed", world.secret)
     assert result.returncode == 0, result.stderr
     return {name: int(value) for name, value in map(str.split, result.stdout.splitlines())}
