@@ -56,10 +56,26 @@ static void mask_one(int how, int signal_number)
     pthread_sigmask(how, &one, NULL);
 }
 
+static bool is_stopped(pid_t pid)
+{
+    char status[STATUS_TEXT_SIZE];
+    return process_read_status(pid, status) && *status_field(status, "State") == 'T';
+}
+
+/* `fg` wakes the whole group. A late copy of its signal would undo the next Ctrl-Z. */
+static bool missed_continuation(const struct job *job)
+{
+    sigset_t pending;
+    return is_stopped(job->keeper->command) && sigpending(&pending) == 0 &&
+           !sigismember(&pending, SIGTSTP);
+}
+
 /* The terminal signals a whole process group, so the command usually has its own copy. */
 static bool command_needs_copy(const struct job *job, const struct signalfd_siginfo *event)
 {
     pid_t sender = (pid_t)event->ssi_pid, keeper = job->keeper->pid;
+    if (event->ssi_signo == SIGCONT && !missed_continuation(job))
+        return false;
     if (event->ssi_code <= SI_USER)
         return sender != getpid() && sender != keeper && !process_descends_from(sender, keeper);
     if (event->ssi_signo == SIGHUP && getsid(0) == getpid())
@@ -106,7 +122,7 @@ static void stop_too(struct job *job, int signal_number)
     if (signal_number != SIGTTIN && signal_number != SIGTTOU)
         signal_number = SIGTSTP;
     raise(signal_number);
-    if (poll(&news, 1, 0) > 0)
+    if (poll(&news, 1, 0) > 0 || !is_stopped(job->keeper->command))
         raise(SIGCONT);
     mask_one(SIG_UNBLOCK, signal_number);
     mask_one(SIG_BLOCK, signal_number);
