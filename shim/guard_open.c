@@ -11,8 +11,6 @@
 #include "report.h"
 #include "state.h"
 
-enum { MAX_RACES_LOST = 64 };
-
 static int open_judged(const struct scratch *scratch, const struct call *call)
 {
     int fd;

@@ -171,11 +171,6 @@ bool audit_open(const struct plan *plan)
     return audit_write(&text);
 }
 
-size_t audit_suppressed(void)
-{
-    return audit.suppressed;
-}
-
 size_t audit_lost(void)
 {
     return audit.lost;

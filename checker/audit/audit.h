@@ -18,8 +18,7 @@ bool audit_write(struct text *text);
 /* Begins an event of this run in a buffer of the calling thread's, for audit_write to finish. */
 struct text audit_begin_event(pid_t pid, const char *event);
 
-/* Records that were not stored: repeats and floods of denials, and failed writes. */
-size_t audit_suppressed(void);
+/* Records that could not be written. */
 size_t audit_lost(void);
 
 /* Writes the end record, and gives the chain's last hash. */

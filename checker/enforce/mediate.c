@@ -13,8 +13,6 @@
 #include "watch/target.h"
 #include "watch/workers.h"
 
-enum { MAX_RACES_LOST = 64 };
-
 static pthread_mutex_t names = PTHREAD_MUTEX_INITIALIZER;
 
 void names_lock(void)
@@ -112,9 +110,11 @@ static long mediate_open(struct notice *notice)
     /* Such a descriptor cannot be handed over, and openat2's flags could change if it went on. */
     if (call->flags & O_PATH)
         return call->row->kind == CALL_OPEN ? REPLY_CONTINUE : -ENOSYS;
-    int fd = target_check_restrictions(notice);
-    for (int lost = 0; lost == 0 ? !fd : fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
-        int error = judge_file_call(&notice->judgement, call);
+    int error = target_check_restrictions(notice), fd = -ELOOP;
+    if (error)
+        return error;
+    for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
+        error = judge_file_call(&notice->judgement, call);
         if (error || (error = boundary_check_open(notice)) || (error = settle(notice, false)))
             return error;
         fd = open_for_target(notice);

@@ -8,26 +8,6 @@
 #include "engine/sys.h"
 #include "engine/text.h"
 
-struct proc_path proc_path(pid_t pid, const char *name)
-{
-    struct proc_path path;
-    struct text text = TEXT_OVER(path.text);
-    text_add(&text, "/proc/");
-    text_add_number(&text, (uint64_t)pid, 1);
-    text_add_char(&text, '/');
-    text_add(&text, name);
-    return path;
-}
-
-struct proc_path own_descriptor_path(int fd)
-{
-    struct proc_path path;
-    struct text text = TEXT_OVER(path.text);
-    text_add(&text, "/proc/self/fd/");
-    text_add_number(&text, (uint64_t)fd, 1);
-    return path;
-}
-
 bool process_read_status(pid_t pid, char status[STATUS_TEXT_SIZE])
 {
     status[0] = '\0';

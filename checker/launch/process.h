@@ -5,16 +5,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "engine/proc_path.h"
+
 enum { STATUS_TEXT_SIZE = 8192 };
-
-/* "/proc/PID/NAME" */
-struct proc_path {
-    char text[64];
-};
-struct proc_path proc_path(pid_t pid, const char *name);
-
-/* "/proc/self/fd/FD" */
-struct proc_path own_descriptor_path(int fd);
 
 bool process_read_status(pid_t pid, char status[STATUS_TEXT_SIZE]);
 

@@ -9,6 +9,7 @@
 
 #include "cli/output.h"
 #include "engine/sys.h"
+#include "record/clock.h"
 #include "review/channel.h"
 #include "review/prompt.h"
 

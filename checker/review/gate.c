@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "engine/sys.h"
 #include "load/locations.h"
+#include "record/clock.h"
 #include "review/approver.h"
 #include "review/channel.h"
 #include "review/memory.h"

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "engine/sys.h"
 #include "launch/process.h"
+#include "record/clock.h"
 #include "record/record.h"
 
 enum { MOMENT_MS = 100, MOST_PARENTS = 32, GROUNDS_SIZE = 64 * 1024 };
@@ -23,13 +24,6 @@ enum choice choice_parse(const char *word)
             return choice;
     return strcasecmp(word, "yes") == 0 || strcasecmp(word, "y") == 0 ? CHOICE_ONCE
                                                                       : CHOICE_PENDING;
-}
-
-int64_t milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 enum choice hearing_state(const struct hearing *hearing)

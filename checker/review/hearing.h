@@ -30,9 +30,6 @@ struct hearing {
     size_t json_length;
 };
 
-/* On a clock that never goes back. */
-int64_t milliseconds_now(void);
-
 /* Sets `json`; docs/review.md lists its fields. False when out of memory. */
 bool hearing_describe(struct hearing *hearing, const struct plan *plan, struct arena *arena);
 

@@ -5,12 +5,12 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cli/output.h"
 #include "engine/sys.h"
 #include "launch/process.h"
+#include "record/clock.h"
 #include "watch/workers.h"
 
 enum { STRAGGLER_NOTICE_MS = 2000 };
@@ -39,13 +39,6 @@ void job_release_signals(void)
 {
     sigaction(SIGCHLD, &original_child_action, NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
-}
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static void mask_one(int how, int signal_number)
@@ -139,7 +132,7 @@ static bool take_status(struct job *job)
         return true;
     job->status = status;
     job->ended = true;
-    job->ended_at = now_ms();
+    job->ended_at = milliseconds_now();
     if (job->told_off && WIFSIGNALED(status))
         keeper_end_all(job->keeper);
     return true;
@@ -147,7 +140,7 @@ static bool take_status(struct job *job)
 
 static void mention_stragglers(struct job *job)
 {
-    if (!job->ended_at || now_ms() - job->ended_at < STRAGGLER_NOTICE_MS)
+    if (!job->ended_at || milliseconds_now() - job->ended_at < STRAGGLER_NOTICE_MS)
         return;
     size_t count = process_visit_descendants(job->keeper->pid, NULL, NULL);
     job->ended_at = 0;
@@ -165,7 +158,7 @@ int job_wait(const struct keeper *keeper, bool quiet)
     int signals = signalfd(-1, &passed, SFD_CLOEXEC | SFD_NONBLOCK);
     struct pollfd waits[] = {{keeper->channel, POLLIN, 0}, {signals, POLLIN, 0}};
     do {
-        int64_t now = now_ms();
+        int64_t now = milliseconds_now();
         if (now >= job.next_look)
             job.next_look = now + workers_watch();
         if (!quiet)

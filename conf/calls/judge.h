@@ -31,6 +31,9 @@ struct judgement {
 /* Any call that is not the network's. Its paths, and exec's argv, must be readable here. */
 int judge_file_call(struct judgement *judgement, const struct call *call);
 
+/* How often an open is judged afresh because a symlink appeared before it was made. */
+enum { MAX_RACES_LOST = 64 };
+
 /* Opens what an open call was judged to mean. */
 int judgement_open(const struct judgement *judgement, int flags, mode_t mode);
 

@@ -34,3 +34,10 @@ void text_add_time_now(struct text *text)
     add_part(text, second % 60, 2, '.');
     add_part(text, (uint64_t)now.tv_nsec / 1000, 6, 'Z');
 }
+
+int64_t milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}

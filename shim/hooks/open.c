@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "engine/pin.h"
-#include "engine/text.h"
+#include "engine/proc_path.h"
 #include "guard.h"
 #include "hook.h"
 
@@ -62,14 +62,11 @@ ALIAS(creat64, creat);
 /* A handle has no name until it is opened, which O_PATH does without giving access. */
 HOOK(int, open_by_handle_at, (int mount, struct file_handle *handle, int flags))
 {
-    char buffer[32];
-    struct text link = TEXT_OVER(buffer);
     int fd = (int)sys_call(SYS_open_by_handle_at, mount, handle, O_PATH | O_CLOEXEC);
     if (failed(fd))
         return -1;
-    text_add(&link, "/proc/self/fd/");
-    text_add_number(&link, (uint64_t)fd, 1);
-    int error = guard_permit_open("open_by_handle_at", AT_FDCWD, buffer, flags & ~O_NOFOLLOW);
+    int error = guard_permit_open("open_by_handle_at", AT_FDCWD, own_descriptor_path(fd).text,
+                                  flags & ~O_NOFOLLOW);
     sys_close(fd);
     return failed(error) ? -1 : NEXT(open_by_handle_at)(mount, handle, flags);
 }

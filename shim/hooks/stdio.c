@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "calls/tell.h"
+#include "engine/proc_path.h"
 #include "engine/text.h"
 #include "guard.h"
 #include "hook.h"
@@ -80,11 +81,8 @@ ALIAS(__setmntent, setmntent);
 
 static int open_replacement(const char *path, const char *mode, int old_fd)
 {
-    char buffer[32];
-    struct text link = TEXT_OVER(buffer);
-    text_add(&link, "/proc/self/fd/");
-    text_add_number(&link, (uint64_t)old_fd, 1);
-    int fd = open_for_stream("freopen", path ? path : buffer, mode);
+    struct proc_path link = own_descriptor_path(old_fd);
+    int fd = open_for_stream("freopen", path ? path : link.text, mode);
     if (fd < 0 || fd != old_fd)
         return fd;
     /* The stream's descriptor had been closed, and libc is about to reuse its number. */
