@@ -157,8 +157,7 @@ static _Noreturn void keep(const struct keeper_steps *steps, int channel, pid_t 
             break;
     }
     end_descendants();
-    if (getppid() != checker || waits[0].revents & POLLHUP)
-        steps->tidy(steps->context);
+    steps->tidy(steps->context);
     _exit(0);
 }
 

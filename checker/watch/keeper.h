@@ -19,7 +19,7 @@ struct keeper_steps {
     int (*confine)(void *context);
     /* Then executes the command. Returns only to give an exit status. */
     int (*execute)(void *context);
-    /* In the keeper, once the tree has ended, if the checker is no longer there to do it. */
+    /* In the keeper, once the tree has ended. Always, for the checker can be killed at any time. */
     void (*tidy)(void *context);
     void *context;
 };

@@ -161,7 +161,7 @@ int session_run(struct plan *plan)
     int wait_status = logging ? supervise(&session) : -1;
     if (session.enforcing)
         gate_close();
-    remove_private_tmp(&session);
+    remove_private_tmp(&session); /* the keeper may have been killed, or never started */
     int status = logging ? conclude(&session, wait_status) : STATUS_OWN_FAILURE;
     if (plan->observing)
         job_release_signals();

@@ -3,12 +3,13 @@
 import os
 import pty
 import select
+import signal
 import socket
 import subprocess
 
 import pytest
 from harness import SECRET
-from kernel import running, unhooked_python, wait_until
+from kernel import running, state_of, unhooked_python, wait_until
 
 CONNECT = """
 import os, socket, sys
@@ -192,3 +193,16 @@ def test_a_killed_checker_leaves_no_temporary_directory(user_world, layer):
         private = checker.stdout.readline().strip()
         assert os.listdir(private) == ["file"]
     wait_until(lambda: not os.path.exists(private))
+
+
+@pytest.mark.parametrize("layer", ["check", "run"])
+def test_a_checker_killed_after_the_command_ended_leaves_none_either(user_world, layer):
+    script = 'echo x >"$TMPDIR/file"; echo "$TMPDIR" $PPID; read -r line'
+    with running(user_world.start(layer, "sh", "-c", script, stdin=subprocess.PIPE)) as checker:
+        private, keeper = checker.stdout.readline().split()
+        assert os.listdir(private) == ["file"]
+        checker.send_signal(signal.SIGSTOP)
+        wait_until(lambda: state_of(checker.pid) == "T")
+        checker.stdin.close()
+        wait_until(lambda: not state_of(keeper))
+    assert not os.path.exists(private)
