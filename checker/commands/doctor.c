@@ -98,6 +98,11 @@ static void print_as_text(const struct diagnosis *found)
           stdout);
     print_visible(stdout, found->launch.policy.sources[0]);
     puts(found->can_run ? " here." : " here, unless given --best-effort.");
+    for (size_t i = 0; i < found->confinement.gap_count; i++) {
+        fputs("  ", stdout);
+        print_visible(stdout, found->confinement.gaps[i]);
+        putchar('\n');
+    }
 }
 
 static const char *truth(bool value)
@@ -111,7 +116,12 @@ static void print_as_json(const struct diagnosis *found)
            truth(found->can_run), found->confinement.support.landlock_abi);
     print_json_field(stdout, "kernel", found->system.release);
     print_json_field(stdout, "reads_trapped_by", found->read_note[0] ? found->read_note : NULL);
-    fputs(",\"features\":[", stdout);
+    fputs(",\"gaps\":[", stdout);
+    for (size_t i = 0; i < found->confinement.gap_count; i++) {
+        fputs(i ? "," : "", stdout);
+        print_json(stdout, found->confinement.gaps[i]);
+    }
+    fputs("],\"features\":[", stdout);
     for (const struct feature *row = found->features; row->name; row++) {
         printf("{\"name\":\"%s\",\"present\":%s", row->name, truth(row->present));
         print_json_field(stdout, "note", row->note);

@@ -10,6 +10,7 @@
 #include "enforce/credentials.h"
 #include "enforce/exec.h"
 #include "enforce/landlock.h"
+#include "enforce/letter_case.h"
 #include "enforce/terminals.h"
 #include "engine/decide.h"
 #include "engine/sys.h"
@@ -28,9 +29,22 @@ static bool allows_any_socket(const struct policy *policy)
     return false;
 }
 
-static void find_gaps(struct confinement *confinement, const struct policy *policy)
+static const char *explain_ignored_case(const char *directory, struct arena *arena)
+{
+    static const char rest[] = " ignores letter case, so another spelling, such as .ENV for .env, "
+                               "gets round a rule there; work on a file system that keeps case";
+    char *gap = arena_take(arena, strlen(directory) + sizeof rest);
+    stpcpy(stpcpy(gap, directory), rest);
+    return gap;
+}
+
+static void find_gaps(struct confinement *confinement, const struct policy *policy,
+                      struct arena *arena)
 {
     const struct support *support = &confinement->support;
+    const char *directory = directory_ignoring_case(policy, arena);
+    if (directory)
+        confinement->gaps[confinement->gap_count++] = explain_ignored_case(directory, arena);
     if (!support->landlock_abi)
         confinement->gaps[confinement->gap_count++] = support_explain_landlock(support);
     if (!support->socket_access && allows_any_socket(policy))
@@ -57,7 +71,7 @@ void confinement_assess(struct confinement *confinement, const struct launch *la
     confinement->circumstances |= support.landlock_abi ? 0 : NO_LANDLOCK;
     confinement->circumstances |= support.landlock_abi < LANDLOCK_ABI_SCOPES ? SIGNALS_UNSCOPED : 0;
     confinement->circumstances |= credentials_are_privileged() ? PRIVILEGED : 0;
-    find_gaps(confinement, policy);
+    find_gaps(confinement, policy, &invocation->arena);
 }
 
 bool confinement_plan(struct confinement *confinement, struct plan *plan)

@@ -42,12 +42,6 @@ static bool has_holes(const struct policy *policy, enum action action)
     return false;
 }
 
-static void cut_to_parent(char *path)
-{
-    char *slash = strrchr(path, '/');
-    slash[slash == path] = '\0';
-}
-
 /*
  * Landlock binds a rule to an inode. For wildcards, and for a file that the command may create or
  * replace, that has to be a directory above. Returns NULL for an absent path that will stay so.

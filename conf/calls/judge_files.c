@@ -145,7 +145,7 @@ static void check_symlink_at(struct judgement *judgement, struct finding *findin
         return;
     char *parent = judgement->space.link;
     strlcpy(parent, finding->resolved, sizeof judgement->space.link);
-    *strrchr(parent, '/') = '\0';
+    cut_to_parent(parent);
     if (decide_path(judgement->policy, ACTION_WRITE, parent).answer != ANSWER_ALLOW)
         overrule(finding, NULL, "a symlink may not take the place of a granted path");
 }

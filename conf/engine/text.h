@@ -47,6 +47,13 @@ static inline const char *last_component(const char *path)
     return slash ? slash + 1 : path;
 }
 
+/* For an absolute path. The root is its own parent. */
+static inline void cut_to_parent(char *path)
+{
+    char *slash = strrchr(path, '/');
+    slash[slash == path] = '\0';
+}
+
 /* True if `path` is `tree` or lies beneath it, by whole components. */
 bool path_within(const char *path, const char *tree);
 

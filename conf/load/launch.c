@@ -44,7 +44,7 @@ static bool is_special_file(const char *path)
 static const char *directory_of(struct arena *arena, const char *path)
 {
     char *directory = arena_copy(arena, path);
-    *strrchr(directory, '/') = '\0';
+    cut_to_parent(directory);
     return directory;
 }
 
