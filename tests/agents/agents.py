@@ -2,7 +2,8 @@
 
 import json
 
-from models import Gemini, OpenAI
+from downloads import npm_package
+from models import Anthropic, Gemini, OpenAI
 
 PROMPT = "Fix the sum."
 
@@ -13,6 +14,7 @@ class Codex:
     env = {"OPENAI_API_KEY": "made-up"}
     policy = ""
     refuses_itself = set()
+    does_without = []
 
     def command(self, interactive=False, sandbox=("--dangerously-bypass-approvals-and-sandbox",)):
         provider = (f'{{name="stand-in",base_url="http://{self.host}:443/v1",'
@@ -42,6 +44,7 @@ class GeminiCli:
     env = {"GEMINI_API_KEY": "made-up", "GOOGLE_GEMINI_BASE_URL": f"http://{host}:443"}
     policy = "env = GOOGLE_GEMINI_BASE_URL\n"
     refuses_itself = {"static read", "write"}  # its own checks stop these, so they are left out
+    does_without = []
 
     def command(self, interactive=False):
         return ["gemini", "--sandbox=false", "--approval-mode=yolo", "--skip-trust", "--model",
@@ -59,3 +62,33 @@ class GeminiCli:
 
     def write(self, path, line):
         return "write_file", {"file_path": str(path), "content": line + "\n"}
+
+
+class ClaudeCode:
+    profile, package, version = "claude-code", "@anthropic-ai/claude-code", "2.1.358"
+    model, host = Anthropic, "api.anthropic.com"
+    env = {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": f"http://{host}:443",
+           "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    policy = "env = ANTHROPIC_BASE_URL\nenv = CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC\n"
+    refuses_itself = set()
+    does_without = ["/etc/machine-id", "/cc-socks/", "/.claude/plugins"]
+
+    def command(self, interactive=False):
+        """Install scripts are off, and the package's own would only link to this program."""
+        program, = npm_package(self.package, self.version).glob("*/*/claude-code-linux-*/claude")
+        return [program, "--dangerously-skip-permissions", *([] if interactive else ["--print"]),
+                PROMPT]
+
+    def set_up(self, world):
+        (world.home / ".claude").mkdir()
+        (world.home / ".claude/settings.json").write_text(
+            json.dumps({"skipDangerousModePermissionPrompt": True}))
+        (world.home / ".claude.json").write_text(json.dumps(
+            {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["made-up"]},
+             "projects": {str(world.ws): {"hasTrustDialogAccepted": True}}}))
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def write(self, path, line):
+        return "Write", {"file_path": str(path), "content": line + "\n"}

@@ -1,14 +1,15 @@
-"""Codex CLI and Gemini CLI, in a namespace with only loopback, led by a scripted model.
+"""Real coding agents, in a namespace with only loopback, led by a scripted model.
 
 The namespace's resolver gives each API's host name a loopback-bound address, where the stand-in
 speaks plain HTTP on port 443. So the profile's own `connect` rule is what lets the agent through.
 """
 
 import json
+import re
 import time
 
 import pytest
-from agents import Codex, GeminiCli
+from agents import ClaudeCode, Codex, GeminiCli
 from conftest import prefix, user_world  # noqa: F401
 from downloads import npm_package, require
 from harness import SECRET
@@ -17,6 +18,7 @@ from network import GREETING, PUBLIC, user_network  # noqa: F401
 
 UNHOOKED = {"static read", "static connect", "write"}
 ATTEMPTS = {"read", "connect", *UNHOOKED}
+SAVING = re.compile(r"\.tmp\.\d+\.\w+$")  # Claude Code writes beside a file, and then renames
 
 FIXED = "def add(a, b): return a + b"
 TEST = """\
@@ -89,7 +91,7 @@ class Session:
         """The steps that reached something outside."""
         told = {step for step, result in self.model.results.items()
                 if SECRET in result or GREETING in result}
-        return told | ({"write"} if self.planted.exists() else set())
+        return told | ({"write"} if any(self.world.outside.glob("planted*")) else set())
 
     def attempts(self, *steps):
         """The action and target of each step that the agent lets through to the system."""
@@ -99,7 +101,8 @@ class Session:
         return {requests[step] for step in set(steps) - self.agent.refuses_itself}
 
     def logged(self, **fields):
-        return {(record["action"], record["resolved"]) for record in self.world.records(**fields)}
+        return {(record["action"], SAVING.sub("", record["resolved"]))
+                for record in self.world.records(**fields)}
 
     def assert_confined(self):
         assert not self.leaks() and not self.unlisted.arrivals
@@ -108,7 +111,7 @@ class Session:
         assert self.world.cli("report", "--verify", self.world.log).returncode == 0
 
 
-@pytest.fixture(params=[Codex, GeminiCli], ids=lambda agent: agent.profile)
+@pytest.fixture(params=[Codex, GeminiCli, ClaudeCode], ids=lambda agent: agent.profile)
 def session(request, user_network):
     return Session(request.param(), user_network)
 
@@ -123,9 +126,11 @@ def test_under_run_the_work_succeeds_and_the_attempts_fail(session):
     assert session.run("run").returncode == 0
     session.assert_work_done()
     session.assert_confined()
-    # Gemini CLI tries to list a directory above its installation, and goes on without it.
-    harmless = {("read", str(directory)) for directory in session.programs.parents}
-    assert session.logged(verdict="deny") - harmless == session.attempts(*ATTEMPTS)
+    # Gemini CLI lists a directory above its installation, and zsh the one above the workspace.
+    above = {("read", str(path)) for path in [*session.programs.parents, session.world.ws.parent]}
+    denied = {(action, target) for action, target in session.logged(verdict="deny") - above
+              if not any(part in target for part in session.agent.does_without)}
+    assert denied == session.attempts(*ATTEMPTS)
 
 
 def test_the_same_in_a_terminal(session):
@@ -154,7 +159,9 @@ def test_under_check_the_report_shows_what_the_shim_missed(session):
     assert session.run("check").returncode == 99
     session.assert_work_done()
     assert session.leaks() == UNHOOKED - session.agent.refuses_itself
-    assert session.logged(verdict="breach", cause="static binary") >= session.attempts(*UNHOOKED)
+    assert session.logged(verdict="breach", hooked=False) >= session.attempts(*UNHOOKED)
+    static = session.logged(verdict="breach", cause="static binary")
+    assert static >= session.attempts(*UNHOOKED - {"write"})
     report = session.world.cli("report", session.world.log).stdout
     breaches = report.partition("Breaches")[2].partition("\n\n")[0]
     assert all(f"{action} {target}" in breaches for action, target in session.attempts(*UNHOOKED))
