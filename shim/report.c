@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -73,10 +74,26 @@ static void append_to_log(struct text *record, bool denial)
         print_failure("records are being lost from the log", log, -error);
 }
 
-static const char *own_program(struct scratch *scratch)
+/* Threads that race here write the same bytes. */
+static const char *own_program(void)
 {
-    bool known = sys_readlink(AT_FDCWD, "/proc/self/exe", scratch->program, PATH_MAX) > 0;
-    return known ? scratch->program : program_invocation_name;
+    static char path[PATH_MAX];
+    static atomic_bool known IN_FIRST_PAGE;
+    if (!known)
+        known = sys_readlink(AT_FDCWD, "/proc/self/exe", path, sizeof path) > 0;
+    return known ? path : program_invocation_name;
+}
+
+/* A new process's first look into /proc is slow, so a parent looks once for all its children. */
+static void before_fork(void)
+{
+    own_program();
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+    if (shim_launch()->log[0] && !shim_has_checker())
+        pthread_atfork(before_fork, NULL, NULL);
 }
 
 static void log_finding(struct scratch *scratch, const char *call, const struct finding *finding,
@@ -85,7 +102,7 @@ static void log_finding(struct scratch *scratch, const char *call, const struct 
     struct text text = TEXT_OVER(scratch->text);
     bool allowed = finding->verdict.answer == ANSWER_ALLOW;
     struct record record = {.pid = child ? child : getpid(),
-                            .program = own_program(scratch),
+                            .program = own_program(),
                             .call = call,
                             .finding = finding,
                             .outcome = allowed ? OUTCOME_ALLOW : OUTCOME_DENY};

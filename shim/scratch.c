@@ -10,13 +10,18 @@
 enum { SPARES = 16 };
 
 /* Only the pages that get touched cost memory. A slot is emptied while its scratch is in use. */
-static struct scratch *_Atomic spares[SPARES];
+static struct scratch *_Atomic spares[SPARES] IN_FIRST_PAGE;
+
+/* Most processes never need a second, and a mapping would slow each fork and exit. */
+static struct scratch first;
+static atomic_flag first_taken IN_FIRST_PAGE = ATOMIC_FLAG_INIT;
 
 static struct scratch *make_scratch(void)
 {
     static const struct viewpoint own_viewpoint;
     static const char message[] = "agentguard: out of memory\n";
-    struct scratch *scratch = sys_map(sizeof *scratch);
+    struct scratch *scratch =
+        atomic_flag_test_and_set(&first_taken) ? sys_map(sizeof first) : &first;
     if (!scratch) {
         sys_write_all(STDERR_FILENO, message, sizeof message - 1);
         _exit(STATUS_OWN_FAILURE);
@@ -43,5 +48,8 @@ void scratch_give_back(struct scratch *scratch)
         if (atomic_compare_exchange_strong(&spares[i], &empty, scratch))
             return;
     }
-    sys_unmap(scratch, sizeof *scratch);
+    if (scratch == &first)
+        atomic_flag_clear(&first_taken);
+    else
+        sys_unmap(scratch, sizeof *scratch);
 }

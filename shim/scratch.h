@@ -7,7 +7,6 @@
 
 struct scratch {
     struct judgement judgement;
-    char program[PATH_MAX];
     struct hint hint;
     char text[RECORD_SIZE];
 };

@@ -8,7 +8,7 @@
 #include "hook.h"
 #include "load/locations.h"
 
-enum { EARLY_ENVIRONMENT_BYTES = 4 * 1024 * 1024 };
+enum { EARLY_ENVIRONMENT_BYTES = 4 * 1024 * 1024, FIRST_BLOCK_BYTES = 32 * 1024 };
 enum phase { NOT_STARTED, STARTING, READY };
 
 static struct {
@@ -17,7 +17,7 @@ static struct {
     struct launch launch;
     struct frozen frozen;
     struct arena arena;
-} shim;
+} shim IN_FIRST_PAGE;
 
 static _Noreturn void stop_program(const char *message)
 {
@@ -70,6 +70,8 @@ static void set_up(void)
 {
     int saved_errno = errno;
     char **own_environment = environ;
+    static _Alignas(void *) char first_block[FIRST_BLOCK_BYTES];
+    shim.arena = (struct arena){first_block, sizeof first_block, NULL};
     if (!environ)
         environ = early_environment();
     if (!frozen_find(&shim.frozen, environ, &shim.arena))

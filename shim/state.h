@@ -3,6 +3,9 @@
 
 #include "load/inject.h"
 
+/* For what every process writes. The loader has touched that page already, which saves a fault. */
+#define IN_FIRST_PAGE __attribute__((section(".data")))
+
 /* Sets the shim up if nothing has: a hook can run before the constructor. */
 const struct launch *shim_launch(void);
 

@@ -37,7 +37,9 @@ static uint32_t key_of(const struct rule *rule)
     while (*cursor) {
         const char *name = cursor + 1;
         uint32_t name_key = take_name_key(&cursor);
-        if (name + strcspn(name, "*?\\/") == cursor)
+        while (name < cursor && *name != '*' && *name != '?' && *name != '\\')
+            name++;
+        if (name == cursor)
             key = name_key;
     }
     return key;
