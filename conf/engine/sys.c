@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024 };
+
 int sys_open(int dir, const char *path, int flags, mode_t mode)
 {
     long fd;
@@ -58,6 +60,9 @@ void *sys_map(size_t size)
 {
     long address = sys_call6(SYS_mmap, 0, (long)size, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    /* Where huge pages are the default, touching one byte would cost a whole one. */
+    if (address >= 0 && size >= HUGE_PAGE_BYTES)
+        sys_call(SYS_madvise, address, size, MADV_NOHUGEPAGE);
     return address < 0 ? NULL : (void *)address;
 }
 
