@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "engine/sys.h"
 #include "engine/text.h"
@@ -23,22 +24,38 @@ const char *status_field(const char *status, const char *name)
     return "";
 }
 
-static pid_t status_pid(pid_t pid, const char *name)
+/* The kernel's first struct pidfd_info, which is newer than most headers. */
+struct kin {
+    uint64_t mask, cgroup;
+    pid_t thread, process, parent;
+    uint32_t unused[9];
+};
+
+/* Zeros for a thread that has gone. Linux 6.13 answers without /proc, several times faster. */
+static struct kin kin_of(pid_t thread)
 {
     char status[STATUS_TEXT_SIZE];
-    process_read_status(pid, status);
-    return (pid_t)strtol(status_field(status, name), NULL, 10);
+    struct kin kin = {0};
+    long handle = sys_call(SYS_pidfd_open, thread, PIDFD_FOR_THREAD);
+    bool answered = handle >= 0 && sys_call(SYS_ioctl, handle, _IOWR(0xff, 11, kin), &kin) == 0;
+    if (handle >= 0)
+        sys_close((int)handle);
+    if (answered)
+        return kin;
+    process_read_status(thread, status);
+    return (struct kin){.process = (pid_t)strtol(status_field(status, "Tgid"), NULL, 10),
+                        .parent = (pid_t)strtol(status_field(status, "PPid"), NULL, 10)};
 }
 
 pid_t process_of_thread(pid_t thread)
 {
-    /* The null signal finds a group's leader far faster than its status file does. */
-    return sys_call(SYS_tgkill, thread, thread, 0) != -ESRCH ? thread : status_pid(thread, "Tgid");
+    /* The null signal finds a group's leader faster still. */
+    return sys_call(SYS_tgkill, thread, thread, 0) != -ESRCH ? thread : kin_of(thread).process;
 }
 
 pid_t process_parent(pid_t pid)
 {
-    return status_pid(pid, "PPid");
+    return kin_of(pid).parent;
 }
 
 bool process_descends_from(pid_t pid, pid_t ancestor)

@@ -1,11 +1,15 @@
-/* What /proc says about another process. */
+/* What the kernel says about another process. */
 #pragma once
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 #include "engine/proc_path.h"
+
+/* PIDFD_THREAD, from Linux 6.9. */
+enum { PIDFD_FOR_THREAD = O_EXCL };
 
 enum { STATUS_TEXT_SIZE = 8192 };
 

@@ -15,7 +15,6 @@ enum {
     ARGV_TEXT = 8 * 1024 * 1024, /* more than any exec accepts */
     ARGV_SPACE = ARGV_SLOTS * sizeof(char *) + ARGV_TEXT,
     ARGV_KEPT = 32 * 1024,
-    PIDFD_FOR_THREAD = O_EXCL,
 };
 
 static int transfer(const struct notice *notice, long number, void *here, size_t size,
@@ -72,17 +71,40 @@ int target_read_string(const struct notice *notice, char *copy, long address, si
     return -ENAMETOOLONG;
 }
 
+/* A window on the target's array of pointers, so that each does not cost a call. */
+struct pointers {
+    size_t next, width, used, filled;
+    char bytes[FIRST_PIECE];
+};
+
+static int take_pointer(const struct notice *notice, struct pointers *array, long *pointer)
+{
+    if (array->used == array->filled) {
+        size_t size = piece_at((long)array->next, sizeof array->bytes);
+        size = size < array->width ? array->width : size - size % array->width;
+        int error = target_read(notice, array->bytes, (long)array->next, size);
+        if (error)
+            return error;
+        array->next += size;
+        array->used = 0;
+        array->filled = size;
+    }
+    memcpy(pointer, array->bytes + array->used, array->width);
+    array->used += array->width;
+    return 0;
+}
+
 int target_read_argv(struct notice *notice, long address, char ***argv)
 {
-    size_t width = notice->foreign ? sizeof(uint32_t) : sizeof(char *);
+    struct pointers array = {.next = (size_t)address,
+                             .width = notice->foreign ? sizeof(uint32_t) : sizeof(char *)};
     if (!notice->argv_space && !(notice->argv_space = sys_map(ARGV_SPACE)))
         return -ENOMEM;
     char **slots = *argv = (char **)notice->argv_space, *text = (char *)(slots + ARGV_SLOTS);
     for (size_t i = 0; i < ARGV_SLOTS; i++) {
         long pointer = 0;
         slots[i] = NULL;
-        int error =
-            address ? target_read(notice, &pointer, (long)((size_t)address + i * width), width) : 0;
+        int error = address ? take_pointer(notice, &array, &pointer) : 0;
         if (error || !pointer)
             return error;
         slots[i] = text + notice->argv_bytes;
