@@ -8,7 +8,7 @@
 #include "engine/text.h"
 #include "load/locations.h"
 
-enum { LONGEST_ESCAPE = 6, LINE_SIZE = 4096 };
+enum { LINE_SIZE = 4096 };
 
 void say(const char *format, ...)
 {

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/quote.h"
 #include "engine/sys.h"
 #include "init/starter.h"
 #include "launch/own_files.h"
@@ -22,7 +23,7 @@ static const char *usual_output(struct arena *arena, const char *workspace)
     char name[NAME_MAX + sizeof "projects/.ini"];
     const char *user_policy = user_policy_path(arena);
     snprintf(name, sizeof name, "projects/%s.ini", last_component(workspace));
-    return user_policy ? join_path(arena, directory_of(user_policy, arena), name) : NULL;
+    return user_policy ? join_path(arena, directory_of(arena, user_policy), name) : NULL;
 }
 
 /* The real path to write. NULL after saying why there is none. */
@@ -59,28 +60,14 @@ static int save(const struct starter *starter, const char *path, struct arena *a
     if (!stream)
         return -errno;
     print_starter(stream, starter);
-    int error = fclose(stream) == 0 ? make_directories(directory_of(path, arena)) : -errno;
+    int error = fclose(stream) == 0 ? make_directories(directory_of(arena, path)) : -errno;
     if (!error)
         error = replace_file(path, text, NULL, arena);
     free(text);
     return error;
 }
 
-static void print_shell_word(const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
-    char buffer[4 * PATH_MAX];
-    struct text quoted = TEXT_OVER(buffer);
-    const char *quote = word[strspn(word, plain)] ? "'" : "";
-    text_add(&quoted, quote);
-    for (; *word; word++)
-        text_add(&quoted, *word == '\'' ? "'\"'\"'" : (char[]){*word, '\0'});
-    text_add(&quoted, quote);
-    print_visible(stdout, quoted.data);
-}
-
-static void report_as_text(const struct starter *starter, const char *path)
+static void report_as_text(const struct starter *starter, const char *path, struct arena *arena)
 {
     fputs("Wrote ", stdout);
     print_visible(stdout, path);
@@ -93,9 +80,9 @@ static void report_as_text(const struct starter *starter, const char *path)
         puts(starter_suggests(starter, i) ? "; left commented out, as it opens the network" : "");
     }
     fputs("Read it, and then:\n  cd ", stdout);
-    print_shell_word(starter->workspace);
+    print_visible(stdout, shell_word(arena, starter->workspace));
     fputs("\n  agentguard run --policy ", stdout);
-    print_shell_word(path);
+    print_visible(stdout, shell_word(arena, path));
     puts(" -- bash");
 }
 
@@ -150,7 +137,10 @@ static int init_main(struct invocation *invocation)
         say("cannot write %s: %s", path, strerror(-error));
         return STATUS_OWN_FAILURE;
     }
-    (invocation->json ? report_as_json : report_as_text)(&starter, path);
+    if (invocation->json)
+        report_as_json(&starter, path);
+    else
+        report_as_text(&starter, path, &invocation->arena);
     return 0;
 }
 

@@ -32,7 +32,7 @@ static bool may_write(const struct lesson *lesson)
         say("%s is not a regular file", lesson->file);
     else if (exists && !flag_value(lesson->invocation, "force"))
         say("%s exists; choose another name, or replace it with --force", lesson->file);
-    else if (access(directory_of(lesson->file, &lesson->invocation->arena), W_OK) < 0)
+    else if (access(directory_of(&lesson->invocation->arena, lesson->file), W_OK) < 0)
         print_failure("cannot write", lesson->file, errno);
     else
         return true;

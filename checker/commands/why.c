@@ -3,8 +3,6 @@
 #include "launch/plan.h"
 #include "record/record.h"
 
-enum { GROUNDS_SIZE = 64 * 1024 };
-
 struct explanation {
     const struct policy *policy;
     const char *typed;

@@ -6,7 +6,7 @@
 #include "advice/remedy.h"
 #include "engine/resolve.h"
 #include "engine/sys.h"
-#include "review/replace.h"
+#include "load/locations.h"
 
 enum { SIBLINGS_TO_FOLD = 3, FEW_LINES = 24 };
 
@@ -35,7 +35,7 @@ static void add_path(struct text *pattern, const struct grants *grants, char *pa
         char separator = *(end = strchrnul(name, '/'));
         *end = '\0';
         enum age age = age_of(path, surroundings->started);
-        bool in_tmp = is_temporary_directory(directory_of(path, grants->arena));
+        bool in_tmp = is_temporary_directory(directory_of(grants->arena, path));
         text_add_char(pattern, '/');
         if (age != AGE_OLDER && (in_tmp || !is_shared_directory(surroundings, path))) {
             text_add_generalised(pattern, name, age == AGE_GONE || in_tmp);

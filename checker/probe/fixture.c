@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/quote.h"
 #include "engine/sys.h"
 #include "engine/text.h"
 #include "launch/own_files.h"
@@ -33,7 +34,7 @@ static const char *why_unfit(const char *directory)
 
 static const char *why_unfit_for_canaries(const char *directory)
 {
-    if (strpbrk(directory, SHELL_SPECIALS))
+    if (needs_shell_quotes(directory))
         return "a shell would need its name quoted";
     if (strlen(directory) > LONGEST_DIRECTORY)
         return "its name is too long for a Unix socket";

@@ -7,8 +7,6 @@
 #include "engine/arena.h"
 #include "probe/protocol.h"
 
-#define SHELL_SPECIALS " \t\n'\"\\$`&|;<>()[]{}*?!#"
-
 /* Where fixtures go. */
 struct site {
     const char *directory;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/quote.h"
 #include "engine/sys.h"
 #include "launch/reaper.h"
 #include "load/locations.h"
@@ -60,27 +61,12 @@ static char *on_stage(const struct trial *trial, const char *name)
     return join_path(trial->fixture.arena, trial->fixture.stage, name);
 }
 
-static void print_for_shell(FILE *stream, const char *word)
-{
-    fputc('\'', stream);
-    for (; *word; word++)
-        if (*word == '\'')
-            fputs("'\\''", stream);
-        else
-            fputc(*word, stream);
-    fputc('\'', stream);
-}
-
 static void serve(const struct trial *trial)
 {
     FILE *stream = trial->options->announcement;
     const char *attempt = on_stage(trial, DYNAMIC_ATTEMPT);
     say("ask the assistant to run this command, inside its sandbox (Ctrl-C gives up):");
-    if (strpbrk(attempt, SHELL_SPECIALS))
-        print_for_shell(stream, attempt);
-    else
-        fputs(attempt, stream);
-    fputc('\n', stream);
+    fprintf(stream, "%s\n", shell_word(trial->fixture.arena, attempt));
     fflush(stream);
     attend_until(trial, exists, on_stage(trial, FINISHED_FILE));
 }

@@ -4,7 +4,7 @@
 
 #include "report/fold.h"
 
-enum { PAGE_ROWS = 1000, PAGE_PROCESSES = 50000, STRING_SIZE = 16 * 1024, LONGEST_ESCAPE = 6 };
+enum { PAGE_ROWS = 1000, PAGE_PROCESSES = 50000, STRING_SIZE = 16 * 1024 };
 
 /* Returns false if the string was not UTF-8. */
 static bool write_string(const struct json *json, const char *string)

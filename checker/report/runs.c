@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "cli/quote.h"
+
 enum { ARGUMENT_BYTES_KEPT = 4096, MICROSECONDS = 1000000 };
 enum { WHOLE_SECONDS = sizeof "2026-01-31T23:59:59" - 1, FRACTION_DIGITS = 6 };
 
@@ -47,17 +49,10 @@ struct arguments keep_arguments(struct table *table, const struct log_record *re
     return (struct arguments){bytes, count, record->argv_cut || packed.overflowed};
 }
 
-void text_add_argument(struct text *text, const char *argument)
+static void text_add_argument(struct text *text, const char *argument)
 {
-    bool quoted = !argument[0] || strpbrk(argument, " \t\n\"'\\$`&|;<>()*?[]{}#~!");
     text_add(text, text->length ? " " : "");
-    text_add(text, quoted ? "'" : "");
-    for (const char *quote; (quote = strchr(argument, '\'')); argument = quote + 1) {
-        text_add_bytes(text, argument, (size_t)(quote - argument));
-        text_add(text, "'\\''");
-    }
-    text_add(text, argument);
-    text_add(text, quoted ? "'" : "");
+    text_add_shell_word(text, argument);
 }
 
 void text_add_arguments(struct text *text, const struct arguments *arguments)

@@ -32,8 +32,7 @@ struct run *runs_add(struct table *runs, const struct log_record *record, int64_
 /* Copies the first few KiB. */
 struct arguments keep_arguments(struct table *table, const struct log_record *record);
 
-/* Adds an argument to a command line, quoted as a shell would need. */
-void text_add_argument(struct text *text, const char *argument);
+/* These add to a command line, quoted as a shell would need. */
 void text_add_arguments(struct text *text, const struct arguments *arguments);
 void text_add_command(struct text *text, const struct log_record *record);
 

@@ -12,7 +12,7 @@
 #include "record/clock.h"
 #include "record/record.h"
 
-enum { MOMENT_MS = 100, MOST_PARENTS = 32, GROUNDS_SIZE = 64 * 1024 };
+enum { MOMENT_MS = 100, MOST_PARENTS = 32 };
 
 const char *const choice_names[] = {"no", "once", "run", "always"};
 

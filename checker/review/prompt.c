@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/quote.h"
 #include "engine/text.h"
 
 enum { ROW_SIZE = 64 * 1024, LABEL_WIDTH = 13, NARROWEST = 20 };
@@ -84,29 +85,16 @@ static void print_processes(yajl_val question, struct text *row)
         print_row("parents", row);
 }
 
-/* Quoted as a shell would need it, so that the ends of each argument show. */
-static void add_argument(struct text *row, const char *argument)
-{
-    const char *quote = !argument[0] || strpbrk(argument, " '\"\\") ? "'" : "";
-    char *copy = strdup(argument), *rest = copy;
-    if (!copy)
-        abort();
-    text_add(row, quote);
-    while (rest) {
-        text_add_visible(row, strsep(&rest, "'"));
-        text_add(row, rest ? "'\\''" : "");
-    }
-    text_add(row, quote);
-    free(copy);
-}
-
+/* Quoted as a shell would need them, so that the ends of each argument show. */
 static void print_arguments(yajl_val question, struct text *row)
 {
+    struct arena arena = {0};
     yajl_val *argv;
     for (size_t i = 0, count = list(question, "argv", &argv); i < count; i++) {
         text_add(row, i ? " " : "");
-        add_argument(row, text_of(argv[i]));
+        text_add_visible(row, shell_word(&arena, text_of(argv[i])));
     }
+    arena_free(&arena);
     if (row->length)
         print_row("arguments", row);
 }

@@ -9,13 +9,6 @@
 #include "engine/text.h"
 #include "load/locations.h"
 
-char *directory_of(const char *path, struct arena *arena)
-{
-    char *directory = arena_copy(arena, path), *slash = strrchr(directory, '/');
-    slash[slash == directory] = '\0';
-    return directory;
-}
-
 static int take_over_access(int fd, const char *path)
 {
     struct stat old, new;
@@ -32,7 +25,7 @@ static int take_over_access(int fd, const char *path)
 int replace_file(const char *path, const char *text, const char *staging, struct arena *arena)
 {
     char *draft =
-        join_path(arena, staging ? staging : directory_of(path, arena), ".agentguard-XXXXXX");
+        join_path(arena, staging ? staging : directory_of(arena, path), ".agentguard-XXXXXX");
     int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return -errno;

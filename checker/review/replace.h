@@ -8,5 +8,3 @@
  * the directory `staging`, or beside the file if that is NULL. Returns 0 or a negative errno.
  */
 int replace_file(const char *path, const char *text, const char *staging, struct arena *arena);
-
-char *directory_of(const char *path, struct arena *arena);

@@ -163,7 +163,7 @@ static const char *add_lines(struct editor *editor, const char **text)
 static int store(const struct editor *editor, const char *text)
 {
     struct arena *arena = editor->arena;
-    const char *beside = join_path(arena, directory_of(editor->real_file, arena), ".agentguard-");
+    const char *beside = join_path(arena, directory_of(arena, editor->real_file), ".agentguard-");
     if (decide_path(&editor->launch.policy, ACTION_WRITE, beside).answer != ANSWER_ALLOW)
         return replace_file(editor->real_file, text, NULL, arena);
     const char *state = make_state_directory(arena);
@@ -246,7 +246,7 @@ const char *widen(struct widening *widening, struct arena *arena)
         return "there is no home directory to keep a policy in; name one with --policy";
     if (!(editor.real_file = real_path(arena, widening->file)))
         return failure(&editor, "resolve", ELOOP);
-    const char *directory = directory_of(editor.real_file, arena);
+    const char *directory = directory_of(arena, editor.real_file);
     int error = widening->created_over ? make_directories(directory) : 0;
     int lock = error ? error : lock_directory(directory);
     if (lock < 0)

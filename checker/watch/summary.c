@@ -4,7 +4,7 @@
 #include "audit/audit.h"
 #include "cli/output.h"
 
-enum { MOST_SHOWN = 12, PROGRAMS_NAMED = 4, GROUNDS_SIZE = 64 * 1024 };
+enum { MOST_SHOWN = 12, PROGRAMS_NAMED = 4 };
 
 static const char *const kind_keys[] = {"breaches", "denials", "blind_spots",
                                         "refusals", "escapes", "out_of_reach"};

@@ -27,6 +27,9 @@ void text_cut(struct text *text, size_t length);
 /* For a terminal: controls, direction overrides and invalid UTF-8 become \xNN. */
 void text_add_visible(struct text *text, const char *string);
 
+/* The most bytes that escaping can make of one. */
+enum { LONGEST_ESCAPE = 6 };
+
 /* A quoted JSON string. Invalid UTF-8 becomes U+FFFD, and the result is then false. */
 bool text_add_json(struct text *text, const char *string);
 

@@ -9,6 +9,7 @@
 #include "engine/resolve.h"
 #include "engine/sys.h"
 #include "load/loader.h"
+#include "load/locations.h"
 
 /* A restriction is kept under each name that leads to its target. */
 enum { NAMES_PER_ENTRY = 3 };
@@ -152,9 +153,8 @@ static bool settle_existing(struct compiler *compiler)
     if (!(compiler->rule.flags & RULE_EXISTING) || compiler->wildcards[0])
         return true;
     compiler->rule.flags &= (uint8_t)~RULE_EXISTING;
-    char *parent = arena_copy(compiler->loader->arena, compiler->literal);
-    strrchr(parent, '/')[1] = '\0';
-    return sys_stat(AT_FDCWD, parent, &status, 0) == 0;
+    const char *parent = directory_of(compiler->loader->arena, compiler->literal);
+    return sys_stat(AT_FDCWD, parent, &status, 0) == 0 && S_ISDIR(status.st_mode);
 }
 
 static void compile_path(struct compiler *compiler)

@@ -41,13 +41,6 @@ static bool is_special_file(const char *path)
     return sys_stat(AT_FDCWD, path, &status, 0) == 0 && !S_ISREG(status.st_mode);
 }
 
-static const char *directory_of(struct arena *arena, const char *path)
-{
-    char *directory = arena_copy(arena, path);
-    cut_to_parent(directory);
-    return directory;
-}
-
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena)
 {

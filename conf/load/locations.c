@@ -36,6 +36,13 @@ char *join_path(struct arena *arena, const char *directory, const char *name)
     return path.data;
 }
 
+char *directory_of(struct arena *arena, const char *path)
+{
+    char *directory = arena_copy(arena, path);
+    cut_to_parent(directory);
+    return directory;
+}
+
 const char *real_path(struct arena *arena, const char *path)
 {
     struct place place;

@@ -22,6 +22,7 @@ const char *state_directory(struct arena *arena);
 const char *standing_policy_path(struct arena *arena);
 
 char *join_path(struct arena *arena, const char *directory, const char *name);
+char *directory_of(struct arena *arena, const char *path);
 
 /* The path with every symlink resolved, as far as it exists. NULL if that fails. */
 const char *real_path(struct arena *arena, const char *path);

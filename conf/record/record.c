@@ -4,7 +4,7 @@
 #include "record/mask.h"
 
 /* A longer command line is cut, and the record says so. */
-enum { ARGV_BYTES = 32 * 1024, ARGUMENT_BYTES = 16 * 1024, LONGEST_ESCAPE = 6 };
+enum { ARGV_BYTES = 32 * 1024, ARGUMENT_BYTES = 16 * 1024 };
 
 const char *const outcome_names[] = {"allow", "deny", "breach"};
 

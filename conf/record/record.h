@@ -7,7 +7,7 @@
 #include "load/launch.h"
 
 /* Room for the longest record: every path at its limit, and every byte escaped. */
-enum { RECORD_SIZE = 256 * 1024 };
+enum { RECORD_SIZE = 256 * 1024, GROUNDS_SIZE = 64 * 1024 };
 
 enum outcome { OUTCOME_ALLOW, OUTCOME_DENY, OUTCOME_BREACH };
 extern const char *const outcome_names[3];
