@@ -71,6 +71,7 @@ class Browser:
         while not self.seen("Page.loadEventFired"):
             self.receive()
         self.evaluate("loaded")
+        self.settle()
 
     def evaluate(self, script):
         reply = self.call("Runtime.evaluate", expression=script, awaitPromise=True,

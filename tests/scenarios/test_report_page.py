@@ -52,6 +52,14 @@ def test_the_summary_leads_to_its_records(show):
     assert {"/home/me/key", "breach", "static binary", "17"} <= set(page.texts("#details dd"))
 
 
+def test_a_click_survives_a_scroll_that_moves_no_row(show):
+    page = show(eventful_run())
+    page.evaluate("""document.getElementById("list").addEventListener("mousedown", (event) =>
+        event.currentTarget.dispatchEvent(new Event("scroll")))""")
+    page.click(".record")
+    assert "start" in page.texts("#details dd")
+
+
 def test_search(show):
     page = show(eventful_run())
     for words, count in ((".ENV", 3), ("registry.test", 1), ("git push", 1), ("write .o", 2),

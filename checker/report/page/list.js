@@ -11,10 +11,11 @@ class RecordList {
     this.shorten = shorten;
     /** @type {Uint32Array} */ this.selection = new Uint32Array();
     this.chosen = -1;
+    this.drawn = { first: 0, fitting: 0 };
     this.view = byId("list");
-    this.view.addEventListener("scroll", () => this.draw());
+    this.view.addEventListener("scroll", () => this.drawIfMoved());
     this.view.addEventListener("keydown", (event) => this.onKey(event));
-    new ResizeObserver(() => this.draw()).observe(this.view);
+    new ResizeObserver(() => this.drawIfMoved()).observe(this.view);
   }
 
   /** @param {Uint32Array} selection */
@@ -33,8 +34,15 @@ class RecordList {
     return { fitting, lastFirst, travel, first };
   }
 
+  /** Drawing replaces the rows, which would lose a click that has begun on one. */
+  drawIfMoved() {
+    const { first, fitting } = this.geometry();
+    if (first !== this.drawn.first || fitting !== this.drawn.fitting) this.draw();
+  }
+
   draw() {
     const { first, fitting } = this.geometry();
+    this.drawn = { first, fitting };
     const rows = [];
     for (let at = first; at < Math.min(first + fitting, this.selection.length); at++)
       rows.push(this.row(at));
