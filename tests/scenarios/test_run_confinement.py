@@ -76,6 +76,26 @@ def test_mounts_and_namespaces_give_no_new_names(world, options):
     assert [reply.value for reply in guarded[:3]] == [-errno.EPERM, -errno.EPERM, -errno.ENOENT]
 
 
+OWN_KEYRING, USER_MODE_ONLY, LOG_BUFFER_SIZE = -2, 1, 10
+KERNEL_SERVICES = {  # each makes an object of the caller's own, or only asks for a size
+    "add_key": ("user", "name", "value", 5, OWN_KEYRING),
+    "keyctl": (0, OWN_KEYRING, 1),
+    "userfaultfd": (USER_MODE_ONLY,),
+    "bpf": (0, struct.pack("4I", 2, 4, 4, 1), 16),
+    "perf_event_open": (struct.pack("2I5Q16x", 1, 64, 0, 0, 0, 0, 0x61), 0, -1, -1, 0),
+    "syslog": (LOG_BUFFER_SIZE, 0, 0),
+}
+
+
+@pytest.mark.parametrize("name", KERNEL_SERVICES)
+def test_a_kernel_service_that_no_rule_covers_is_refused_and_logged(world, name):
+    call = (name, *KERNEL_SERVICES[name])
+    if (error := raw(world, "none", call)[0].value) < 0:
+        pytest.skip(f"{name} gives {errno.errorcode[-error]} here even unguarded")
+    assert raw(world, "run", call)[0].value < 0
+    assert world.records(event="refusal", call=name)
+
+
 def test_a_program_in_memory_does_not_start(user_world):
     world = user_world
     world.policy()
