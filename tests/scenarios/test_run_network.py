@@ -191,20 +191,23 @@ def test_only_tcp_udp_unix_and_routing_sockets_can_be_made(network):
 
 
 FLOW_LABEL_MANAGER = 32
-NEW_FLOW_LABEL = socket.inet_pton(socket.AF_INET6, "::1") + struct.pack("=IBBH8x", 0, 0, 1, 1)
+NEW_FLOW_LABEL = socket.inet_pton(AF_INET6, "::1") + struct.pack("=IBBH8x", 0, 0, 1, 1)
 
 
 @pytest.mark.parametrize("family, level, option, value", [
     (AF_INET, socket.IPPROTO_IP, socket.IP_OPTIONS, b"\1\1\1\1"),
-    (socket.AF_INET6, socket.IPPROTO_IPV6, socket.IPV6_RTHDR, b""),
-    (socket.AF_INET6, socket.IPPROTO_IPV6, FLOW_LABEL_MANAGER, NEW_FLOW_LABEL),
+    (AF_INET6, socket.IPPROTO_IPV6, socket.IPV6_RTHDR, b""),
+    (AF_INET6, socket.IPPROTO_IPV6, FLOW_LABEL_MANAGER, NEW_FLOW_LABEL),
 ], ids=["IPv4 options", "routing header", "flow label"])
-def test_source_routing_is_refused(user_network, family, level, option, value):
-    world = user_network.world
+def test_source_routing_is_refused(network, family, level, option, value):
+    world = network.world
     world.policy("connect = *:*\n")
     calls = [("socket", family, SOCK_DGRAM, 0),
              ("setsockopt", Result(0), level, option, value, len(value))]
-    assert raw(world, "none", *calls)[1].value == 0
+    unguarded = raw(world, "none", *calls)[1].value
+    if unguarded == -errno.EPERM:
+        pytest.skip("this kernel refuses the option to this user")
+    assert unguarded == 0
     assert raw(world, "run", *calls)[1].value == -errno.EPERM
 
 
