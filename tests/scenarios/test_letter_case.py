@@ -26,8 +26,8 @@ def disk(world):
     subprocess.run(["mkntfs", "-qFQ", image], env=TOOLS, check=True, capture_output=True)
     serve = ["lowntfs-3g", "-o", "ignore_case,no_detach,allow_other", image, mount]
     with running(subprocess.Popen(["unshare", "--net", "--mount", *serve], env=TOOLS)) as server:
-        seen = f"/proc/{server.pid}/root{mount}"
-        wait_until(lambda: server.poll() is not None or os.stat(seen).st_dev != mount.stat().st_dev)
+        wait_until(lambda: server.poll() is not None or
+                   os.path.ismount(f"/proc/{server.pid}/root{mount}"))
         if server.poll() is not None:
             pytest.skip("a FUSE file system cannot be mounted here")
         inside = NetworkedWorld(world, server.pid)
