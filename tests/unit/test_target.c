@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "enforce/support.h"
 #include "launch/process.h"
 #include "support.h"
 #include "watch/target.h"
@@ -27,6 +28,10 @@ static char *array_before_a_hole(size_t gap, bool terminated)
 static void argv_is_read_whole_however_it_is_aligned(UNUSED_STATE)
 {
     char **argv;
+    if (!support_detect(0).memory_access) {
+        print_message("process_vm_readv does not work here, as under qemu-user\n");
+        skip();
+    }
     notice.thread = getpid();
     for (size_t gap = 0; gap < sizeof(char *); gap++) {
         assert_int_equal(target_read_argv(&notice, (long)array_before_a_hole(gap, true), &argv), 0);
