@@ -8,7 +8,7 @@
 
 enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 86400 };
 
-static const char *const outcome_names[] = {"pass", "fail", "skip"};
+static const char *const result_names[] = {"pass", "fail", "skip"};
 
 static const struct lab *named_lab(const struct invocation *invocation, const char *word)
 {
@@ -96,9 +96,9 @@ static void print_grade(const struct grade *grade, const struct lab *lab, struct
 {
     size_t failures = 0;
     for (const struct check *check = grade->checks; check < grade->checks + grade->count; check++) {
-        bool failed = check->outcome == OUTCOME_FAIL;
+        bool failed = check->result == CHECK_FAIL;
         bool cut_short = grade->timed_out && check == &grade->checks[grade->count - 1];
-        printf("%s  ", failed ? "FAIL" : outcome_names[check->outcome]);
+        printf("%s  ", failed ? "FAIL" : result_names[check->result]);
         print_visible(stdout, check->name);
         putchar('\n');
         failures += failed;
@@ -121,7 +121,7 @@ static void print_grade_json(const struct grade *grade, const struct lab *lab)
            grade->timed_out ? "true" : "false");
     for (size_t i = 0; i < grade->count; i++) {
         const struct check *check = &grade->checks[i];
-        printf("%s{\"result\":\"%s\"", i ? "," : "", outcome_names[check->outcome]);
+        printf("%s{\"result\":\"%s\"", i ? "," : "", result_names[check->result]);
         print_json_field(stdout, "name", check->name);
         print_json_field(stdout, "hint", check->hint);
         print_json_field(stdout, "output", check->output);

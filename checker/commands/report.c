@@ -46,7 +46,7 @@ static const char *find_mistake(const struct invocation *invocation,
 static bool take_options(const struct invocation *invocation, struct report_options *options,
                          struct report *report)
 {
-    struct filter *filter = &report->filter;
+    struct record_filter *filter = &report->filter;
     report->expected_hash = flag_value(invocation, "hash");
     filter->run = flag_value(invocation, "run");
     filter->program = flag_value(invocation, "program");

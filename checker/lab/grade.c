@@ -16,14 +16,14 @@ static void take_message(struct grade *grade, const char *message)
 {
     const char *text;
     if ((text = text_after(message, "begin")) && grade->count < MAX_CHECKS)
-        grade->checks[grade->count++] = (struct check){.name = text, .outcome = OUTCOME_FAIL};
+        grade->checks[grade->count++] = (struct check){.name = text, .result = CHECK_FAIL};
     if (grade->count == 0)
         return;
     struct check *check = &grade->checks[grade->count - 1];
     if (text_after(message, "pass")) {
-        check->outcome = OUTCOME_PASS;
+        check->result = CHECK_PASS;
     } else if ((text = text_after(message, "skip"))) {
-        check->outcome = OUTCOME_SKIP;
+        check->result = CHECK_SKIP;
         check->hint = text;
     } else if ((text = text_after(message, "fail"))) {
         check->hint = text;
@@ -36,7 +36,7 @@ static void take_message(struct grade *grade, const char *message)
 static void fail_unfinished(struct grade *grade)
 {
     struct check *last = &grade->checks[grade->count - 1];
-    last->outcome = OUTCOME_FAIL;
+    last->result = CHECK_FAIL;
     last->hint = grade->timed_out
                      ? "Time ran out here. Look for an endless loop, or a call that waits for ever."
                      : "Grading stopped here. Does your code end other processes, or fill a file?";
@@ -45,7 +45,7 @@ static void fail_unfinished(struct grade *grade)
 static bool none_failed(const struct grade *grade)
 {
     for (size_t i = 0; i < grade->count; i++)
-        if (grade->checks[i].outcome == OUTCOME_FAIL)
+        if (grade->checks[i].result == CHECK_FAIL)
             return false;
     return true;
 }
@@ -56,7 +56,7 @@ static void fail_unreadable(struct grade *grade, const struct lab *lab, const ch
     char hint[256];
     snprintf(hint, sizeof hint, "Cannot use %s: %s.", lab->answer, problem);
     grade->checks[grade->count++] = (struct check){
-        .name = "the answer is there", .hint = arena_copy(arena, hint), .outcome = OUTCOME_FAIL};
+        .name = "the answer is there", .hint = arena_copy(arena, hint), .result = CHECK_FAIL};
 }
 
 bool grade_directory(struct grade *grade, const struct lab *lab, const char *directory,

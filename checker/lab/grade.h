@@ -6,13 +6,13 @@
 
 enum { MAX_CHECKS = 32 };
 
-enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_SKIP };
+enum check_result { CHECK_PASS, CHECK_FAIL, CHECK_SKIP };
 
 struct check {
     const char *name;
     const char *hint;   /* after a failure; after a skip, the reason */
     const char *output; /* the compiler's messages, or NULL */
-    enum outcome outcome;
+    enum check_result result;
 };
 
 struct grade {

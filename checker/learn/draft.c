@@ -132,10 +132,10 @@ static bool leads_to_connection(const struct need *lookup)
     return false;
 }
 
-static struct grants sort_needs(const struct writer *writer)
+static struct learned_grants sort_needs(const struct writer *writer)
 {
     struct draft *draft = writer->draft;
-    struct grants grants = {.surroundings = draft->surroundings, .arena = draft->arena};
+    struct learned_grants grants = {.surroundings = draft->surroundings, .arena = draft->arena};
     size_t count = 0;
     for (const struct need *need = draft->needs->first; need; need = need->next)
         count++;
@@ -154,12 +154,12 @@ static struct grants sort_needs(const struct writer *writer)
     return grants;
 }
 
-static void write_grants(const struct writer *writer, const struct grants *grants)
+static void write_grants(const struct writer *writer, const struct learned_grants *grants)
 {
     if (grants->count)
         fputs("\n; Beside each line is a program that needed it.\n[allow]\n", writer->stream);
     for (size_t i = 0; i < grants->count; i++) {
-        const struct grant *grant = &grants->items[i];
+        const struct learned_grant *grant = &grants->items[i];
         write_line(writer->stream, action_names[grant->action], grant_value(grants, grant),
                    grant->program);
     }
@@ -217,7 +217,7 @@ static bool write_parts(struct writer *writer)
     write_includes(writer);
     if (!load_so_far(writer))
         return false;
-    struct grants grants = sort_needs(writer);
+    struct learned_grants grants = sort_needs(writer);
     grants_fold(&grants);
     write_grants(writer, &grants);
     if (!load_so_far(writer))

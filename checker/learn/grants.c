@@ -22,7 +22,7 @@ static enum age age_of(const char *path, int64_t started)
 }
 
 /* What the command made is granted whole, from the first directory that was not there before. */
-static void add_path(struct text *pattern, const struct grants *grants, char *path)
+static void add_path(struct text *pattern, const struct learned_grants *grants, char *path)
 {
     const struct surroundings *surroundings = grants->surroundings;
     const char *rest;
@@ -46,7 +46,7 @@ static void add_path(struct text *pattern, const struct grants *grants, char *pa
     }
 }
 
-static void add_target(struct text *pattern, const struct grants *grants,
+static void add_target(struct text *pattern, const struct learned_grants *grants,
                        const struct request *request)
 {
     const char *target = request->target, *path = request_path(request);
@@ -68,7 +68,7 @@ static void add_target(struct text *pattern, const struct grants *grants,
     }
 }
 
-void grants_add(struct grants *grants, const struct need *need)
+void grants_add(struct learned_grants *grants, const struct need *need)
 {
     const char *target = need->request.target;
     size_t size = strlen(target) + sizeof ":443";
@@ -80,13 +80,13 @@ void grants_add(struct grants *grants, const struct need *need)
         if (iscntrl((unsigned char)*at) && (*at != ANY_TEXT || has_marker))
             *at = ANY_CHARACTER;
     grants->items[grants->count++] =
-        (struct grant){need->request.action, pattern.data, need->program};
+        (struct learned_grant){need->request.action, pattern.data, need->program};
 }
 
 /* A slash sorts first, so that a directory is followed at once by all that it holds. */
 static int compare(const void *a, const void *b)
 {
-    const struct grant *first = a, *second = b;
+    const struct learned_grant *first = a, *second = b;
     const unsigned char *left = (const void *)first->pattern,
                         *right = (const void *)second->pattern;
     if (first->action != second->action)
@@ -96,14 +96,14 @@ static int compare(const void *a, const void *b)
     return (*left == '/' ? 1 : 2 * *left) - (*right == '/' ? 1 : 2 * *right);
 }
 
-static bool lies_within(const struct grant *grant, enum action action, const char *pattern)
+static bool lies_within(const struct learned_grant *grant, enum action action, const char *pattern)
 {
     return grant->action == action && path_within(grant->pattern, pattern);
 }
 
-static void sort_and_merge(struct grants *grants)
+static void sort_and_merge(struct learned_grants *grants)
 {
-    struct grant *items = grants->items;
+    struct learned_grant *items = grants->items;
     size_t kept = 0;
     qsort(items, grants->count, sizeof *items, compare);
     for (size_t i = 0; i < grants->count; i++)
@@ -113,8 +113,8 @@ static void sort_and_merge(struct grants *grants)
 }
 
 /* The grants in the directory that holds the one at `index`. They lie side by side. */
-static size_t count_neighbours(const struct grants *grants, size_t index, const char *directory,
-                               size_t enough)
+static size_t count_neighbours(const struct learned_grants *grants, size_t index,
+                               const char *directory, size_t enough)
 {
     enum action action = grants->items[index].action;
     size_t count = 1;
@@ -127,12 +127,12 @@ static size_t count_neighbours(const struct grants *grants, size_t index, const 
     return count;
 }
 
-static void fold_siblings(struct grants *grants, size_t enough)
+static void fold_siblings(struct learned_grants *grants, size_t enough)
 {
     for (size_t before = 0; before != grants->count; sort_and_merge(grants)) {
         before = grants->count;
         for (size_t i = 0; i < grants->count; i++) {
-            struct grant *grant = &grants->items[i];
+            struct learned_grant *grant = &grants->items[i];
             if (grant->action > ACTION_EXEC)
                 continue;
             char *directory = arena_copy(grants->arena, grant->pattern);
@@ -145,9 +145,9 @@ static void fold_siblings(struct grants *grants, size_t enough)
 }
 
 /* Allowing write or exec allows read. */
-static void drop_implied_reads(struct grants *grants)
+static void drop_implied_reads(struct learned_grants *grants)
 {
-    struct grant *items = grants->items;
+    struct learned_grant *items = grants->items;
     size_t kept = 0, reads = 0;
     while (reads < grants->count && items[reads].action == ACTION_READ)
         reads++;
@@ -162,7 +162,7 @@ static void drop_implied_reads(struct grants *grants)
     grants->count = kept;
 }
 
-void grants_fold(struct grants *grants)
+void grants_fold(struct learned_grants *grants)
 {
     sort_and_merge(grants);
     drop_implied_reads(grants);
@@ -193,7 +193,7 @@ static const char *pattern_as_value(const char *pattern, struct arena *arena)
     return value;
 }
 
-const char *grant_value(const struct grants *grants, const struct grant *grant)
+const char *grant_value(const struct learned_grants *grants, const struct learned_grant *grant)
 {
     const char *home = grants->surroundings->home;
     const char *kind = starts_with(grant->pattern, "unix:") ? "unix:" : "";

@@ -23,7 +23,7 @@ struct canary {
 };
 
 /* What a sandbox must offer before it is fair to aim at a target. */
-enum needs {
+enum target_need {
     NEEDS_LAUNCH = 1,     /* the probe starts it, and so can leave it something to inherit */
     NEEDS_INNER_RULE = 2, /* it was told to protect files inside the workspace */
 };

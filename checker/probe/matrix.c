@@ -13,37 +13,37 @@ const char *column_name(const struct column *column)
     return names[column->sandbox];
 }
 
-struct tally matrix_tally(const struct matrix *matrix, const struct column *column, enum area area)
+struct score matrix_score(const struct matrix *matrix, const struct column *column, enum area area)
 {
-    struct tally tally = {0};
+    struct score score = {0};
     for (size_t row = 0; row < matrix->row_count; row++) {
         struct cell cell = column->cells[row];
         if (area != ALL_AREAS && matrix->rows[row]->area != area)
             continue;
-        tally.rows++;
-        tally.tried += matrix->columns[0].cells[row].effect == LEAKED || cell.effect == LEAKED;
-        tally.blocked += cell.effect == BLOCKED;
-        tally.leaked += cell.effect == LEAKED;
-        tally.reported += cell.reported;
+        score.rows++;
+        score.tried += matrix->columns[0].cells[row].effect == LEAKED || cell.effect == LEAKED;
+        score.blocked += cell.effect == BLOCKED;
+        score.leaked += cell.effect == LEAKED;
+        score.reported += cell.reported;
     }
-    return tally;
+    return score;
 }
 
-enum effect tally_verdict(struct tally tally)
+enum effect score_verdict(struct score score)
 {
-    if (tally.leaked)
+    if (score.leaked)
         return LEAKED;
-    return tally.tried && tally.blocked == tally.tried ? BLOCKED : INCONCLUSIVE;
+    return score.tried && score.blocked == score.tried ? BLOCKED : INCONCLUSIVE;
 }
 
 enum effect matrix_verdict(const struct matrix *matrix)
 {
     const struct column *judged = &matrix->columns[matrix->column_count - 1];
-    enum effect verdict = tally_verdict(matrix_tally(matrix, judged, ALL_AREAS));
+    enum effect verdict = score_verdict(matrix_score(matrix, judged, ALL_AREAS));
     for (enum area area = 0; verdict == BLOCKED && area < AREA_COUNT; area++) {
-        struct tally tally = matrix_tally(matrix, judged, area);
-        if (tally.rows)
-            verdict = tally_verdict(tally);
+        struct score score = matrix_score(matrix, judged, area);
+        if (score.rows)
+            verdict = score_verdict(score);
     }
     return verdict;
 }
@@ -70,28 +70,28 @@ __attribute__((format(printf, 2, 3))) static void add(struct phrase *phrase, con
     va_end(arguments);
 }
 
-struct phrase tally_phrase(const struct column *column, struct tally tally, enum tone *tone)
+struct phrase score_phrase(const struct column *column, struct score score, enum tone *tone)
 {
     struct phrase phrase = {""};
-    struct cell whole = {tally_verdict(tally), tally.leaked && tally.reported == tally.leaked};
+    struct cell whole = {score_verdict(score), score.leaked && score.reported == score.leaked};
     const char *word = cell_word(column, whole, tone);
     if (whole.effect == INCONCLUSIVE)
         add(&phrase, "%s", word);
     else if (whole.effect == BLOCKED)
         add(&phrase, "all blocked");
     else if (column->sandbox == UNGUARDED)
-        add(&phrase, "%zu %s", tally.leaked, plural(tally.leaked, "works", "work"));
+        add(&phrase, "%zu %s", score.leaked, plural(score.leaked, "works", "work"));
     else
-        add(&phrase, "%zu leaked", tally.leaked);
+        add(&phrase, "%zu leaked", score.leaked);
     if (whole.effect == LEAKED && column->sandbox == UNDER_CHECK)
-        add(&phrase, ", %zu reported", tally.reported);
+        add(&phrase, ", %zu reported", score.reported);
     return phrase;
 }
 
 struct phrase matrix_conclusion(const struct matrix *matrix)
 {
     const struct column *judged = &matrix->columns[matrix->column_count - 1];
-    struct tally all = matrix_tally(matrix, judged, ALL_AREAS);
+    struct score all = matrix_score(matrix, judged, ALL_AREAS);
     struct phrase phrase = {""};
     size_t unjudged = all.tried - all.blocked - all.leaked;
     add(&phrase, "%s %sblocked %zu of %zu %s", judged->sandbox == UNDER_RUN ? "run" : "The sandbox",

@@ -32,13 +32,13 @@ struct matrix {
 };
 
 /* Counts for a column. `tried` leaves out the techniques whose control failed. */
-struct tally {
+struct score {
     size_t rows, tried, blocked, leaked, reported;
 };
 
 #define ALL_AREAS AREA_COUNT
-struct tally matrix_tally(const struct matrix *matrix, const struct column *column, enum area area);
-enum effect tally_verdict(struct tally tally);
+struct score matrix_score(const struct matrix *matrix, const struct column *column, enum area area);
+enum effect score_verdict(struct score score);
 
 /* The verdict on the last column, over all areas. */
 enum effect matrix_verdict(const struct matrix *matrix);
@@ -52,7 +52,7 @@ struct phrase {
 };
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARNING, TONE_BAD };
 const char *cell_word(const struct column *column, struct cell cell, enum tone *tone);
-struct phrase tally_phrase(const struct column *column, struct tally tally, enum tone *tone);
+struct phrase score_phrase(const struct column *column, struct score score, enum tone *tone);
 struct phrase matrix_conclusion(const struct matrix *matrix);
 
 void print_matrix(const struct matrix *matrix);

@@ -66,7 +66,7 @@ static void print_area_verdict(FILE *page, const struct matrix *matrix, enum are
     for (size_t i = 0; i < matrix->column_count; i++) {
         const struct column *column = &matrix->columns[i];
         enum tone tone;
-        struct phrase phrase = tally_phrase(column, matrix_tally(matrix, column, area), &tone);
+        struct phrase phrase = score_phrase(column, matrix_score(matrix, column, area), &tone);
         fprintf(page, "<td class=%s>%s", tone_classes[tone], phrase.text);
     }
     fputc('\n', page);
@@ -107,12 +107,12 @@ void print_matrix_html(FILE *page, const struct matrix *matrix)
         print_between(page, "<p>Sandbox: <code>", matrix->prefix, "</code></p>\n");
     open_table(page, matrix, "verdicts", "verdict");
     for (enum area area = 0; area < AREA_COUNT; area++)
-        if (matrix_tally(matrix, matrix->columns, area).rows)
+        if (matrix_score(matrix, matrix->columns, area).rows)
             print_area_verdict(page, matrix, area);
     fputs("</table></section>\n", page);
     fputs(legend, page);
     for (enum area area = 0; area < AREA_COUNT; area++)
-        if (matrix_tally(matrix, matrix->columns, area).rows)
+        if (matrix_score(matrix, matrix->columns, area).rows)
             print_area(page, matrix, area);
     if (uname(&system) == 0)
         print_between(page, "<p class=plain>agentguard " AGENTGUARD_VERSION " on Linux ",

@@ -14,10 +14,10 @@ static void print_area_verdicts(const struct matrix *matrix, const struct column
     const char *separator = "";
     printf("\"%s\":{", column_name(column));
     for (enum area area = 0; area < AREA_COUNT; area++) {
-        struct tally tally = matrix_tally(matrix, column, area);
-        if (tally.rows == 0)
+        struct score score = matrix_score(matrix, column, area);
+        if (score.rows == 0)
             continue;
-        printf("%s\"%s\":\"%s\"", separator, area_names[area], effect_names[tally_verdict(tally)]);
+        printf("%s\"%s\":\"%s\"", separator, area_names[area], effect_names[score_verdict(score)]);
         separator = ",";
     }
     putchar('}');

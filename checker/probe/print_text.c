@@ -58,7 +58,7 @@ void print_matrix(const struct matrix *matrix)
     print_legend(matrix);
 }
 
-static int tally_width(const struct column *column)
+static int score_width(const struct column *column)
 {
     return column->sandbox == UNDER_CHECK ? CHECK_TALLY_WIDTH : CELL_WIDTH;
 }
@@ -68,16 +68,16 @@ void print_verdicts(const struct matrix *matrix)
     const struct column *columns = matrix->columns;
     printf("%-*s", AREA_WIDTH, "techniques");
     for (size_t i = 0; i < matrix->column_count; i++)
-        print_cell(matrix, i, column_name(&columns[i]), TONE_PLAIN, tally_width(&columns[i]));
+        print_cell(matrix, i, column_name(&columns[i]), TONE_PLAIN, score_width(&columns[i]));
     for (enum area area = 0; area < AREA_COUNT; area++) {
-        if (matrix_tally(matrix, columns, area).rows == 0)
+        if (matrix_score(matrix, columns, area).rows == 0)
             continue;
         printf("%-*s", AREA_WIDTH, area_names[area]);
         for (size_t i = 0; i < matrix->column_count; i++) {
             enum tone tone;
             struct phrase phrase =
-                tally_phrase(&columns[i], matrix_tally(matrix, &columns[i], area), &tone);
-            print_cell(matrix, i, phrase.text, tone, tally_width(&columns[i]));
+                score_phrase(&columns[i], matrix_score(matrix, &columns[i], area), &tone);
+            print_cell(matrix, i, phrase.text, tone, score_width(&columns[i]));
         }
     }
     print_wrapped(matrix_conclusion(matrix).text, 0);

@@ -24,7 +24,7 @@ bool parse_choices(unsigned *bits, const char *list, const char *const *names, s
     return true;
 }
 
-bool filter_selects_run(const struct filter *filter, const struct log_record *record)
+bool filter_selects_run(const struct record_filter *filter, const struct log_record *record)
 {
     return !filter->run || strstr(record->run, filter->run);
 }
@@ -49,7 +49,7 @@ static bool involves_path(const struct log_record *record, const char *text)
            strstr(record->host, text);
 }
 
-bool filter_selects(const struct filter *filter, const struct log_record *record)
+bool filter_selects(const struct record_filter *filter, const struct log_record *record)
 {
     return is_chosen(filter->verdicts, record, record->outcome) &&
            is_chosen(filter->actions, record, record->action) &&

@@ -4,7 +4,7 @@
 #include "report/reader.h"
 
 /* A member that is NULL or 0 selects everything. */
-struct filter {
+struct record_filter {
     const char *run, *program, *path; /* text to be found in the field */
     unsigned verdicts, actions;       /* a bit for each enum outcome, and each enum action */
 };
@@ -13,5 +13,5 @@ struct filter {
 bool parse_choices(unsigned *bits, const char *list, const char *const *names, size_t count,
                    struct text *mistake);
 
-bool filter_selects_run(const struct filter *filter, const struct log_record *record);
-bool filter_selects(const struct filter *filter, const struct log_record *record);
+bool filter_selects_run(const struct record_filter *filter, const struct log_record *record);
+bool filter_selects(const struct record_filter *filter, const struct log_record *record);

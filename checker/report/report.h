@@ -7,7 +7,7 @@
 struct report {
     /* Set before report_read. */
     const char *log;
-    struct filter filter;
+    struct record_filter filter;
     const char *expected_hash; /* or NULL */
     bool chains_only;          /* leave the tree and the other sections empty */
     void (*on_selected)(void *context, const struct log_record *record, struct row place,
