@@ -209,6 +209,7 @@ def test_source_routing_is_refused(network, family, level, option, value):
         pytest.skip("this kernel refuses the option to this user")
     assert unguarded == 0
     assert raw(world, "run", *calls)[1].value == -errno.EPERM
+    assert world.records(event="refusal", call="setsockopt")  # a dropped capability is EPERM too
 
 
 def test_root_cannot_reconfigure_the_network(network):
