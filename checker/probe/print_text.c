@@ -4,7 +4,7 @@
 #include "probe/lessons.h"
 #include "probe/matrix.h"
 
-enum { NAME_WIDTH = 26, AREA_WIDTH = 13, CELL_WIDTH = 14, CHECK_TALLY_WIDTH = 25, LINE_WIDTH = 80 };
+enum { NAME_WIDTH = 26, AREA_WIDTH = 13, CELL_WIDTH = 14, CHECK_SCORE_WIDTH = 25, LINE_WIDTH = 80 };
 
 static void print_cell(const struct matrix *matrix, size_t column, const char *text, enum tone tone,
                        int width)
@@ -60,7 +60,7 @@ void print_matrix(const struct matrix *matrix)
 
 static int score_width(const struct column *column)
 {
-    return column->sandbox == UNDER_CHECK ? CHECK_TALLY_WIDTH : CELL_WIDTH;
+    return column->sandbox == UNDER_CHECK ? CHECK_SCORE_WIDTH : CELL_WIDTH;
 }
 
 void print_verdicts(const struct matrix *matrix)
