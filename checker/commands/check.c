@@ -17,7 +17,7 @@ const struct command command_check = {
     .name = "check",
     .rank = 20,
     .operands = "-- CMD...",
-    .summary = "run a command with the hooks, and report every call that escapes them",
+    .summary = "run a command with the hooks, and report the calls that escape them",
     .details =
         "Runs CMD as `shim` does, and watches its whole process tree from the kernel's side.\n"
         "It blocks nothing more than the hooks do. A breach is a call that the policy forbids\n"
