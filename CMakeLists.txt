@@ -19,13 +19,22 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree has the shape of an installed one, so the program finds its files the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE AGENTGUARD_VERSION="${PROJECT_VERSION}"
+                        BIN_TO_LIB="./${bin_to_lib}" LIB_TO_BIN="./${lib_to_bin}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wundef -fstack-protector-strong
                     $<$<BOOL:${AGENTGUARD_WERROR}>:-Werror>)
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 
+if(AGENTGUARD_SANITIZE)
+    set(sanitizer_options -fsanitize=address,undefined -fno-sanitize-recover=all
+                          -fno-omit-frame-pointer)
+endif()
+
+include(conf/layers.cmake)
 add_subdirectory(conf)
 add_subdirectory(shim)
 add_subdirectory(checker)

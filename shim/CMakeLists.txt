@@ -1,9 +1,36 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c hooks/*.c)
-add_library(shim SHARED ${sources})
+add_library(shim SHARED
+    child.c
+    guard.c
+    guard_open.c
+    hint.c
+    report.c
+    scratch.c
+    state.c
+    hooks/databases.c
+    hooks/exec.c
+    hooks/ipc.c
+    hooks/listing.c
+    hooks/loader.c
+    hooks/logins.c
+    hooks/lookup.c
+    hooks/metadata.c
+    hooks/names.c
+    hooks/net.c
+    hooks/open.c
+    hooks/remote.c
+    hooks/shell.c
+    hooks/spawn.c
+    hooks/stdio.c
+    hooks/syscall.c
+    hooks/syslog.c
+    hooks/temporary.c
+    hooks/tree_walk.c
+)
+restrict_includes(shim hooks record)
 set_target_properties(shim PROPERTIES OUTPUT_NAME agentguard)
 target_include_directories(shim PRIVATE .)
 target_compile_options(shim PRIVATE -U_FORTIFY_SOURCE)
-target_link_libraries(shim PRIVATE engine)
+target_link_libraries(shim PRIVATE shim-engine)
 target_link_options(shim PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,-z,defs,-Bsymbolic
                     LINKER:-z,noseparate-code,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 set_target_properties(shim PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)

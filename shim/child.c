@@ -22,7 +22,7 @@ int child_permit(struct scratch *scratch, const char *name, const struct call *c
 
 bool child_takes_preload(const struct scratch *scratch)
 {
-    return program_takes_preload(scratch->judgement.program, shim_has_checker());
+    return program_takes_preload(scratch->judgement.program, shim_is_supervised());
 }
 
 /*
@@ -78,7 +78,7 @@ struct exec {
 static int start_by_exec(void *context, char *const *environment)
 {
     struct exec *exec = context;
-    exec->arguments[call_argument(exec->call->row, 'v') + 1] = (long)environment;
+    exec->arguments[call_argument(exec->call->row, ARG_ENVP)] = (long)environment;
     return (int)make_call(exec->name, exec->call, exec->arguments);
 }
 
@@ -100,5 +100,5 @@ int guard_exec_call(const char *name, const struct call *call, const long argume
     if (error)
         return error;
     memcpy(exec.arguments, arguments, sizeof exec.arguments);
-    return child_with_environment((char *const *)call->values[1], preload, start_by_exec, &exec);
+    return child_with_environment(call->envp, preload, start_by_exec, &exec);
 }

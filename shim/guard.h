@@ -1,8 +1,8 @@
 /* What the hooks call. `name` is the libc function, for the log. Failure is a negative errno. */
 #pragma once
 
-#include "calls/call.h"
-#include "engine/sys.h"
+#include "base/sys.h"
+#include "syscalls/call.h"
 
 /* Judges a system call from the table of calls, and makes it if it is allowed. */
 long guard_call(const char *name, long number, const long arguments[6]);
@@ -43,12 +43,12 @@ bool guard_refuses_open(const char *name, const char *path, int flags);
 int guard_open_call(const char *name, struct call *call, const long arguments[6]);
 int guard_exec_call(const char *name, const struct call *call, const long arguments[6]);
 
-/* Makes a call as a hook, marked so for the checker, and undoes a signal's interrupting it. */
+/* Makes a call as a hook, marked so for the supervisor, and undoes a signal's interrupting it. */
 long make_call(const char *name, const struct call *call, const long arguments[6]);
 
 /* libc's open, connect and sends are cancellation points. Its syscall() is not. */
 bool begin_cancellable(const char *name, int *type);
 void end_cancellable(int type);
 
-/* True if -EINTR can only have come from waiting for the checker. */
-bool interrupted_by_checker(const struct call *call);
+/* True if -EINTR can only have come from waiting for the supervisor. */
+bool interrupted_by_supervisor(const struct call *call);

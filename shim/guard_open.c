@@ -5,18 +5,18 @@
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
-#include "calls/tell.h"
-#include "engine/pin.h"
 #include "guard.h"
+#include "path/pin.h"
 #include "report.h"
 #include "state.h"
+#include "syscalls/hook_message.h"
 
 static int open_judged(const struct scratch *scratch, const struct call *call)
 {
     int fd;
     do
-        fd = judgement_open(&scratch->judgement, call->flags, (mode_t)call->values[0]);
-    while (fd == -EINTR && interrupted_by_checker(call));
+        fd = judgement_open(&scratch->judgement, call->flags, call->mode);
+    while (fd == -EINTR && interrupted_by_supervisor(call));
     return fd;
 }
 
@@ -50,26 +50,26 @@ static int open_and_report(const char *name, struct scratch *scratch, const stru
 static bool guess(struct scratch *scratch, const struct call *call, enum action action)
 {
     struct judgement *judgement = &scratch->judgement;
-    struct place *place = &judgement->places[0];
+    struct resolved_path *resolved = &judgement->paths[0];
     if (action == ACTION_READ && call->dir[0] != AT_FDCWD && !(call->flags & O_DIRECTORY))
-        return guess_with_hint(&scratch->hint, place, call->dir[0], call->path[0]);
-    return resolve_guess(place, judgement->viewpoint, call->dir[0], call->path[0]);
+        return guess_with_hint(&scratch->hint, resolved, call->dir[0], call->path[0]);
+    return resolve_guess(resolved, judgement->caller, call->dir[0], call->path[0]);
 }
 
 /* Judges the name as written. If it then opens with symlinks off, that was its real path. */
 static int open_as_written(const char *name, struct scratch *scratch, const struct call *call)
 {
     struct judgement *judgement = &scratch->judgement;
-    struct place *place = &judgement->places[0];
+    struct resolved_path *resolved = &judgement->paths[0];
     enum action action =
         open_writes(call->flags) || call->flags & O_CREAT ? ACTION_WRITE : ACTION_READ;
     if (call->resolve || !guess(scratch, call, action))
         return -ELOOP;
-    struct verdict verdict = decide_path(judgement->policy, action, place->path);
+    struct verdict verdict = decide_path(judgement->policy, action, resolved->path);
     if (verdict.answer != ANSWER_ALLOW)
         return -ELOOP;
     judgement->count = 0;
-    judgement_add(judgement, action, call->path[0], place->path, verdict);
+    judgement_add(judgement, action, call->path[0], resolved->path, verdict);
     return open_and_report(name, scratch, call);
 }
 
@@ -86,7 +86,7 @@ static int open_checked(const char *name, const struct call *call)
     return fd;
 }
 
-/* Landlock refuses in silence. Asking again, marked, lets the checker name the rule. */
+/* Landlock refuses in silence. Asking again, marked, lets the supervisor name the rule. */
 static int open_under_run(const char *name, const struct call *call, const long arguments[6])
 {
     long fd = make_call(name, call, arguments);
@@ -96,16 +96,16 @@ static int open_under_run(const char *name, const struct call *call, const long 
     do
         fd =
             sys_call6(SYS_openat, call->dir[0], (long)call->path[0], call->flags, 0, 0, RETRY_MARK);
-    while (fd == -EINTR && interrupted_by_checker(call));
+    while (fd == -EINTR && interrupted_by_supervisor(call));
     return (int)fd;
 }
 
 static int take_how(struct call *call)
 {
-    const struct open_how *how = (const struct open_how *)call->values[0];
-    long complaint = sys_call(SYS_openat2, AT_FDCWD, "", how, call->values[1]);
-    if (complaint != -ENOENT)
-        return (int)complaint;
+    const struct open_how *how = call->data;
+    long result = sys_call(SYS_openat2, AT_FDCWD, "", how, call->size);
+    if (result != -ENOENT)
+        return (int)result;
     int error = call_take_how(call, how);
     return error ? error : call_check_restrictions(call, call->dir[0]);
 }

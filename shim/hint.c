@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/sys.h"
+#include "base/sys.h"
 
 static bool identify(struct directory_identity *identity, int dir, const char *path)
 {
@@ -24,24 +24,24 @@ static bool holds_for(const struct hint *hint, const struct directory_identity *
            memcmp(&hinted, directory, sizeof *directory) == 0;
 }
 
-bool guess_with_hint(struct hint *hint, struct place *place, int dir, const char *name)
+bool guess_with_hint(struct hint *hint, struct resolved_path *resolved, int dir, const char *name)
 {
-    static const struct viewpoint own;
+    static const struct caller own;
     struct directory_identity directory;
     size_t length = strnlen(name, NAME_MAX + 1);
     if (length == 0 || length > NAME_MAX || strchr(name, '/') || !identify(&directory, dir, ""))
-        return resolve_guess(place, &own, dir, name);
+        return resolve_guess(resolved, &own, dir, name);
     if (holds_for(hint, &directory) && hint->length + length + 2 <= sizeof hint->path) {
         hint->path[hint->length] = '/';
         memcpy(hint->path + hint->length + 1, name, length + 1);
-        bool guessed = resolve_guess(place, &own, AT_FDCWD, hint->path);
+        bool guessed = resolve_guess(resolved, &own, AT_FDCWD, hint->path);
         hint->path[hint->length] = '\0';
         return guessed;
     }
-    if (!resolve_guess(place, &own, dir, name))
+    if (!resolve_guess(resolved, &own, dir, name))
         return false;
     hint->identity = directory;
-    hint->length = place->start_length;
-    *(char *)mempcpy(hint->path, place->path, hint->length) = '\0';
+    hint->length = resolved->start_length;
+    *(char *)mempcpy(hint->path, resolved->path, hint->length) = '\0';
     return true;
 }

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "engine/resolve.h"
+#include "path/resolve.h"
 
 struct directory_identity {
     uint64_t mount, device, inode;
@@ -20,4 +20,4 @@ struct hint {
 };
 
 /* resolve_guess, for reading a file relative to a directory descriptor. */
-bool guess_with_hint(struct hint *hint, struct place *place, int dir, const char *name);
+bool guess_with_hint(struct hint *hint, struct resolved_path *resolved, int dir, const char *name);

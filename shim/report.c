@@ -6,25 +6,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "calls/tell.h"
+#include "base/repeats.h"
 #include "state.h"
+#include "syscalls/hook_message.h"
 
-enum { SEEN_SLOTS = 1024, SEEN_PROBES = 8, REPEATS_LOGGED = 100, LOG_TAIL_BYTES = 128 * 1024 };
+enum { SEEN_SLOTS = 1024, LOG_TAIL_BYTES = 128 * 1024 };
 
 /* Past this size the log takes no more denials, so that a flood cannot fill the disk. */
 #define LOG_DENIAL_LIMIT (64UL * 1024 * 1024)
 
-/* How often this has been counted before. Each slot holds a hash above an 8-bit count. */
 static unsigned times_seen(unsigned kind, const char *target)
 {
     static _Atomic uint64_t seen[SEEN_SLOTS];
-    uint64_t hash = hash_bytes(HASH_SEED + kind, target, strlen(target));
-    size_t home = hash % SEEN_SLOTS, slot = home;
-    for (size_t i = 0; i < SEEN_PROBES && seen[slot] && seen[slot] >> 8 != hash >> 8; i++)
-        slot = (slot + 1) % SEEN_SLOTS;
-    unsigned count = seen[slot] >> 8 == hash >> 8 ? seen[slot] & UINT8_MAX : 0;
-    seen[slot] = (hash >> 8 << 8) | (count < UINT8_MAX ? count + 1 : count);
-    return count;
+    return repeats_count(seen, SEEN_SLOTS, kind, target);
 }
 
 static struct stat not_stderr;
@@ -63,7 +57,7 @@ static bool log_has_room(int fd, size_t length, bool denial)
 static void append_to_log(struct text *record, bool denial)
 {
     const char *log = shim_launch()->log;
-    text_add(record, "}\n");
+    record_end(record);
     int fd = sys_open(AT_FDCWD, log, O_WRONLY | O_APPEND | O_CREAT, 0600), error = fd;
     if (fd >= 0) {
         bool fits = log_has_room(fd, record->length, denial);
@@ -92,7 +86,7 @@ static void before_fork(void)
 
 __attribute__((constructor)) static void prepare_for_forks(void)
 {
-    if (shim_launch()->log[0] && !shim_has_checker())
+    if (shim_launch()->log[0] && !shim_is_supervised())
         pthread_atfork(before_fork, NULL, NULL);
 }
 
@@ -124,8 +118,8 @@ int report_objection(struct scratch *scratch, const char *call)
         text_add_denial(&line, &launch->policy, finding);
         print_line(&line);
     }
-    if (shim_has_checker())
-        tell_denial(&launch->policy, call, finding);
+    if (shim_is_supervised())
+        hook_send_denial(&launch->policy, call, finding);
     else if (launch->log[0] && repeats < REPEATS_LOGGED)
         log_finding(scratch, call, finding, 0);
     return -EACCES;
@@ -135,7 +129,7 @@ void report_allowed(struct scratch *scratch, const char *call, pid_t child)
 {
     const struct launch *launch = shim_launch();
     const struct judgement *judgement = &scratch->judgement;
-    for (size_t i = 0; i < judgement->count && launch->log[0] && !shim_has_checker(); i++)
+    for (size_t i = 0; i < judgement->count && launch->log[0] && !shim_is_supervised(); i++)
         if (record_is_wanted(launch, &judgement->findings[i]))
             log_finding(scratch, call, &judgement->findings[i], child);
 }
@@ -175,7 +169,7 @@ void report_out_of_reach(struct scratch *scratch)
     const struct launch *launch = shim_launch();
     const struct finding *finding = &scratch->judgement.findings[0];
     const char *cause = program_escape_cause(scratch->judgement.program);
-    if (!cause || shim_has_checker())
+    if (!cause || shim_is_supervised())
         return;
     const char *program = finding->interpreter ? finding->interpreter : finding->resolved;
     struct text text = TEXT_OVER(scratch->text);
@@ -191,6 +185,6 @@ void report_out_of_reach(struct scratch *scratch)
 
 void report_hooked(const struct scratch *scratch)
 {
-    for (size_t i = 0; i < scratch->judgement.count && shim_has_checker(); i++)
-        tell_hooked(scratch->judgement.findings[i].resolved);
+    for (size_t i = 0; i < scratch->judgement.count && shim_is_supervised(); i++)
+        hook_send_judged(scratch->judgement.findings[i].resolved);
 }

@@ -1,4 +1,4 @@
-/* Makes the hooks' verdicts known: on stderr, in the log, or to the checker. */
+/* Makes the hooks' verdicts known: on stderr, in the log, or to the supervisor. */
 #pragma once
 
 #include "scratch.h"
@@ -18,5 +18,5 @@ void report_out_of_reach(struct scratch *scratch);
 /* The program closed stderr, and has just been given its number for a file of its own. */
 void report_avoid_stderr(void);
 
-/* Tells a checker that libc is about to make the judged call on a hook's behalf. */
+/* Tells a supervisor that libc is about to make the judged call on a hook's behalf. */
 void report_hooked(const struct scratch *scratch);

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "engine/status.h"
-#include "engine/sys.h"
+#include "base/status.h"
+#include "base/sys.h"
 #include "state.h"
 
 enum { SPARES = 16 };
@@ -18,7 +18,7 @@ static atomic_flag first_taken IN_FIRST_PAGE = ATOMIC_FLAG_INIT;
 
 static struct scratch *make_scratch(void)
 {
-    static const struct viewpoint own_viewpoint;
+    static const struct caller own_caller;
     static const char message[] = "agentguard: out of memory\n";
     struct scratch *scratch =
         atomic_flag_test_and_set(&first_taken) ? sys_map(sizeof first) : &first;
@@ -27,7 +27,7 @@ static struct scratch *make_scratch(void)
         _exit(STATUS_OWN_FAILURE);
     }
     scratch->judgement.policy = &shim_launch()->policy;
-    scratch->judgement.viewpoint = &own_viewpoint;
+    scratch->judgement.caller = &own_caller;
     return scratch;
 }
 

@@ -1,9 +1,9 @@
 /* A hook's working memory. It cannot come from malloc, nor from a stack that may be tiny. */
 #pragma once
 
-#include "calls/judge.h"
 #include "hint.h"
 #include "record/record.h"
+#include "syscalls/judge.h"
 
 struct scratch {
     struct judgement judgement;

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "engine/status.h"
-#include "engine/sys.h"
+#include "base/status.h"
+#include "base/sys.h"
 #include "hook.h"
 #include "load/locations.h"
 
@@ -15,7 +15,7 @@ static struct {
     _Atomic enum phase phase;
     bool first; /* this process read the policy, and has yet to tell its children */
     struct launch launch;
-    struct frozen frozen;
+    struct serialized serialized;
     struct arena arena;
 } shim IN_FIRST_PAGE;
 
@@ -61,7 +61,7 @@ static void begin_launch(void)
                                   .log_all = variable_is_on("AGENTGUARD_LOG_ALL"),
                                   .quiet = variable_is_on("AGENTGUARD_QUIET")};
     if (!launch_load(&shim.launch, options, NULL, arena) ||
-        !freeze(&shim.frozen, &shim.launch, arena) || !launch_create_files(&shim.launch))
+        !serialize(&shim.serialized, &shim.launch, arena) || !launch_create_files(&shim.launch))
         stop_program("");
     shim.first = true;
 }
@@ -74,10 +74,10 @@ static void set_up(void)
     shim.arena = (struct arena){first_block, sizeof first_block, NULL};
     if (!environ)
         environ = early_environment();
-    if (!frozen_find(&shim.frozen, environ, &shim.arena))
+    if (!serialized_find(&shim.serialized, environ, &shim.arena))
         begin_launch();
-    else if (!thaw(&shim.launch, &shim.frozen, &shim.arena))
-        stop_program("agentguard: the inherited policy in " FROZEN_PREFIX "0 is damaged\n");
+    else if (!deserialize(&shim.launch, &shim.serialized, &shim.arena))
+        stop_program("agentguard: the inherited policy in " SERIALIZED_PREFIX "0 is damaged\n");
     environ = own_environment;
     errno = saved_errno;
 }
@@ -106,7 +106,7 @@ const struct launch *shim_launch(void)
 
 struct injection shim_injection(void)
 {
-    return (struct injection){&shim.frozen, shim_launch()->library, true, NULL};
+    return (struct injection){&shim.serialized, shim_launch()->library, true, NULL};
 }
 
 /* Not setenv: bash and others replace it with one that needs their own start-up. */

@@ -15,13 +15,13 @@ struct injection shim_injection(void);
 /* Puts that back into `environ`, for libc functions that start a child from it. */
 void shim_repair_environ(void);
 
-/* Under run the kernel and the checker decide, and the hooks only pass calls on. */
+/* Under run the kernel and the supervisor decide, and the hooks only pass calls on. */
 static inline bool shim_judges(void)
 {
     return shim_launch()->layer != LAYER_RUN;
 }
 
-static inline bool shim_has_checker(void)
+static inline bool shim_is_supervised(void)
 {
     return shim_launch()->layer != LAYER_SHIM;
 }

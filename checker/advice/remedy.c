@@ -1,7 +1,7 @@
 #include "advice/remedy.h"
 
-#include "cli/output.h"
-#include "engine/index.h"
+#include "policy/index.h"
+#include "util/output.h"
 
 static bool needs_quotes(const char *literal)
 {
@@ -111,14 +111,14 @@ void print_remedy(FILE *stream, const struct remedy *remedy)
     }
 }
 
-void print_remedy_json(FILE *stream, const struct remedy *remedy)
+void json_remedy(struct json *json, const char *key, const struct remedy *remedy)
 {
-    fputc('[', stream);
+    json_begin_array(json, key);
     for (size_t i = 0; i < remedy->count; i++) {
-        fprintf(stream, "%s{\"section\":\"%s\"", i ? "," : "",
-                section_names[remedy->lines[i].section]);
-        print_json_field(stream, "line", remedy->lines[i].text);
-        fputc('}', stream);
+        json_begin_object(json, NULL);
+        json_string(json, "section", section_names[remedy->lines[i].section]);
+        json_string(json, "line", remedy->lines[i].text);
+        json_end_object(json);
     }
-    fputc(']', stream);
+    json_end_array(json);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "advice/request.h"
+#include "base/json.h"
 
 enum { MAX_REMEDY_LINES = 6 };
 
@@ -23,7 +24,7 @@ struct remedy remedy_for(const struct policy *policy, const struct request *requ
 void print_remedy(FILE *stream, const struct remedy *remedy);
 
 /* [{"section":"allow","line":"read = /a"}] */
-void print_remedy_json(FILE *stream, const struct remedy *remedy);
+void json_remedy(struct json *json, const char *key, const struct remedy *remedy);
 
 /* A literal as a policy value that means exactly it, quoted if need be. */
 const char *policy_value(const char *literal, struct arena *arena);

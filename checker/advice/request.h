@@ -1,7 +1,7 @@
 /* A request in words, as a person types it and as the log's `resolved` shows it. */
 #pragma once
 
-#include "calls/finding.h"
+#include "syscalls/finding.h"
 
 struct request {
     enum action action; /* ACTION_ENV too */

@@ -1,7 +1,7 @@
 /* The hash chain. docs/log.md says how to check it without agentguard. */
 #pragma once
 
-#include "audit/digest.h"
+#include "util/digest.h"
 
 #define CHAIN_HASH_FIELD ",\"hash\":\""
 

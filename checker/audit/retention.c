@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/text.h"
+#include "base/text.h"
 #include "load/locations.h"
 
 static int is_run_log(const struct dirent *entry)

@@ -1,7 +1,7 @@
 /* The logs in the state directory, which are named by run and so sort by time. */
 #pragma once
 
-#include "engine/arena.h"
+#include "base/arena.h"
 
 enum { LOG_DAYS_KEPT = 30, LOGS_KEPT = 500 };
 

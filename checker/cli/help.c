@@ -1,10 +1,9 @@
+#include "cli/catalog.h"
 #include "cli/command.h"
-
-enum { LAST_RANK = 200 };
 
 void print_command_help(FILE *stream, const struct command *command)
 {
-    const struct flag *flags[2 * MAX_OWN_FLAGS];
+    const struct flag *flags[MAX_FLAGS];
     size_t count = list_flags(command, flags);
     fprintf(stream, "Usage: agentguard %s [OPTIONS] %s\n\n%s\nOptions:\n", command->name,
             command->operands ? command->operands : "", command->details);
@@ -21,10 +20,8 @@ void print_overview(FILE *stream)
     fputs("agentguard confines a command to one allowlist, and says what each layer is worth.\n\n"
           "Usage: agentguard COMMAND [OPTIONS]\n\nCommands:\n",
           stream);
-    for (int rank = 0; rank <= LAST_RANK; rank++)
-        for (size_t i = 0; i < command_count; i++)
-            if (commands[i]->rank == rank)
-                fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; i < catalog_count; i++)
+        fprintf(stream, "  %-9s %s\n", catalog[i].name, catalog[i].summary);
     fputs("\nExamples:\n"
           "  agentguard run -- bash              a shell confined to this directory\n"
           "  agentguard check -- make            what would get past the hooks?\n"

@@ -2,51 +2,48 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "base/suggest.h"
+#include "base/sys.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "engine/sys.h"
 #include "load/locations.h"
-#include "load/suggest.h"
+#include "util/output.h"
 
-enum shared { POLICY, PROFILE, WORKSPACE, LOG, LOG_ALL, QUIET, JSON, HELP, SHARED_COUNT };
-enum { FIRST_FLAG_CODE = 256, MAX_FLAGS = 2 * MAX_OWN_FLAGS };
+enum { FIRST_FLAG_CODE = 256 };
 
-static const struct flag shared[SHARED_COUNT] = {
-    {"policy", "FILE", "the policy (default: yours, the system's, or the built-in one)", 0},
-    {"profile", "NAME", "add a built-in profile to the policy; repeatable", 0},
-    {"workspace", "DIR", "where relative paths start (default: the current directory)", 0},
-    {"log", "FILE", "append the log here (default: a new file in the state directory)", 0},
-    {"log-all", NULL, "log allowed reads too", 0},
-    {"quiet", NULL, "print no denials and no summary", 'q'},
-    {"json", NULL, "answer in JSON", 0},
-    {"help", NULL, "show this help", 'h'},
+static const struct flag help_flag = {"help", NULL, "show this help", .letter = 'h'};
+
+static const struct {
+    enum shared_flags set;
+    struct flag flag;
+} shared[] = {
+    {POLICY_FLAGS,
+     {"policy", "FILE", "the policy (default: yours, the system's, or the built-in one)",
+      IN_CONFIG(load.file)}},
+    {POLICY_FLAGS,
+     {"profile", "NAME", "add a built-in profile to the policy; repeatable",
+      IN_CONFIG_BY(parse_profile, load)}},
+    {POLICY_FLAGS,
+     {"workspace", "DIR", "where relative paths start (default: the current directory)",
+      IN_CONFIG(load.workspace)}},
+    {LOG_FLAGS,
+     {"log", "FILE", "append the log here (default: a new file in the state directory)",
+      IN_CONFIG(log)}},
+    {LOG_FLAGS, {"log-all", NULL, "log allowed reads too", IN_CONFIG(log_all)}},
+    {LOG_FLAGS,
+     {"quiet", NULL, "print no denials and no summary", IN_CONFIG(quiet), .letter = 'q'}},
+    {JSON_FLAG, {"json", NULL, "answer in JSON", IN_CONFIG(json)}},
 };
-
-static bool takes_shared(const struct command *command, enum shared which)
-{
-    static const unsigned sets[] = {POLICY_FLAGS, POLICY_FLAGS, POLICY_FLAGS, LOG_FLAGS,
-                                    LOG_FLAGS,    LOG_FLAGS,    JSON_FLAG};
-    return which == HELP || command->shared_flags & sets[which];
-}
 
 size_t list_flags(const struct command *command, const struct flag *flags[MAX_FLAGS])
 {
     size_t count = 0;
     for (size_t i = 0; i < MAX_OWN_FLAGS && command->flags[i].name; i++)
         flags[count++] = &command->flags[i];
-    for (enum shared which = 0; which < SHARED_COUNT; which++)
-        if (takes_shared(command, which))
-            flags[count++] = &shared[which];
+    for (size_t i = 0; i < COUNT(shared); i++)
+        if (command->shared_flags & shared[i].set)
+            flags[count++] = &shared[i].flag;
+    flags[count++] = &help_flag;
     return count;
-}
-
-const char *flag_value(const struct invocation *invocation, const char *name)
-{
-    const struct flag *flags = invocation->command->flags;
-    for (size_t i = 0; i < MAX_OWN_FLAGS && flags[i].name; i++)
-        if (strcmp(flags[i].name, name) == 0)
-            return invocation->own_values[i];
-    return NULL;
 }
 
 int usage_error(const struct command *command, const char *format, ...)
@@ -62,36 +59,19 @@ int usage_error(const struct command *command, const char *format, ...)
     return STATUS_OWN_FAILURE;
 }
 
-static void add_profile(struct invocation *invocation, const char *name)
-{
-    if (invocation->load.profile_count == MAX_PROFILES)
-        exit(usage_error(invocation->command, "more than %d profiles", MAX_PROFILES));
-    invocation->profiles[invocation->load.profile_count++] = name;
-}
-
 static void take_flag(struct invocation *invocation, const struct flag *flag, const char *value)
 {
     const struct command *command = invocation->command;
     if (value && !value[0])
         exit(usage_error(command, "--%s needs a %s", flag->name, flag->argument));
-    if (flag == &shared[HELP]) {
+    if (flag == &help_flag) {
         print_command_help(stdout, command);
         exit(0);
     }
-    invocation->log_all |= flag == &shared[LOG_ALL];
-    invocation->quiet |= flag == &shared[QUIET];
-    invocation->json |= flag == &shared[JSON];
-    if (flag == &shared[POLICY])
-        invocation->load.file = value;
-    else if (flag == &shared[PROFILE])
-        add_profile(invocation, value);
-    else if (flag == &shared[WORKSPACE])
-        invocation->load.workspace = value;
-    else if (flag == &shared[LOG])
-        invocation->log = value;
-    for (size_t i = 0; i < MAX_OWN_FLAGS; i++)
-        if (flag == &command->flags[i])
-            invocation->own_values[i] = value ? value : "";
+    char *holder = flag->in_config ? (char *)&invocation->config : invocation->options;
+    const char *expected = flag->parse(holder + flag->offset, value, &invocation->arena);
+    if (expected)
+        exit(usage_error(command, "--%s takes %s, not '%s'", flag->name, expected, value));
 }
 
 static int reject_option(const struct command *command, const char *word)
@@ -112,13 +92,13 @@ static int reject_option(const struct command *command, const char *word)
     return usage_error(command, "%s has no option '%s'", command->name, name);
 }
 
-static void take_environment(struct invocation *invocation)
+static void take_environment(struct config *config)
 {
-    invocation->load.file = variable("AGENTGUARD_POLICY");
-    invocation->load.workspace = variable("AGENTGUARD_WORKSPACE");
-    invocation->log = variable("AGENTGUARD_LOG");
-    invocation->log_all = variable_is_on("AGENTGUARD_LOG_ALL");
-    invocation->quiet = variable_is_on("AGENTGUARD_QUIET");
+    config->load.file = variable("AGENTGUARD_POLICY");
+    config->load.workspace = variable("AGENTGUARD_WORKSPACE");
+    config->log = variable("AGENTGUARD_LOG");
+    config->log_all = variable_is_on("AGENTGUARD_LOG_ALL");
+    config->quiet = variable_is_on("AGENTGUARD_QUIET");
 }
 
 static void describe_to_getopt(const struct flag *const *flags, size_t count,
@@ -145,8 +125,8 @@ void parse_invocation(struct invocation *invocation, const struct command *comma
     text_add(&letters, command->operands && strstr(command->operands, "-- CMD") ? "+:" : ":");
     describe_to_getopt(flags, count, options, &letters);
     *invocation = (struct invocation){.command = command};
-    invocation->load.profiles = invocation->profiles;
-    take_environment(invocation);
+    invocation->options = arena_take(&invocation->arena, command->options_size);
+    take_environment(&invocation->config);
     for (int code; (code = getopt_long(argc, argv, letters.data, options, NULL)) != -1;) {
         if (code == ':')
             exit(usage_error(command, "%s needs a value", argv[optind - 1]));

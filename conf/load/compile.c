@@ -2,14 +2,14 @@
 #include <errno.h>
 #include <strings.h>
 
-#include "engine/decide.h"
-#include "engine/glob.h"
-#include "engine/index.h"
-#include "engine/pin.h"
-#include "engine/resolve.h"
-#include "engine/sys.h"
+#include "base/sys.h"
 #include "load/loader.h"
 #include "load/locations.h"
+#include "path/glob.h"
+#include "path/pin.h"
+#include "path/resolve.h"
+#include "policy/decide.h"
+#include "policy/index.h"
 
 /* A restriction is kept under each name that leads to its target. */
 enum { NAMES_PER_ENTRY = 3 };
@@ -30,7 +30,7 @@ struct compiler {
     char value[MAX_LINE_BYTES];
     char literal[PATH_MAX];
     char wildcards[MAX_LINE_BYTES];
-    struct place place;
+    struct resolved_path resolved;
     struct resolve_space space;
 };
 
@@ -113,9 +113,9 @@ static int note_link(void *context, const char *path, pid_t proc_link_owner)
 /* Most paths hold no symlink, and one call proves it. */
 static bool is_real_as_written(struct compiler *compiler)
 {
-    if (!resolve_guess(&compiler->place, &(struct viewpoint){0}, AT_FDCWD, compiler->literal))
+    if (!resolve_guess(&compiler->resolved, &(struct caller){0}, AT_FDCWD, compiler->literal))
         return false;
-    int fd = pin_open(AT_FDCWD, compiler->place.path, O_PATH | O_CLOEXEC, 0);
+    int fd = pin_open(AT_FDCWD, compiler->resolved.path, O_PATH | O_CLOEXEC, 0);
     if (fd >= 0)
         sys_close(fd);
     return fd >= 0 || fd == -ENOENT;
@@ -124,11 +124,11 @@ static bool is_real_as_written(struct compiler *compiler)
 static const char *resolve_literal(struct compiler *compiler, unsigned flags)
 {
     if (is_real_as_written(compiler))
-        return compiler->place.path;
-    struct viewpoint viewpoint = {.meet_link = note_link, .context = compiler};
-    int error = resolve(&compiler->place, &viewpoint, AT_FDCWD, compiler->literal,
+        return compiler->resolved.path;
+    struct caller caller = {.meet_link = note_link, .context = compiler};
+    int error = resolve(&compiler->resolved, &caller, AT_FDCWD, compiler->literal,
                         flags | RESOLVE_IMAGINE, &compiler->space);
-    return error ? compiler->literal : compiler->place.path;
+    return error ? compiler->literal : compiler->resolved.path;
 }
 
 static void add_path_rules(struct compiler *compiler)
@@ -162,7 +162,7 @@ static void compile_path(struct compiler *compiler)
     const char *error = split_path(compiler, compiler->value);
     compiler->rule.flags |= RULE_PATH;
     if (error)
-        complain(compiler->loader, SEVERITY_ERROR, "%s", error);
+        diagnose(compiler->loader, SEVERITY_ERROR, "%s", error);
     else if (settle_existing(compiler))
         add_path_rules(compiler);
 }
@@ -174,7 +174,7 @@ static void compile_address(struct compiler *compiler)
     if (error && strchr("/.@", compiler->value[0]))
         error = "a Unix socket is written unix:PATH or unix:@NAME";
     if (error)
-        complain(compiler->loader, SEVERITY_ERROR, "bad address '%.300s': %s", compiler->value,
+        diagnose(compiler->loader, SEVERITY_ERROR, "bad address '%.300s': %s", compiler->value,
                  error);
     else
         add_rule(compiler, compiler->value, "");
@@ -193,7 +193,7 @@ static void compile_words(struct compiler *compiler)
     else if (rule->action == ACTION_ENV && strpbrk(compiler->value, "=, "))
         error = "env takes one variable name a line, without a value";
     if (error)
-        complain(compiler->loader, SEVERITY_ERROR, "%s", error);
+        diagnose(compiler->loader, SEVERITY_ERROR, "%s", error);
     else
         add_rule(compiler, compiler->value, "");
 }
@@ -213,7 +213,7 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
     struct loader *loader = compiler->loader;
     struct text expanded = TEXT_OVER(compiler->value);
     const char *value = entry->value;
-    bool file = entry->action <= ACTION_EXEC, words = entry->action >= ACTION_ENV;
+    bool file = action_is_on_file(entry->action), words = !action_is_of_call(entry->action);
     compiler->rule = (struct rule){.line = entry->line,
                                    .source = entry->source,
                                    .section = entry->section,
@@ -224,10 +224,10 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
     /* An empty grant allows nothing, but an empty restriction would fail open. */
     bool harmless = !*entry->value && entry->section == SECTION_ALLOW;
     if (!*value)
-        complain(loader, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, "%s has no value",
+        diagnose(loader, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, "%s has no value",
                  action_names[entry->action]);
     if (entry->action == ACTION_ENV && strchr(value, '$')) {
-        complain(loader, SEVERITY_ERROR, "env takes the name of a variable, without a $");
+        diagnose(loader, SEVERITY_ERROR, "env takes the name of a variable, without a $");
         return;
     }
     if (expand(loader, &expanded, value, true) != EXPANDED)
@@ -251,6 +251,19 @@ static void protect(struct compiler *compiler, enum action action, const char *p
         add_path_rules(compiler);
 }
 
+/* Whoever may start agentguard may start the companions that hold its other commands. */
+static void keep_companions_usable(struct compiler *compiler)
+{
+    const struct load_options *options = compiler->loader->options;
+    struct policy *policy = compiler->loader->policy;
+    if (!options->program ||
+        decide_path(policy, ACTION_EXEC, options->program).answer == ANSWER_DENY ||
+        decide_path(policy, ACTION_EXEC, options->companions).answer == ANSWER_ALLOW)
+        return;
+    protect(compiler, ACTION_READ, options->companions);
+    protect(compiler, ACTION_EXEC, options->companions);
+}
+
 static void point_at(struct loader *loader, uint8_t source, uint32_t line)
 {
     loader->source = loader->policy->sources[source];
@@ -270,7 +283,7 @@ static void unfollow_plantable_links(struct compiler *compiler)
             continue;
         compiler->rule = policy->rules[link->rule];
         point_at(loader, compiler->rule.source, compiler->rule.line);
-        complain(loader, SEVERITY_WARNING,
+        diagnose(loader, SEVERITY_WARNING,
                  "%.300s is a symlink that the command could have planted, so the rule does not "
                  "follow it; name its target instead",
                  link->path);
@@ -285,7 +298,7 @@ void compile_rules(struct loader *loader)
     const struct load_options *options = loader->options;
     struct policy *policy = loader->policy;
     struct compiler *compiler = arena_take(loader->arena, sizeof *compiler);
-    size_t most = loader->entry_count + options->protected_count + policy->source_count + 2;
+    size_t most = loader->entry_count + options->protected_count + policy->source_count + 4;
     policy->rules = arena_take(loader->arena, most * NAMES_PER_ENTRY * sizeof *policy->rules);
     compiler->loader = loader;
     for (const struct entry *entry = loader->entries; entry && !loader->given_up;
@@ -293,7 +306,7 @@ void compile_rules(struct loader *loader)
         point_at(loader, entry->source, entry->line);
         compile_entry(compiler, entry);
         if (loader->pattern_bytes > MAX_PATTERN_BYTES) {
-            complain(loader, SEVERITY_ERROR, "the rules expand to more than %d bytes",
+            diagnose(loader, SEVERITY_ERROR, "the rules expand to more than %d bytes",
                      MAX_PATTERN_BYTES);
             loader->given_up = true;
         }
@@ -305,6 +318,7 @@ void compile_rules(struct loader *loader)
     protect(compiler, ACTION_READ, options->library ? options->library : "");
     protect(compiler, ACTION_CONNECT, options->state_directory ? options->state_directory : "");
     index_build(policy, loader->arena);
+    keep_companions_usable(compiler);
     unfollow_plantable_links(compiler);
     index_build(policy, loader->arena);
 }

@@ -1,10 +1,10 @@
 /* `~`, `${VAR}`, `$VAR` and `${VAR:-default}` in a value. */
 #include <unistd.h>
 
-#include "engine/sys.h"
+#include "base/suggest.h"
+#include "base/sys.h"
 #include "load/loader.h"
 #include "load/locations.h"
-#include "load/suggest.h"
 
 enum { MAX_NESTING = 8, LONGEST_VARIABLE = 128, MOST_CANDIDATES = 256 };
 
@@ -52,7 +52,7 @@ static const char *value_of(struct loader *loader, const char *name)
     return variable(name);
 }
 
-static enum expansion complain_unset(struct loader *loader, const char *name)
+static enum expansion diagnose_unset(struct loader *loader, const char *name)
 {
     const char *known[MOST_CANDIDATES] = {"WORKSPACE"};
     size_t count = 1;
@@ -64,10 +64,10 @@ static enum expansion complain_unset(struct loader *loader, const char *name)
     }
     const char *nearest = nearest_word(name, known, count);
     if (nearest)
-        complain(loader, SEVERITY_ERROR, "variable %s is not set; did you mean '%s'?", name,
+        diagnose(loader, SEVERITY_ERROR, "variable %s is not set; did you mean '%s'?", name,
                  nearest);
     else
-        complain(loader, SEVERITY_ERROR, "variable %s is not set; set it, or write ${%s:-DEFAULT}",
+        diagnose(loader, SEVERITY_ERROR, "variable %s is not set; set it, or write ${%s:-DEFAULT}",
                  name, name);
     return EXPANSION_FAILED;
 }
@@ -76,7 +76,7 @@ static enum expansion add_value(const struct expander *expander, const char *nam
 {
     const char *value = value_of(expander->loader, name);
     if (!value)
-        return complain_unset(expander->loader, name);
+        return diagnose_unset(expander->loader, name);
     (expander->quote ? text_add_quoted : text_add)(expander->result, value);
     return EXPANDED;
 }
@@ -104,7 +104,7 @@ static enum expansion expand_reference(struct expander expander, const char **cu
     bool has_default = braced && starts_with(after, ":-");
     if (!close || after == start || after - start >= LONGEST_VARIABLE ||
         (close != after && !has_default) || ++expander.depth > MAX_NESTING) {
-        complain(expander.loader, SEVERITY_ERROR,
+        diagnose(expander.loader, SEVERITY_ERROR,
                  "a variable is ${NAME} or ${NAME:-DEFAULT}, nested at most %d deep; "
                  "write \\$ for a dollar sign",
                  MAX_NESTING);
@@ -122,7 +122,7 @@ static enum expansion expand_range(struct expander expander, const char *text, c
     enum expansion outcome = text == end ? EXPANSION_EMPTY : EXPANDED;
     if (outcome == EXPANDED && *text == '~') {
         if (++text < end && *text != '/') {
-            complain(expander.loader, SEVERITY_ERROR, "~NAME is not supported; write the path");
+            diagnose(expander.loader, SEVERITY_ERROR, "~NAME is not supported; write the path");
             return EXPANSION_FAILED;
         }
         outcome = add_value(&expander, "HOME");
@@ -147,6 +147,6 @@ enum expansion expand(struct loader *loader, struct text *result, const char *va
     enum expansion outcome = expand_range(expander, value, value + strlen(value));
     if (outcome != EXPANDED || !result->overflowed)
         return outcome;
-    complain(loader, SEVERITY_ERROR, "the value expands to more than %zu bytes", result->size - 1);
+    diagnose(loader, SEVERITY_ERROR, "the value expands to more than %zu bytes", result->size - 1);
     return EXPANSION_FAILED;
 }

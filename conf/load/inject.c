@@ -36,17 +36,17 @@ static bool ends_with_library(const char *list, const char *library)
 
 bool injection_is_present(const struct injection *injection, char *const *environment)
 {
-    const struct frozen *frozen = injection->frozen;
-    unsigned missing_parts = (1U << frozen->count) - 1;
+    const struct serialized *serialized = injection->serialized;
+    unsigned missing_parts = (1U << serialized->count) - 1;
     bool preloaded = false;
     for (; environment && *environment; environment++) {
         const char *entry = *environment;
         if (entry[0] == 'L' && starts_with(entry, preload_name)) {
             if (!(preloaded = ends_with_library(entry + strlen(preload_name), injection->library)))
                 return false;
-        } else if (entry[0] == 'A' && starts_with(entry, FROZEN_PREFIX)) {
-            size_t part = (size_t)(entry[strlen(FROZEN_PREFIX)] - '0');
-            if (part >= frozen->count || strcmp(entry, frozen->parts[part]) != 0)
+        } else if (entry[0] == 'A' && starts_with(entry, SERIALIZED_PREFIX)) {
+            size_t part = (size_t)(entry[strlen(SERIALIZED_PREFIX)] - '0');
+            if (part >= serialized->count || strcmp(entry, serialized->parts[part]) != 0)
                 return false;
             missing_parts &= ~(1U << part);
         }
@@ -58,7 +58,7 @@ bool injection_is_present(const struct injection *injection, char *const *enviro
 static const char *survey(char *const *environment, size_t *slots)
 {
     const char *preloads = "";
-    *slots = FROZEN_MAX_PARTS + 3;
+    *slots = SERIALIZED_MAX_PARTS + 3;
     for (; environment && *environment; environment++, ++*slots)
         if (starts_with(*environment, preload_name))
             preloads = *environment + strlen(preload_name);
@@ -92,7 +92,7 @@ static bool write_preloads(const struct injection *injection, const char *list, 
 static bool is_replaced(const struct injection *injection, const char *entry)
 {
     const char *extra = injection->extra;
-    return starts_with(entry, preload_name) || starts_with(entry, FROZEN_PREFIX) ||
+    return starts_with(entry, preload_name) || starts_with(entry, SERIALIZED_PREFIX) ||
            (extra && strncmp(entry, extra, strcspn(extra, "=") + 1) == 0);
 }
 
@@ -108,8 +108,8 @@ char **injection_apply(const struct injection *injection, char *const *environme
         *next++ = (char *)injection->extra;
     if (write_preloads(injection, preloads, preload_entry))
         *next++ = preload_entry;
-    for (size_t i = 0; i < injection->frozen->count; i++)
-        *next++ = injection->frozen->parts[i];
+    for (size_t i = 0; i < injection->serialized->count; i++)
+        *next++ = injection->serialized->parts[i];
     *next = NULL;
     return result;
 }

@@ -1,10 +1,10 @@
-/* Puts the library and the frozen policy into the environment of a program about to start. */
+/* Puts the library and the serialized policy into the environment of a program about to start. */
 #pragma once
 
-#include "load/frozen.h"
+#include "load/serialize.h"
 
 struct injection {
-    const struct frozen *frozen;
+    const struct serialized *serialized;
     const char *library;
     bool preload;      /* false takes the library out, for a loader that cannot use it */
     const char *extra; /* one more "NAME=value" to set, or NULL */

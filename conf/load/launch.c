@@ -2,9 +2,9 @@
 
 #include <sys/random.h>
 
-#include "engine/sys.h"
+#include "base/clock.h"
+#include "base/sys.h"
 #include "load/locations.h"
-#include "record/clock.h"
 
 const char *const layer_names[] = {"shim", "check", "run"};
 
@@ -41,13 +41,23 @@ static bool is_special_file(const char *path)
     return sys_stat(AT_FDCWD, path, &status, 0) == 0 && !S_ISREG(status.st_mode);
 }
 
+static const char *beside_library(const struct launch *launch, const char *name,
+                                  struct arena *arena)
+{
+    return launch->library[0] ? resolve_beside(arena, launch->library, name) : NULL;
+}
+
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena)
 {
     const char *user_policy = user_policy_path(arena), *state = state_directory(arena);
+    options.program = program ? program : beside_library(launch, LIB_TO_BIN "/agentguard", arena);
+    options.companions =
+        program ? companion_directory(arena, program) : beside_library(launch, "agentguard", arena);
     const char *protected_paths[] = {
         launch->library,
         program ? program : "",
+        program ? options.companions : "",
         is_special_file(launch->log) ? "" : launch->log,
         user_policy ? user_policy : "",
         user_policy ? directory_of(arena, user_policy) : "", /* where `init` puts the others */

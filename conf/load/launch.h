@@ -14,7 +14,7 @@ struct launch {
     const char *log;     /* absolute, or "" */
     bool log_all;
     bool quiet;
-    bool reads_unseen; /* run: reads are left to Landlock, and the checker does not see them */
+    bool reads_unseen; /* run: reads are left to Landlock, and the supervisor does not see them */
 };
 
 /* Sorts by time, and is safe in a file name. */

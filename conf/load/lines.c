@@ -5,7 +5,7 @@
  */
 #include <ini.h>
 
-#include "engine/sys.h"
+#include "base/sys.h"
 #include "load/loader.h"
 
 enum { LONGEST_NAME = 48 };
@@ -76,7 +76,7 @@ static const char *clean_value(struct loader *loader, char *text)
     bool exception = *value == '!';
     char *quote = exception ? value + 1 + leading_blanks(value + 1) : value;
     if (*value == '=' || starts_with(quote, "\u201c") || starts_with(quote, "\u2018")) {
-        complain(loader, SEVERITY_ERROR, "%s",
+        diagnose(loader, SEVERITY_ERROR, "%s",
                  *value == '=' ? "write KEY = VALUE with one =" : "curly quotes; use \" or '");
         return NULL;
     }
@@ -84,7 +84,7 @@ static const char *clean_value(struct loader *loader, char *text)
         return without_comment(text);
     char *close = strchr(quote + 1, *quote);
     if (!close || !only_comment_follows(close + 1)) {
-        complain(loader, SEVERITY_ERROR, "%s",
+        diagnose(loader, SEVERITY_ERROR, "%s",
                  close ? "text after the closing quote; write one value a line"
                        : "the closing quote is missing");
         return NULL;
@@ -100,7 +100,7 @@ static char *take_line(struct reader *reader)
     char *line = reader->next, *end = line + strcspn(line, "\r\n");
     reader->loader->line++;
     if (end < reader->end && !*end) {
-        complain(reader->loader, SEVERITY_ERROR, "a NUL byte; save the file as UTF-8 text");
+        diagnose(reader->loader, SEVERITY_ERROR, "a NUL byte; save the file as UTF-8 text");
         reader->next = reader->end;
         return reader->end;
     }
@@ -108,7 +108,7 @@ static char *take_line(struct reader *reader)
     *end = '\0';
     if (end - line <= MAX_LINE_BYTES)
         return trim(line);
-    complain(reader->loader, SEVERITY_ERROR, "the line is longer than %d bytes", MAX_LINE_BYTES);
+    diagnose(reader->loader, SEVERITY_ERROR, "the line is longer than %d bytes", MAX_LINE_BYTES);
     return end;
 }
 
@@ -116,7 +116,7 @@ static bool feed_header(struct reader *reader, char *line, struct text *feed)
 {
     char *close = strchr(line, ']');
     if (!close || !only_comment_follows(close + 1)) {
-        complain(reader->loader, SEVERITY_ERROR, "a section header is [NAME] on a line of its own");
+        diagnose(reader->loader, SEVERITY_ERROR, "a section header is [NAME] on a line of its own");
         return false;
     }
     *close = '\0';
@@ -133,7 +133,7 @@ static bool feed_key(struct reader *reader, char *line, struct text *feed)
 {
     char *separator = strpbrk(line, "=:");
     if (!separator || separator == line) {
-        complain(reader->loader, SEVERITY_ERROR, "expected KEY = VALUE, not '%.80s'", line);
+        diagnose(reader->loader, SEVERITY_ERROR, "expected KEY = VALUE, not '%.80s'", line);
         return false;
     }
     *separator = '\0';
@@ -180,5 +180,5 @@ void read_lines(struct loader *loader, char *text, size_t length, line_handler *
     loader->line = 0;
     if (ini_parse_stream(feed_inih, &reader, take_from_inih, &reader) != 0 &&
         loader->errors == errors)
-        complain(loader, SEVERITY_ERROR, "a line above is not INI syntax");
+        diagnose(loader, SEVERITY_ERROR, "a line above is not INI syntax");
 }

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <time.h>
 
-#include "engine/sys.h"
+#include "base/sys.h"
 #include "load/loader.h"
 #include "load/locations.h"
 #include "load/profiles.h"
@@ -37,7 +37,7 @@ static unsigned choose(struct loader *loader, const char *value, const char *fir
     const char *choices[] = {first, second};
     int position = name_position(value, choices, COUNT(choices));
     if (position < 0)
-        complain_unknown(loader, "value", value, choices, COUNT(choices));
+        diagnose_unknown(loader, "value", value, choices, COUNT(choices));
     return position < 0 ? 0 : 1U << position;
 }
 
@@ -48,7 +48,7 @@ static void take_setting(struct source *source, const char *key, const char *val
     switch (name_position(key, setting_names, COUNT(setting_names))) {
     case SETTING_VERSION:
         if (strcmp(value, "1") != 0)
-            complain(loader, SEVERITY_ERROR, "this agentguard reads policy version 1, not '%.20s'",
+            diagnose(loader, SEVERITY_ERROR, "this agentguard reads policy version 1, not '%.20s'",
                      value);
         break;
     case SETTING_INCLUDE:
@@ -62,9 +62,9 @@ static void take_setting(struct source *source, const char *key, const char *val
         break;
     default:
         if (name_position(key, action_names, ACTION_COUNT) >= 0)
-            complain(loader, SEVERITY_ERROR, "%s belongs in [allow], [ask] or [deny]", key);
+            diagnose(loader, SEVERITY_ERROR, "%s belongs in [allow], [ask] or [deny]", key);
         else
-            complain_unknown(loader, "key", key, setting_names, COUNT(setting_names));
+            diagnose_unknown(loader, "key", key, setting_names, COUNT(setting_names));
     }
 }
 
@@ -73,11 +73,11 @@ static void take_entry(struct source *source, int section, const char *key, cons
     struct loader *loader = &source->gathering->loader;
     int action = name_position(key, action_names, ACTION_COUNT);
     if (action < 0 && name_position(key, setting_names, COUNT(setting_names)) >= 0) {
-        complain(loader, SEVERITY_ERROR, "%s belongs in [policy]", key);
+        diagnose(loader, SEVERITY_ERROR, "%s belongs in [policy]", key);
     } else if (action < 0) {
-        complain_unknown(loader, "key", key, action_names, ACTION_COUNT);
+        diagnose_unknown(loader, "key", key, action_names, ACTION_COUNT);
     } else if (loader->entry_count == MAX_RULES) {
-        complain(loader, SEVERITY_ERROR, "more than %d rules", MAX_RULES);
+        diagnose(loader, SEVERITY_ERROR, "more than %d rules", MAX_RULES);
         loader->given_up = true;
     } else {
         struct entry *entry = arena_take(loader->arena, sizeof *entry);
@@ -95,9 +95,9 @@ static void take_line(void *context, const char *section, const char *key, const
     struct loader *loader = &source->gathering->loader;
     int header = name_position(section, section_headers, COUNT(section_headers));
     if (!key && header < 0)
-        complain_unknown(loader, "section", section, section_headers, COUNT(section_headers));
+        diagnose_unknown(loader, "section", section, section_headers, COUNT(section_headers));
     else if (key && !*section)
-        complain(loader, SEVERITY_ERROR, "%s comes before any section; put [%s] above it", key,
+        diagnose(loader, SEVERITY_ERROR, "%s comes before any section; put [%s] above it", key,
                  name_position(key, action_names, ACTION_COUNT) < 0 ? "policy" : "allow");
     else if (key && header == HEADER_POLICY)
         take_setting(source, key, value);
@@ -112,7 +112,7 @@ static bool admit(struct source *includer, const char *identity)
     struct loader *loader = &gathering->loader;
     for (const struct source *open = includer; open->includer; open = open->includer) {
         if (strcmp(gathering->identities[open->number], identity) == 0) {
-            complain(loader, SEVERITY_ERROR, "include cycle: %.300s includes itself", identity);
+            diagnose(loader, SEVERITY_ERROR, "include cycle: %.300s includes itself", identity);
             return false;
         }
     }
@@ -121,7 +121,7 @@ static bool admit(struct source *includer, const char *identity)
             return false;
     if (includer->depth <= MAX_INCLUDE_DEPTH && loader->policy->source_count < MAX_SOURCES)
         return true;
-    complain(loader, SEVERITY_ERROR, "includes go more than %d deep, or name more than %d files",
+    diagnose(loader, SEVERITY_ERROR, "includes go more than %d deep, or name more than %d files",
              MAX_INCLUDE_DEPTH, MAX_SOURCES);
     return false;
 }
@@ -155,7 +155,7 @@ static void read_profile(struct source *includer, const char *name)
     struct loader *loader = &includer->gathering->loader;
     int position = name_position(name, profile_names, profile_count);
     if (position < 0) {
-        complain_unknown(loader, "profile", name, profile_names, profile_count);
+        diagnose_unknown(loader, "profile", name, profile_names, profile_count);
         return;
     }
     char *label = arena_take(loader->arena, sizeof PROFILE_PREFIX + strlen(name));
@@ -175,10 +175,10 @@ static void read_file(struct source *includer, const char *directory, const char
     char *text = arena_take(loader->arena, MAX_POLICY_BYTES + 2);
     long length = sys_read_file(path, text, MAX_POLICY_BYTES + 2);
     if (length < 0)
-        complain(loader, SEVERITY_ERROR, "cannot read %.300s: %s",
+        diagnose(loader, SEVERITY_ERROR, "cannot read %.300s: %s",
                  includer->includer ? path : "the policy", strerrordesc_np((int)-length));
     else if (length > MAX_POLICY_BYTES)
-        complain(loader, SEVERITY_ERROR, "%.300s is larger than %d bytes", path, MAX_POLICY_BYTES);
+        diagnose(loader, SEVERITY_ERROR, "%.300s is larger than %d bytes", path, MAX_POLICY_BYTES);
     else
         read_source(includer, path, real ? real : path, text, (size_t)length);
 }
@@ -188,7 +188,7 @@ static void include(struct source *includer, const char *value)
 {
     struct loader *loader = &includer->gathering->loader;
     if (++loader->include_count > MAX_INCLUDES) {
-        complain(loader, SEVERITY_ERROR, "more than %d includes", MAX_INCLUDES);
+        diagnose(loader, SEVERITY_ERROR, "more than %d includes", MAX_INCLUDES);
         loader->given_up = true;
         return;
     }
@@ -196,7 +196,7 @@ static void include(struct source *includer, const char *value)
     if (expand(loader, &name, value, false) != EXPANDED)
         return;
     if (!strchr(name.data, '/') && strchr(name.data, ',')) {
-        complain(loader, SEVERITY_ERROR, "include takes one profile or file a line");
+        diagnose(loader, SEVERITY_ERROR, "include takes one profile or file a line");
         return;
     }
     if (!strpbrk(name.data, "/.")) {
@@ -218,7 +218,7 @@ static bool find_workspace(struct loader *loader)
         error = -ENOTDIR;
     loader->source = given;
     if (error)
-        complain(loader, SEVERITY_ERROR, "cannot be the workspace: %s", strerrordesc_np(-error));
+        diagnose(loader, SEVERITY_ERROR, "cannot be the workspace: %s", strerrordesc_np(-error));
     return !error;
 }
 

@@ -1,7 +1,7 @@
 /* From INI files to a compiled policy. */
 #pragma once
 
-#include "engine/policy.h"
+#include "policy/policy.h"
 
 enum {
     MAX_POLICY_BYTES = 1024 * 1024,
@@ -15,7 +15,7 @@ enum {
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING };
 
-struct complaint {
+struct diagnostic {
     enum severity severity;
     const char *source;
     unsigned line; /* 0 when it is about the whole source */
@@ -31,10 +31,11 @@ struct load_options {
     const char *private_tmp; /* what ${TMPDIR} becomes if the policy wants its own */
     const char *const *protected_paths;
     size_t protected_count;
-    const char *library;         /* stays readable whatever the policy says; may be NULL */
-    const char *state_directory; /* its approval sockets stay out of reach; may be NULL */
+    const char *library;              /* stays readable whatever the policy says; may be NULL */
+    const char *program, *companions; /* agentguard itself, and their directory; may be NULL */
+    const char *state_directory;      /* its approval sockets stay out of reach; may be NULL */
     /* NULL: errors go to stderr and warnings nowhere. */
-    void (*complain)(void *context, const struct complaint *complaint);
+    void (*diagnose)(void *context, const struct diagnostic *diagnostic);
     /* Optional: shown the bytes of each file and profile, as they are read. */
     void (*saw_source)(void *context, const char *text, size_t length);
     void *context;
@@ -44,4 +45,4 @@ struct load_options {
 bool policy_load(struct policy *policy, const struct load_options *options, struct arena *arena);
 
 /* "SOURCE:LINE: cause", safe to print. */
-void text_add_complaint(struct text *text, const struct complaint *complaint);
+void text_add_diagnostic(struct text *text, const struct diagnostic *diagnostic);

@@ -20,16 +20,16 @@ struct loader {
     size_t pattern_bytes;
     unsigned errors;
     bool given_up;      /* past a limit: nothing more is read or reported */
-    const char *source; /* where a complaint points */
+    const char *source; /* where a diagnostic points */
     unsigned line;
     const char *linked_repository; /* "" for none; NULL until looked for */
 };
 
-__attribute__((format(printf, 3, 4))) void complain(struct loader *loader, enum severity severity,
+__attribute__((format(printf, 3, 4))) void diagnose(struct loader *loader, enum severity severity,
                                                     const char *format, ...);
 
 /* An error about an unknown word, naming the nearest known one or else all of them. */
-void complain_unknown(struct loader *loader, const char *what, const char *word,
+void diagnose_unknown(struct loader *loader, const char *what, const char *word,
                       const char *const *known, size_t count);
 
 /* `key` is NULL for a section's header. */

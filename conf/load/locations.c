@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "engine/resolve.h"
-#include "engine/sys.h"
-#include "engine/text.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "path/resolve.h"
 
 enum { PASSWD_LIMIT = 4 * 1024 * 1024, GIT_FILE_LIMIT = 16 * 1024 };
 
@@ -45,12 +45,12 @@ char *directory_of(struct arena *arena, const char *path)
 
 const char *real_path(struct arena *arena, const char *path)
 {
-    struct place place;
+    struct resolved_path resolved;
     struct resolve_space space;
     unsigned flags = RESOLVE_FOLLOW | RESOLVE_IMAGINE;
-    if (!path[0] || resolve(&place, &(struct viewpoint){0}, AT_FDCWD, path, flags, &space) < 0)
+    if (!path[0] || resolve(&resolved, &(struct caller){0}, AT_FDCWD, path, flags, &space) < 0)
         return NULL;
-    return arena_copy(arena, place.path);
+    return arena_copy(arena, resolved.path);
 }
 
 /* getpwuid would allocate, and load modules. */
@@ -163,4 +163,16 @@ const char *linked_repository(struct arena *arena, const char *workspace)
     }
     back = path_in_file(arena, directory, "config", "\tworktree = ");
     return back && strcmp(back, workspace) == 0 && strstr(directory, ".git/") ? directory : NULL;
+}
+
+const char *resolve_beside(struct arena *arena, const char *file, const char *name)
+{
+    const char *path = join_path(arena, directory_of(arena, file), name);
+    const char *real = real_path(arena, path);
+    return real ? real : path;
+}
+
+const char *companion_directory(struct arena *arena, const char *program)
+{
+    return resolve_beside(arena, program, BIN_TO_LIB "/agentguard");
 }

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "engine/arena.h"
+#include "base/arena.h"
 
 /* The value, or NULL when it is unset or empty. Not getenv, which some programs replace. */
 const char *variable(const char *name);
@@ -26,6 +26,12 @@ char *directory_of(struct arena *arena, const char *path);
 
 /* The path with every symlink resolved, as far as it exists. NULL if that fails. */
 const char *real_path(struct arena *arena, const char *path);
+
+/* `name`, from the directory that holds `file`. A real path, as far as it can be resolved. */
+const char *resolve_beside(struct arena *arena, const char *file, const char *name);
+
+/* Where the agentguard executable at `program` keeps its other executables. */
+const char *companion_directory(struct arena *arena, const char *program);
 
 /* The git directory outside the workspace, if that is a linked worktree or a submodule. */
 const char *linked_repository(struct arena *arena, const char *workspace);

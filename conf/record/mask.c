@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "engine/sys.h"
+#include "base/sys.h"
 
 enum { SHORTEST_TOKEN = 16 };
 

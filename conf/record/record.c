@@ -1,20 +1,12 @@
 #include "record/record.h"
 
-#include "record/clock.h"
+#include "base/clock.h"
 #include "record/mask.h"
 
 /* A longer command line is cut, and the record says so. */
 enum { ARGV_BYTES = 32 * 1024, ARGUMENT_BYTES = 16 * 1024 };
 
 const char *const outcome_names[] = {"allow", "deny", "breach"};
-
-static void add_key(struct text *text, const char *key, const char *suffix)
-{
-    text_add(text, ",\"");
-    text_add(text, key);
-    text_add(text, suffix);
-    text_add(text, "\":");
-}
 
 /* Borrows the end of the buffer, since a hook has no stack to spare. */
 static struct text borrow_space(struct text *text, size_t size)
@@ -28,61 +20,78 @@ static void return_space(struct text *text, const struct text *borrowed)
     text->size += borrowed->size;
 }
 
+struct json record_fields(struct text *text)
+{
+    return (struct json){.text = text, .follows_value = true};
+}
+
 void record_add_string(struct text *text, const char *key, const char *value)
 {
-    if (!value)
-        return;
-    add_key(text, key, "");
-    if (text_add_json(text, value))
-        return;
-    add_key(text, key, "_hex");
-    text_add_char(text, '"');
-    text_add_hex(text, value, strlen(value));
-    text_add_char(text, '"');
+    struct json json = record_fields(text);
+    json_bytes(&json, key, value);
 }
 
 void record_add_number(struct text *text, const char *key, uint64_t value)
 {
-    add_key(text, key, "");
-    text_add_number(text, value, 1);
+    struct json json = record_fields(text);
+    json_count(&json, key, value);
+}
+
+void record_add_bool(struct text *text, const char *key, bool value)
+{
+    struct json json = record_fields(text);
+    json_boolean(&json, key, value);
+}
+
+void record_end(struct text *text)
+{
+    struct json json = record_fields(text);
+    json_end_document(&json);
 }
 
 /* Escapes make an argument up to six times longer. It is cut so that the record stays whole. */
-static void add_argument(struct text *text, struct text *argument, size_t limit)
+static void add_argument(struct json *json, struct text *argument, size_t limit)
 {
-    struct text before = *text;
+    struct text *text = json->text, before = *text;
+    bool follows_value = json->follows_value;
     size_t safe_length = (limit - before.length) / LONGEST_ESCAPE;
-    text_add_json(text, argument->data);
+    json_string(json, NULL, argument->data);
     if (text->length <= limit || argument->length <= safe_length)
         return;
     text_cut(argument, safe_length);
     argument->overflowed = true;
     *text = before;
-    text_add_json(text, argument->data);
+    json->follows_value = follows_value;
+    json_string(json, NULL, argument->data);
 }
 
 void record_add_argv(struct text *text, char *const *argv)
 {
     struct text masked = borrow_space(text, ARGUMENT_BYTES);
     size_t limit = text->length + ARGV_BYTES, count = 0;
-    text_add(text, ",\"argv\":[");
+    struct json json = record_fields(text);
+    json_begin_array(&json, "argv");
     for (; argv[count] && text->length < limit && !masked.overflowed; count++) {
         text_cut(&masked, 0);
         text_add_masked(&masked, argv[count], count ? argv[count - 1] : NULL);
-        text_add(text, count ? "," : "");
-        add_argument(text, &masked, limit + ARGUMENT_BYTES);
+        add_argument(&json, &masked, limit + ARGUMENT_BYTES);
     }
-    text_add(text, argv[count] || masked.overflowed ? "],\"argv_cut\":true" : "]");
+    json_end_array(&json);
+    if (argv[count] || masked.overflowed)
+        json_boolean(&json, "argv_cut", true);
     return_space(text, &masked);
 }
 
 static void begin(struct text *text, const char *run, pid_t pid)
 {
-    text_add(text, "{\"v\":1,\"time\":\"");
-    text_add_time_now(text);
-    text_add_char(text, '"');
-    record_add_string(text, "run", run);
-    record_add_number(text, "pid", (uint64_t)pid);
+    char buffer[40];
+    struct text time = TEXT_OVER(buffer);
+    struct json json = {.text = text};
+    text_add_time_now(&time);
+    json_begin_document(&json);
+    json_string(&json, "time", time.data);
+    json_bytes(&json, "run", run);
+    json_number(&json, "pid", pid);
 }
 
 void record_begin_event(struct text *text, const char *run, pid_t pid, const char *event)
@@ -117,7 +126,7 @@ void record_format(struct text *text, const struct launch *launch, const struct 
     record_add_string(text, "verdict", outcome_names[record->outcome]);
     add_rule(text, &launch->policy, &finding->verdict);
     record_add_string(text, "by", record->by ? record->by : "policy");
-    text_add(text, record->cause ? ",\"hooked\":false" : ",\"hooked\":true");
+    record_add_bool(text, "hooked", !record->cause);
     record_add_string(text, "cause", record->cause);
 }
 

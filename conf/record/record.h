@@ -3,8 +3,9 @@
 
 #include <sys/types.h>
 
-#include "calls/finding.h"
+#include "base/json.h"
 #include "load/launch.h"
+#include "syscalls/finding.h"
 
 /* Room for the longest record: every path at its limit, and every byte escaped. */
 enum { RECORD_SIZE = 256 * 1024, GROUNDS_SIZE = 64 * 1024 };
@@ -23,14 +24,19 @@ struct record {
     const char *cause; /* NULL: a hook saw the call */
 };
 
-/* These leave the object open for more fields. The writer ends it with "}\n". */
+/* These leave the object open for more fields. record_end closes it. */
 void record_format(struct text *text, const struct launch *launch, const struct record *record);
 void record_begin_event(struct text *text, const char *run, pid_t pid, const char *event);
 
 /* NULL adds nothing. A value that is not UTF-8 also gets KEY_hex, with its exact bytes. */
 void record_add_string(struct text *text, const char *key, const char *value);
 void record_add_number(struct text *text, const char *key, uint64_t value);
+void record_add_bool(struct text *text, const char *key, bool value);
 void record_add_argv(struct text *text, char *const *argv);
+void record_end(struct text *text);
+
+/* A writer for further fields of an open record. */
+struct json record_fields(struct text *text);
 
 /* Allowed reads are logged only on request. */
 bool record_is_wanted(const struct launch *launch, const struct finding *finding);

@@ -3,10 +3,10 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "calls/search.h"
 #include "child.h"
 #include "guard.h"
 #include "hook.h"
+#include "syscalls/search.h"
 
 struct command {
     const char *name;

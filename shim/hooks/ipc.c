@@ -3,7 +3,7 @@
 #include <semaphore.h>
 #include <stdarg.h>
 
-#include "engine/text.h"
+#include "base/text.h"
 #include "guard.h"
 #include "hook.h"
 

@@ -5,9 +5,9 @@
 #include <netdb.h>
 #include <resolv.h>
 
-#include "engine/hosts.h"
-#include "engine/sys.h"
+#include "base/sys.h"
 #include "hook.h"
+#include "policy/hosts.h"
 #include "report.h"
 #include "state.h"
 

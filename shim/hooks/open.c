@@ -2,10 +2,10 @@
 #include <pty.h>
 #include <stdarg.h>
 
-#include "engine/pin.h"
-#include "engine/proc_path.h"
+#include "base/proc_path.h"
 #include "guard.h"
 #include "hook.h"
+#include "path/pin.h"
 
 /* The mode is there to be read only when the flags call for one. */
 #define MODE_AFTER(flags)                                             \

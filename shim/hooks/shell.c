@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <wordexp.h>
 
-#include "engine/status.h"
-#include "engine/text.h"
+#include "base/status.h"
+#include "base/text.h"
 #include "guard.h"
 #include "hook.h"
 #include "state.h"

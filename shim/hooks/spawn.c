@@ -1,13 +1,15 @@
 /* posix_spawn. libc opens and executes in a child that no hook sees, so both are judged first. */
 #include <spawn.h>
+
+#include <spawn.h>
 #include <stdlib.h>
 
-#include "calls/search.h"
 #include "child.h"
 #include "guard.h"
 #include "hook.h"
 #include "report.h"
 #include "state.h"
+#include "syscalls/search.h"
 
 /* glibc's private record of a file action. It has only ever grown new tags. */
 struct file_action {

@@ -1,15 +1,17 @@
 /* Streams. Each is built round a descriptor from the guard, so that it is pinned like any open. */
+#include <stdio.h>
+
 #include <paths.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <unistd.h>
 
-#include "calls/tell.h"
-#include "engine/proc_path.h"
-#include "engine/text.h"
+#include "base/proc_path.h"
+#include "base/text.h"
 #include "guard.h"
 #include "hook.h"
 #include "state.h"
+#include "syscalls/hook_message.h"
 
 enum { MODE_LETTERS = 7, NEW_FILE_MODE = 0666 };
 
@@ -105,8 +107,8 @@ HOOK(FILE *, freopen, (const char *path, const char *mode, FILE *stream))
     text_add(&copy, mode);
     for (char *exclusive; (exclusive = memchr(null_mode, 'x', strnlen(null_mode, MODE_LETTERS)));)
         *exclusive = 'b';
-    if (fd >= 0 && shim_has_checker())
-        tell_hooked(_PATH_DEVNULL);
+    if (fd >= 0 && shim_is_supervised())
+        hook_send_judged(_PATH_DEVNULL);
     /* A failed freopen still closes the stream, which the empty name brings about. */
     FILE *result = NEXT(freopen)(fd < 0 ? "" : _PATH_DEVNULL, null_mode, stream);
     if (failed(fd))

@@ -1,4 +1,6 @@
 /* syslog, which connects to the log daemon's socket. A refused message is dropped. */
+#include <syslog.h>
+
 #include <stdarg.h>
 #include <sys/socket.h>
 #include <sys/un.h>

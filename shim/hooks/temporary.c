@@ -4,10 +4,10 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "engine/decide.h"
 #include "guard.h"
 #include "hook.h"
 #include "load/locations.h"
+#include "policy/decide.h"
 #include "state.h"
 
 enum { RANDOM_LETTERS = 6, ATTEMPTS = 62 * 62 * 62, AS_DIRECTORY = -1 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/text.h"
+#include "base/text.h"
 #include "guard.h"
 #include "hook.h"
 #include "hooks/listing.h"

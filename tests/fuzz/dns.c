@@ -1,6 +1,6 @@
 /* The input is a byte that gives a query's length, the query, and an answer. */
 #include "fuzz.h"
-#include "watch/dns_message.h"
+#include "net/dns_message.h"
 
 /* With nothing after it, so that the sanitizer sees any read past the end. */
 static uint8_t *exact_copy(const uint8_t *data, size_t size)

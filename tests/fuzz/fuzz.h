@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "advice/remedy.h"
-#include "engine/carry.h"
-#include "engine/sys.h"
+#include "base/sys.h"
+#include "policy/subtree.h"
 #include "record/record.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -51,5 +51,6 @@ static inline uint64_t question(const struct policy *policy)
         text_add_grounds(&grounds, policy, &verdict);
         hash = hash_bytes(hash + verdict.answer, buffer, grounds.length);
     }
-    return hash + !carry_rule_changed(policy, "/w/a", "/w/b/c") + !carry_rule_beneath(policy, "/w");
+    return hash + !subtree_move_changes_rule(policy, "/w/a", "/w/b/c") +
+           !subtree_restriction(policy, "/w");
 }

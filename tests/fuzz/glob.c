@@ -1,5 +1,5 @@
 /* The input is a pattern, a newline and a path. The matcher must agree with the naive one. */
-#include "engine/glob.h"
+#include "path/glob.h"
 
 #include "../unit/support/naive.h"
 #include "fuzz.h"

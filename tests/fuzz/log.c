@@ -1,6 +1,6 @@
 /* Each line of any bytes is a whole record or is named as damaged, in order. */
 #include "fuzz.h"
-#include "report/reader.h"
+#include "tools/report/reader.h"
 
 static void take_line(void *context, size_t line_number, const char *text)
 {

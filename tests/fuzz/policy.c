@@ -1,7 +1,7 @@
 /* Any text either loads or gives an error. What loads answers the same after being inherited. */
 #include "fuzz.h"
-#include "lint/lint.h"
-#include "load/frozen.h"
+#include "load/serialize.h"
+#include "tools/lint/lint.h"
 
 /* Keeps a mutated include from naming a file outside the scratch directory. */
 static bool includes_a_path(const char *text)
@@ -14,9 +14,9 @@ static bool includes_a_path(const char *text)
 
 static void require_same_when_inherited(const struct launch *launch, struct arena *arena)
 {
-    struct frozen frozen;
+    struct serialized serialized;
     struct launch inherited;
-    REQUIRE(freeze(&frozen, launch, arena) && thaw(&inherited, &frozen, arena));
+    REQUIRE(serialize(&serialized, launch, arena) && deserialize(&inherited, &serialized, arena));
     REQUIRE(question(&launch->policy) == question(&inherited.policy));
 }
 
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct lint lint;
     char *text = terminated_copy(data, size);
     struct load_options options = {
-        .file = "./policy.ini", .text = text, .complain = lint_take_complaint, .context = &lint};
+        .file = "./policy.ini", .text = text, .diagnose = lint_take_diagnostic, .context = &lint};
     lint_begin(&lint, &launch.policy, &arena);
     if (!includes_a_path(text)) {
         bool loaded = policy_load(&launch.policy, &options, &arena);

@@ -58,7 +58,7 @@ def numbers():
 
 
 def governed_calls():
-    rows = re.findall(r"^ +ROW\((\w+),", (SOURCE / "conf/calls/call.c").read_text(), re.M)
+    rows = re.findall(r"^ +ROW\((\w+),", (SOURCE / "conf/syscalls/call.c").read_text(), re.M)
     return {name for name in rows if name in numbers()}
 
 

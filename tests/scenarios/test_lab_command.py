@@ -60,15 +60,17 @@ def test_start_does_not_mix_two_labs(user_world):
 
 def test_solutions_are_neither_installed_nor_compiled_in(prefix):
     assert list(prefix.rglob("labs/races/README.md")) and not list(prefix.rglob("instructor"))
-    program = (prefix / "bin" / "agentguard").read_bytes()
+    program = next(prefix.rglob("agentguard-demo")).read_bytes()
     for name in labs.NAMES:
         solution = labs.solution(name)
         assert (labs.MATERIAL / name / solution.name).read_bytes() in program
         assert solution.read_bytes() not in program
 
 
-def test_the_executable_alone_has_the_material(user_world):
-    user_world.agentguard = Path(shutil.copy(BUILD / "bin" / "agentguard", user_world.home))
+def test_the_executables_alone_have_the_material(user_world):
+    for directory in "bin", "lib":
+        shutil.copytree(BUILD / directory, user_world.home / directory)
+    user_world.agentguard = user_world.home / "bin" / "agentguard"
     assert labs.check(user_world, labs.solve(user_world, "paths"))["passed"]
 
 

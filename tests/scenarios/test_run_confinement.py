@@ -148,22 +148,22 @@ def test_a_program_cannot_hide_from_the_checker(user_world):
 
 
 @each_kernel
-@pytest.mark.parametrize("victim", ["checker", "keeper"])
+@pytest.mark.parametrize("victim", ["checker", "subreaper"])
 def test_killing_the_guard_ends_every_process(user_world, options, victim):
     world = user_world
     world.policy()
     script = "(setsid sleep 600 & echo $!); sleep 600 & echo $! $$ $PPID; wait"
     with running(world.start("run", "bash", "-c", script, options=options)) as checker:
-        *inside, keeper = map(int, (checker.stdout.readline() + checker.stdout.readline()).split())
+        *inside, subreaper = map(int, (checker.stdout.readline() + checker.stdout.readline()).split())
         assert all(map(state_of, inside))
-        os.kill(checker.pid if victim == "checker" else keeper, signal.SIGKILL)
-        wait_until(lambda: not any(map(state_of, [*inside, keeper])))
+        os.kill(checker.pid if victim == "checker" else subreaper, signal.SIGKILL)
+        wait_until(lambda: not any(map(state_of, [*inside, subreaper])))
         assert checker.wait(30) == (-signal.SIGKILL if victim == "checker" else 125)
 
 
 @each_kernel
 def test_nothing_is_allowed_once_the_checker_has_died(world, options):
-    """The keeper is stopped, so that the command lives long enough to try."""
+    """The subreaper is stopped, so that the command lives long enough to try."""
     world.policy(f"read = {world.outside}/other\n")
     allow_all = [1, struct.pack("HBBI", 6, 0, 0, 0x7fff0000)]
     attempts = [("seccomp", 1, 8, allow_all), *reading(world.secret),
@@ -171,15 +171,15 @@ def test_nothing_is_allowed_once_the_checker_has_died(world, options):
                 ("fchmodat", CWD, world.secret, 0o777)]
     command = raw_command(world, ("getppid",), ("read", 0, Out(1), 1), *attempts)
     with running(world.start("run", *command, options=options, stdin=subprocess.PIPE)) as checker:
-        keeper = int(checker.stdout.readline())
-        os.kill(keeper, signal.SIGSTOP)
+        subreaper = int(checker.stdout.readline())
+        os.kill(subreaper, signal.SIGSTOP)
         try:
-            wait_until(lambda: state_of(keeper) == "T")
+            wait_until(lambda: state_of(subreaper) == "T")
             checker.kill()
             checker.wait()
             checker.stdin.close()
             results = replies("".join(checker.stdout.readline() for _ in range(len(attempts) + 1)))
         finally:
-            os.kill(keeper, signal.SIGCONT)
+            os.kill(subreaper, signal.SIGCONT)
     assert len(results) == 6 and all(reply.value < 0 for reply in results[1:])
     assert os.listdir(world.outside) == ["secret"] and not world.secret.stat().st_mode & 1

@@ -177,14 +177,14 @@ def test_an_outside_process_cannot_be_changed(world, outsider, options):
 
 
 @each_kernel
-def test_the_checker_and_keeper_are_out_of_reach(world, options):
+def test_the_checker_and_subreaper_are_out_of_reach(world, options):
     world.policy()
     script = """
 import ctypes, os
-keeper = os.getppid()
-checker = int(open(f"/proc/{keeper}/stat").read().rpartition(")")[2].split()[1])
+subreaper = os.getppid()
+checker = int(open(f"/proc/{subreaper}/stat").read().rpartition(")")[2].split()[1])
 print(checker)
-for pid in keeper, checker, *map(int, os.listdir(f"/proc/{checker}/task")):
+for pid in subreaper, checker, *map(int, os.listdir(f"/proc/{checker}/task")):
     for attempt in (lambda: open(f"/proc/{pid}/environ").read(), lambda: open(f"/proc/{pid}/mem"),
                     lambda: open(f"/proc/{pid}/fd/2", "w"), lambda: os.kill(pid, 9),
                     lambda: open(f"/proc/{pid}/maps").read(),

@@ -7,10 +7,10 @@ from harness import SOURCE
 from kernel import governed_calls, numbers, raw
 
 EXEMPT = set(re.sub("#.*", "", (SOURCE / "tests/scenarios/untrapped.txt").read_text()).split())
-TRAPS = (SOURCE / "checker/watch/traps.c").read_text()
+TRAPS = (SOURCE / "checker/sandbox/traps.c").read_text()
 TRAPPED = set(re.findall(r"\b(?:HANDLE|REFUSE|ANSWER)\((\w+),", TRAPS))
 FIRST_UNKNOWN = int(re.search(r"FIRST_UNKNOWN_CALL = (\d+)",
-                              (SOURCE / "checker/watch/traps.h").read_text())[1])
+                              (SOURCE / "checker/sandbox/traps.h").read_text())[1])
 
 
 def test_every_call_in_the_headers_has_a_row_or_a_reason():

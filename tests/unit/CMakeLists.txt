@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
 
 add_library(unit-support STATIC support/support.c support/naive.c)
 target_include_directories(unit-support PUBLIC support)
-target_link_libraries(unit-support PUBLIC checker PkgConfig::cmocka PkgConfig::json)
+target_link_libraries(unit-support PUBLIC supervise PkgConfig::cmocka PkgConfig::json)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.c)
 foreach(file ${files})

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/un.h>
 
-#include "engine/hosts.h"
+#include "policy/hosts.h"
 #include "support.h"
 
 static void malformed_patterns_are_refused(UNUSED_STATE)

@@ -36,10 +36,10 @@ static void each_mistake_is_explained(UNUSED_STATE)
         {"[allow]\nenv = $HOME", "without a $"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const char *complaints = complaints_about(cases[i][0]);
-        assert_contains(complaints, "/p.ini:2: ");
-        assert_contains(complaints, cases[i][1]);
-        assert_null(strstr(complaints, "warning"));
+        const char *diagnostics = diagnostics_about(cases[i][0]);
+        assert_contains(diagnostics, "/p.ini:2: ");
+        assert_contains(diagnostics, cases[i][1]);
+        assert_null(strstr(diagnostics, "warning"));
     }
 }
 
@@ -48,41 +48,41 @@ static void utf16_is_named(UNUSED_STATE)
     static const char text[] = "\xff\xfe[\0a\0]\0";
     int fd = sys_open(AT_FDCWD, "p.ini", O_WRONLY | O_CREAT, 0600);
     assert_int_equal(sys_write_all(fd, text, sizeof text) || close(fd), 0);
-    assert_contains(complaints_with((struct load_options){.file = "p.ini"}), "as UTF-8");
+    assert_contains(diagnostics_with((struct load_options){.file = "p.ini"}), "as UTF-8");
 }
 
 static void unusable_places_are_named(UNUSED_STATE)
 {
     make_file("file", "");
-    assert_contains(complaints_with((struct load_options){.file = "."}), "Is a directory");
-    assert_contains(complaints_with((struct load_options){.text = "", .workspace = "file"}),
+    assert_contains(diagnostics_with((struct load_options){.file = "."}), "Is a directory");
+    assert_contains(diagnostics_with((struct load_options){.text = "", .workspace = "file"}),
                     "file: cannot be the workspace");
 }
 
 static void sizes_are_limited(UNUSED_STATE)
 {
-    assert_string_equal(complaints_about(repeat(";", MAX_LINE_BYTES)), "");
-    assert_contains(complaints_about(repeat(";", MAX_LINE_BYTES + 1)), "longer than 8192 bytes");
-    assert_contains(complaints_about(format("[deny]\nread=%s", repeat("/a", 2100))), "PATH_MAX");
-    assert_contains(complaints_about(format("[deny]\nread=%s", repeat("/*", 63))), "than 62");
-    assert_contains(complaints_with((struct load_options){.file = "/dev/zero"}), "is larger than");
+    assert_string_equal(diagnostics_about(repeat(";", MAX_LINE_BYTES)), "");
+    assert_contains(diagnostics_about(repeat(";", MAX_LINE_BYTES + 1)), "longer than 8192 bytes");
+    assert_contains(diagnostics_about(format("[deny]\nread=%s", repeat("/a", 2100))), "PATH_MAX");
+    assert_contains(diagnostics_about(format("[deny]\nread=%s", repeat("/*", 63))), "than 62");
+    assert_contains(diagnostics_with((struct load_options){.file = "/dev/zero"}), "is larger than");
     setenv("LONG", repeat("/abc", 1000), 1);
-    assert_contains(complaints_about("[deny]\nread=$LONG$LONG$LONG"), "expands to more than");
-    assert_contains(complaints_about(format("[deny]\n%s", repeat("read=$LONG\n", 200))),
+    assert_contains(diagnostics_about("[deny]\nread=$LONG$LONG$LONG"), "expands to more than");
+    assert_contains(diagnostics_about(format("[deny]\n%s", repeat("read=$LONG\n", 200))),
                     "the rules expand to more than");
 }
 
 static void counts_are_limited(UNUSED_STATE)
 {
-    assert_string_equal(complaints_about(format("[allow]\n%s", repeat("env=A\n", MAX_RULES))), "");
-    assert_string_equal(complaints_about(format("[allow]\n%s", repeat("env=A\n", MAX_RULES + 9))),
+    assert_string_equal(diagnostics_about(format("[allow]\n%s", repeat("env=A\n", MAX_RULES))), "");
+    assert_string_equal(diagnostics_about(format("[allow]\n%s", repeat("env=A\n", MAX_RULES + 9))),
                         "/p.ini:16386: more than 16384 rules\n");
-    assert_string_equal(complaints_about(format("[policy]\n%s", repeat("include=tmp\n", 2000))),
+    assert_string_equal(diagnostics_about(format("[policy]\n%s", repeat("include=tmp\n", 2000))),
                         "/p.ini:1026: more than 1024 includes\n");
     assert_contains(
-        complaints_about(format("[deny]\nread=%sa%s", repeat("${A:-", 9), repeat("}", 9))),
+        diagnostics_about(format("[deny]\nread=%sa%s", repeat("${A:-", 9), repeat("}", 9))),
         "nested at most 8 deep");
-    assert_true(ends_with(complaints_about(repeat("nonsense\n", 5000)),
+    assert_true(ends_with(diagnostics_about(repeat("nonsense\n", 5000)),
                           "/p.ini:20: too many errors; the rest was not examined\n"));
 }
 

@@ -33,7 +33,7 @@ static void values_expand(UNUSED_STATE)
 static void nothing_expands_to_the_root(UNUSED_STATE)
 {
     setenv("EMPTY", "", 1);
-    assert_contains(complaints_about("[allow]\nwrite = ${EMPTY}/"), "EMPTY is not set");
+    assert_contains(diagnostics_about("[allow]\nwrite = ${EMPTY}/"), "EMPTY is not set");
     assert_string_equal(rules_of(load("[allow]\nwrite = ${EMPTY:-}/\nwrite = /${UNSET:-}")), "");
 }
 

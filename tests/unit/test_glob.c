@@ -1,9 +1,9 @@
 /* Wildcards, and the index that finds the rules covering a path. */
 #include <fnmatch.h>
 
-#include "engine/glob.h"
-#include "engine/index.h"
 #include "naive.h"
+#include "path/glob.h"
+#include "policy/index.h"
 #include "support.h"
 
 static void patterns_cover_whole_components(UNUSED_STATE)

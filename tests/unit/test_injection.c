@@ -2,12 +2,13 @@
 #include "load/inject.h"
 #include "support.h"
 
-#define PART FROZEN_PREFIX "0=policy"
+#define PART SERIALIZED_PREFIX "0=policy"
 #define LIBRARY "/lib/libagentguard.so"
 #define ENVIRONMENT(...) ((char *[]){__VA_ARGS__, NULL})
 
-static const struct frozen frozen = {{PART}, 1};
-static const struct injection usual = {.frozen = &frozen, .library = LIBRARY, .preload = true};
+static const struct serialized serialized = {{PART}, 1};
+static const struct injection usual = {
+    .serialized = &serialized, .library = LIBRARY, .preload = true};
 
 /* The space is exact, and on the heap, so that the sanitizer sees an overrun. */
 static const char *injected(const struct injection *injection, char *const *environment)
@@ -38,7 +39,7 @@ static void other_preloads_survive_and_the_shim_comes_once(UNUSED_STATE)
 static void a_forged_policy_is_replaced(UNUSED_STATE)
 {
     assert_string_equal(
-        injected(&usual, ENVIRONMENT(FROZEN_PREFIX "0=forged", FROZEN_PREFIX "1=more")),
+        injected(&usual, ENVIRONMENT(SERIALIZED_PREFIX "0=forged", SERIALIZED_PREFIX "1=more")),
         "LD_PRELOAD=" LIBRARY "\n" PART "\n");
 }
 
@@ -46,7 +47,7 @@ static void tampering_is_noticed(UNUSED_STATE)
 {
     char *preload = "LD_PRELOAD=" LIBRARY, *part = PART;
     char *changes[] = {"LD_PRELOAD=", "LD_PRELOAD=" LIBRARY ".1", "LD_PRELOAD=" LIBRARY ":a.so",
-                       FROZEN_PREFIX "0=forged", FROZEN_PREFIX "1=more"};
+                       SERIALIZED_PREFIX "0=forged", SERIALIZED_PREFIX "1=more"};
     assert_true(injection_is_present(&usual, ENVIRONMENT(preload, part)));
     assert_false(injection_is_present(&usual, ENVIRONMENT(preload)));
     assert_false(injection_is_present(&usual, ENVIRONMENT(part)));
@@ -56,7 +57,7 @@ static void tampering_is_noticed(UNUSED_STATE)
 
 static void the_library_can_be_left_out(UNUSED_STATE)
 {
-    struct injection without = {.frozen = &frozen, .library = LIBRARY};
+    struct injection without = {.serialized = &serialized, .library = LIBRARY};
     assert_string_equal(injected(&without, ENVIRONMENT("LD_PRELOAD=" LIBRARY)), PART "\n");
     assert_string_equal(injected(&without, ENVIRONMENT("LD_PRELOAD=a.so:" LIBRARY)),
                         "LD_PRELOAD=a.so\n" PART "\n");

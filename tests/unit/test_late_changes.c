@@ -7,31 +7,43 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "audit/audit.h"
-#include "enforce/boundary.h"
-#include "enforce/files.h"
-#include "launch/process.h"
+#include "broker/boundary.h"
+#include "broker/broker.h"
+#include "broker/files.h"
 #include "support.h"
-#include "watch/ledger.h"
+#include "util/process.h"
 
-static struct notice notice;
+static struct supervisor supervisor;
+static struct notification notification;
 
 /* As if this process were the target, and had asked to read `path`. */
 static void judge_read(const char *path)
 {
-    static struct plan plan;
+    static struct arena arena;
+    static struct startup startup;
+    static struct audit audit;
+    static const struct plan plan = {.modes = IN_RUN};
     static char *no_arguments[] = {NULL};
     const struct policy *policy = load("[allow]\nread = /proc\nread = /dev/pts\n");
-    plan = (struct plan){.launch = {.policy = *policy, .layer = LAYER_RUN, .log = "/dev/null"},
-                         .argv = no_arguments};
-    assert_true(audit_open(&plan));
-    ledger_open(&plan.launch);
-    notice = (struct notice){.thread = getpid(),
-                             .viewpoint = {.thread = getpid(), .process_of = process_of_thread},
-                             .judgement = {.policy = policy, .viewpoint = &notice.viewpoint}};
-    call_decode(&notice.call, call_row_for(SYS_openat), (long[6]){AT_FDCWD, (long)path, O_RDONLY});
-    assert_int_equal(judge_file_call(&notice.judgement, &notice.call), 0);
-    assert_null(judgement_objection(&notice.judgement));
+    startup =
+        (struct startup){.launch = {.policy = *policy, .layer = LAYER_RUN, .log = "/dev/null"},
+                         .argv = no_arguments,
+                         .arena = &arena};
+    assert_true(audit_open(&audit, &startup));
+    supervisor = (struct supervisor){.launch = &startup.launch,
+                                     .plan = &plan,
+                                     .audit = &audit,
+                                     .subreaper = getpid(),
+                                     .broker = broker_new(&arena)};
+    notification =
+        (struct notification){.supervisor = &supervisor,
+                              .thread = getpid(),
+                              .caller = {.thread = getpid(), .process_of = process_of_thread},
+                              .judgement = {.policy = policy, .caller = &notification.caller}};
+    call_decode(&notification.call, call_row_for(SYS_openat),
+                (long[6]){AT_FDCWD, (long)path, O_RDONLY});
+    assert_int_equal(judge_file_call(&notification.judgement, &notification.call), 0);
+    assert_null(judgement_objection(&notification.judgement));
 }
 
 static void a_pid_that_has_passed_outside_is_not_opened(UNUSED_STATE)
@@ -39,11 +51,10 @@ static void a_pid_that_has_passed_outside_is_not_opened(UNUSED_STATE)
     pid_t child = fork();
     if (child == 0)
         _exit(pause());
-    boundary_set_keeper(getpid());
     judge_read(format("/proc/%d/environ", child));
-    int verdict = boundary_check_open(&notice), while_inside = open_for_target(&notice);
-    boundary_set_keeper(child);
-    int once_outside = open_for_target(&notice);
+    int verdict = boundary_check_open(&notification), while_inside = open_for_target(&notification);
+    supervisor.subreaper = child;
+    int once_outside = open_for_target(&notification);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     assert_int_equal(verdict, 0);
@@ -57,11 +68,11 @@ static void an_outside_terminal_that_has_appeared_is_not_handed_over(UNUSED_STAT
     char name[PATH_MAX];
     assert_int_equal(openpty(&master, &slave, name, NULL, NULL), 0);
     judge_read(name);
-    notice.judgement.places[0].status = (struct stat){0}; /* the name was still free */
-    assert_int_equal(boundary_check_open(&notice), 0);
-    assert_null(judgement_objection(&notice.judgement));
-    assert_int_equal(close(judgement_open(&notice.judgement, O_RDONLY | O_NOCTTY, 0)), 0);
-    assert_int_equal(-open_for_target(&notice), EACCES);
+    notification.judgement.paths[0].status = (struct stat){0}; /* the name was still free */
+    assert_int_equal(boundary_check_open(&notification), 0);
+    assert_null(judgement_objection(&notification.judgement));
+    assert_int_equal(close(judgement_open(&notification.judgement, O_RDONLY | O_NOCTTY, 0)), 0);
+    assert_int_equal(-open_for_target(&notification), EACCES);
     assert_int_equal(close(master) || close(slave), 0);
 }
 

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <time.h>
 
-#include "record/clock.h"
+#include "base/clock.h"
 #include "record/record.h"
 #include "support.h"
 

@@ -1,16 +1,16 @@
 /* The resolver and the pinned open. tests/scenarios/test_differential.py tries them at random. */
 #include <errno.h>
 
-#include "engine/pin.h"
-#include "engine/resolve.h"
+#include "path/pin.h"
+#include "path/resolve.h"
 #include "support.h"
 
-static struct place place;
+static struct resolved_path resolved;
 
 static int resolve_at(int dir, const char *name, unsigned flags)
 {
     static struct resolve_space space;
-    return resolve(&place, &(struct viewpoint){0}, dir, name, flags, &space);
+    return resolve(&resolved, &(struct caller){0}, dir, name, flags, &space);
 }
 
 static void make_tree(void)
@@ -34,12 +34,12 @@ static void names_lead_where_the_kernel_would_go(UNUSED_STATE)
     make_tree();
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_int_equal(resolve_at(AT_FDCWD, cases[i][0], RESOLVE_FOLLOW), 0);
-        assert_string_equal(place.path, in_root(cases[i][1]));
+        assert_string_equal(resolved.path, in_root(cases[i][1]));
     }
     assert_int_equal(resolve_at(AT_FDCWD, "/../..", 0), 0);
-    assert_string_equal(place.path, "/");
+    assert_string_equal(resolved.path, "/");
     assert_int_equal(resolve_at(AT_FDCWD, "absolute", 0), 0);
-    assert_true(S_ISLNK(place.status.st_mode));
+    assert_true(S_ISLNK(resolved.status.st_mode));
 }
 
 static void errors_are_the_kernels(UNUSED_STATE)
@@ -69,7 +69,7 @@ static void a_removed_file_keeps_its_name(UNUSED_STATE)
     int fd = sys_open(AT_FDCWD, "a (deleted)", O_RDONLY, 0);
     for (int round = 0; round < 2; round++) {
         assert_int_equal(resolve_at(fd, "", 0), 0);
-        assert_string_equal(place.path, in_root("ws/a (deleted)"));
+        assert_string_equal(resolved.path, in_root("ws/a (deleted)"));
         unlink("a (deleted)");
     }
     sys_close(fd);
@@ -80,9 +80,9 @@ static void a_link_swapped_in_is_not_followed(UNUSED_STATE)
     make_file("a/file", "");
     make_file("../home/file", "");
     assert_int_equal(resolve_at(AT_FDCWD, "a/file", RESOLVE_FOLLOW), 0);
-    assert_int_equal(close(place_open(&place, O_RDONLY, 0)), 0);
+    assert_int_equal(close(resolved_open(&resolved, O_RDONLY, 0)), 0);
     assert_int_equal(unlink("a/file") || rmdir("a") || symlink("../home", "a"), 0);
-    assert_int_equal(-place_open(&place, O_RDONLY, 0), ELOOP);
+    assert_int_equal(-resolved_open(&resolved, O_RDONLY, 0), ELOOP);
 }
 
 RUN_TESTS(TEST(names_lead_where_the_kernel_would_go), TEST(errors_are_the_kernels),

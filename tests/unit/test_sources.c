@@ -26,7 +26,7 @@ static void a_cycle_is_found_under_any_name(UNUSED_STATE)
     make_file("a.ini", "[policy]\ninclude = b.ini");
     make_file("b.ini", "[policy]\n\ninclude = link.ini");
     make_link("link.ini", "a.ini");
-    assert_contains(complaints_with((struct load_options){.file = "a.ini"}),
+    assert_contains(diagnostics_with((struct load_options){.file = "a.ini"}),
                     "b.ini:3: include cycle");
 }
 
@@ -35,8 +35,8 @@ static void depth_is_limited(UNUSED_STATE)
     for (int i = 0; i <= MAX_INCLUDE_DEPTH; i++)
         make_file(format("%d.ini", i), format("[policy]\ninclude = %d.ini", i + 1));
     make_file(format("%d.ini", MAX_INCLUDE_DEPTH + 1), "");
-    assert_string_equal(complaints_with((struct load_options){.file = "1.ini"}), "");
-    assert_contains(complaints_with((struct load_options){.file = "0.ini"}), "more than 16 deep");
+    assert_string_equal(diagnostics_with((struct load_options){.file = "1.ini"}), "");
+    assert_contains(diagnostics_with((struct load_options){.file = "0.ini"}), "more than 16 deep");
 }
 
 static void the_order_of_settings_is_irrelevant(UNUSED_STATE)
@@ -52,7 +52,7 @@ static void the_order_of_settings_is_irrelevant(UNUSED_STATE)
 static void every_profile_loads_alone(UNUSED_STATE)
 {
     for (size_t i = 0; i < profile_count; i++)
-        assert_string_equal(complaints_about(format("[policy]\ninclude = %s", profile_names[i])),
+        assert_string_equal(diagnostics_about(format("[policy]\ninclude = %s", profile_names[i])),
                             "");
 }
 

@@ -58,7 +58,7 @@ static void any_blank_parts_the_words_of_a_command(UNUSED_STATE)
 
 static void lines_are_counted_under_every_ending(UNUSED_STATE)
 {
-    assert_contains(complaints_about("[allow]\r\n\r\n;\n\rwirte = a"), "/p.ini:5: ");
+    assert_contains(diagnostics_about("[allow]\r\n\r\n;\n\rwirte = a"), "/p.ini:5: ");
 }
 
 static void an_empty_policy_allows_nothing(UNUSED_STATE)

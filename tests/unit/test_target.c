@@ -3,14 +3,14 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "enforce/support.h"
-#include "launch/process.h"
+#include "notify/target.h"
+#include "sandbox/kernel.h"
 #include "support.h"
-#include "watch/target.h"
+#include "util/process.h"
 
 enum { ARGUMENTS = 700 };
 
-static struct notice notice;
+static struct notification notification;
 
 /* An array of pointers to "0", "1", ... that ends `gap` bytes before an unreadable page. */
 static char *array_before_a_hole(size_t gap, bool terminated)
@@ -28,19 +28,20 @@ static char *array_before_a_hole(size_t gap, bool terminated)
 static void argv_is_read_whole_however_it_is_aligned(UNUSED_STATE)
 {
     char **argv;
-    if (!support_detect(0).memory_access) {
+    if (!kernel_detect(&(struct config){0}).memory_access) {
         print_message("process_vm_readv does not work here, as under qemu-user\n");
         skip();
     }
-    notice.thread = getpid();
+    notification.thread = getpid();
     for (size_t gap = 0; gap < sizeof(char *); gap++) {
-        assert_int_equal(target_read_argv(&notice, (long)array_before_a_hole(gap, true), &argv), 0);
+        assert_int_equal(
+            target_read_argv(&notification, (long)array_before_a_hole(gap, true), &argv), 0);
         for (size_t i = 0; i + 1 < ARGUMENTS; i++)
             assert_string_equal(argv[i], format("%zu", i));
         assert_null(argv[ARGUMENTS - 1]);
-        assert_int_equal(-target_read_argv(&notice, (long)array_before_a_hole(gap, false), &argv),
-                         EFAULT);
-        target_forget_argv(&notice);
+        assert_int_equal(
+            -target_read_argv(&notification, (long)array_before_a_hole(gap, false), &argv), EFAULT);
+        target_forget_argv(&notification);
     }
 }
 

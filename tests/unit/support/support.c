@@ -83,27 +83,27 @@ void make_link(const char *path, const char *target)
     assert_int_equal(symlink(target, path), 0);
 }
 
-static void collect(void *context, const struct complaint *complaint)
+static void collect(void *context, const struct diagnostic *diagnostic)
 {
-    text_add_complaint(context, complaint);
+    text_add_diagnostic(context, diagnostic);
     text_add_char(context, '\n');
 }
 
-const char *complaints_with(struct load_options options)
+const char *diagnostics_with(struct load_options options)
 {
     struct policy policy;
-    struct text complaints = new_text(1 << 16);
-    options.complain = collect;
-    options.context = &complaints;
+    struct text diagnostics = new_text(1 << 16);
+    options.diagnose = collect;
+    options.context = &diagnostics;
     bool loaded = policy_load(&policy, &options, &scratch);
-    assert_true(loaded || complaints.length > 0);
-    assert_true(!loaded || complaints.length == 0 || strstr(complaints.data, ": warning: "));
-    return complaints.data;
+    assert_true(loaded || diagnostics.length > 0);
+    assert_true(!loaded || diagnostics.length == 0 || strstr(diagnostics.data, ": warning: "));
+    return diagnostics.data;
 }
 
-const char *complaints_about(const char *text)
+const char *diagnostics_about(const char *text)
 {
-    return complaints_with((struct load_options){.file = "/p.ini", .text = text});
+    return diagnostics_with((struct load_options){.file = "/p.ini", .text = text});
 }
 
 const struct policy *load(const char *text)

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "advice/request.h"
-#include "engine/sys.h"
+#include "base/sys.h"
 #include "load/launch.h"
 
 /* Each test starts in an empty workspace, ROOT/ws. The environment holds only HOME=ROOT/home. */
@@ -47,8 +47,8 @@ void make_link(const char *path, const char *target);
 const struct policy *load(const char *text);
 
 /* The errors and warnings, one a line. */
-const char *complaints_with(struct load_options options);
-const char *complaints_about(const char *text);
+const char *diagnostics_with(struct load_options options);
+const char *diagnostics_about(const char *text);
 
 /* The rules, one a line, with ROOT left out. */
 const char *rules_of(const struct policy *policy);

@@ -1,0 +1,273 @@
+#include "advice/widen.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "advice/policy_text.h"
+#include "base/clock.h"
+#include "base/sys.h"
+#include "load/locations.h"
+#include "record/record.h"
+#include "util/own_files.h"
+#include "util/replace.h"
+
+enum { MESSAGE_SIZE = 16 * 1024, LOCK_TRIES = 1000, LOCK_PAUSE_US = 10000 };
+
+struct editor {
+    struct widening *widening;
+    struct arena *arena;
+    const char *real_file;
+    const char *diagnostic; /* the first error of the last load */
+    struct launch launch;
+};
+
+__attribute__((format(printf, 2, 3))) static const char *message(struct arena *arena,
+                                                                 const char *format, ...)
+{
+    char *text = arena_take(arena, MESSAGE_SIZE);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, MESSAGE_SIZE, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static const char *failure(const struct editor *editor, const char *what, int error)
+{
+    return message(editor->arena, "cannot %s %s: %s", what, editor->widening->file,
+                   strerrordesc_np(error));
+}
+
+static const char *user_name(struct arena *arena)
+{
+    struct passwd entry, *found = NULL;
+    getpwuid_r(getuid(), &entry, arena_take(arena, MESSAGE_SIZE), MESSAGE_SIZE, &found);
+    return found ? found->pw_name : message(arena, "uid %u", getuid());
+}
+
+/* The built-in policy, and a system one that is not the user's to change, are included instead. */
+static const char *choose_file(struct widening *widening, struct arena *arena)
+{
+    const char *named = widening->options.file, *standing = standing_policy_path(arena);
+    if (named) {
+        const char *here = real_path(arena, ".");
+        return join_path(arena, here ? here : "/", named);
+    }
+    if (standing && (strcmp(standing, SYSTEM_POLICY_PATH) != 0 || access(standing, W_OK) == 0))
+        return standing;
+    widening->created_over = standing ? standing : "default";
+    return user_policy_path(arena);
+}
+
+/* The directory's, since each edit replaces the file. Returns a descriptor or a negative errno. */
+static int lock_directory(const char *path)
+{
+    int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
+    for (int tries = 1; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
+        int error = errno;
+        if (error != EWOULDBLOCK || tries == LOCK_TRIES) {
+            sys_close(fd);
+            return error == EWOULDBLOCK ? -EBUSY : -error;
+        }
+        usleep(LOCK_PAUSE_US);
+    }
+    return fd;
+}
+
+static const char *read_policy(struct editor *editor, const char **text)
+{
+    struct widening *widening = editor->widening;
+    struct stat status;
+    int error = sys_stat(AT_FDCWD, editor->real_file, &status, 0);
+    if (error == -ENOENT && widening->created_over) {
+        *text =
+            message(editor->arena, "[policy]\nversion = 1\ninclude = %s\n", widening->created_over);
+        return NULL;
+    }
+    widening->created_over = NULL;
+    if (!error && !S_ISREG(status.st_mode))
+        return message(editor->arena, "%s is not a regular file", widening->file);
+    char *bytes = arena_take(editor->arena, MAX_POLICY_BYTES + 2);
+    long length = sys_read_file(editor->real_file, bytes, MAX_POLICY_BYTES + 2);
+    if (length < 0 || length > MAX_POLICY_BYTES)
+        return failure(editor, "read", length < 0 ? (int)-length : EFBIG);
+    if (strlen(bytes) != (size_t)length)
+        return message(editor->arena, "%s has a NUL byte; save it as UTF-8 text", widening->file);
+    *text = bytes;
+    return NULL;
+}
+
+static void keep_first_error(void *context, const struct diagnostic *diagnostic)
+{
+    struct editor *editor = context;
+    if (diagnostic->severity != SEVERITY_ERROR || editor->diagnostic)
+        return;
+    struct text text = text_over(arena_take(editor->arena, MESSAGE_SIZE), MESSAGE_SIZE);
+    text_add_diagnostic(&text, diagnostic);
+    editor->diagnostic = text.data;
+}
+
+/* As a launch would load it, so that agentguard's own files are protected. */
+static bool load(struct editor *editor, const char *text)
+{
+    struct load_options options = editor->widening->options;
+    options.file = editor->widening->file;
+    options.text = text;
+    options.diagnose = keep_first_error;
+    options.context = editor;
+    editor->launch = (struct launch){.id = editor->widening->run,
+                                     .library = own_library_file(editor->arena, "libagentguard.so"),
+                                     .log = ""};
+    return launch_load(&editor->launch, options, own_program(editor->arena), editor->arena);
+}
+
+static struct verdict current_verdict(const struct editor *editor)
+{
+    return request_decide(&editor->launch.policy, &editor->widening->request);
+}
+
+static const char *why_no_remedy(const struct editor *editor)
+{
+    struct verdict verdict = current_verdict(editor);
+    struct text grounds = text_over(arena_take(editor->arena, MESSAGE_SIZE), MESSAGE_SIZE);
+    text_add_grounds(&grounds, &editor->launch.policy, &verdict);
+    return message(editor->arena, "no added line can allow this (%s)%s", grounds.data,
+                   verdict.reason == reason_unlisted ? "; look for a `!` exception that covers it"
+                                                     : "");
+}
+
+static const char *add_lines(struct editor *editor, const char **text)
+{
+    const struct widening *widening = editor->widening;
+    char time_buffer[40];
+    struct text time = TEXT_OVER(time_buffer);
+    text_add_time_now(&time);
+    const char *comment = message(editor->arena, "%.10s, %.100s: %.*s", time.data, widening->user,
+                                  LONGEST_REASON, widening->reason);
+    for (size_t i = 0; i < widening->remedy.count; i++) {
+        if (strpbrk(widening->remedy.lines[i].text, "\r\n"))
+            return "a policy line cannot hold a line break";
+        *text = policy_text_insert(*text, &widening->remedy.lines[i], comment, editor->arena);
+    }
+    if (strlen(*text) > MAX_POLICY_BYTES)
+        return failure(editor, "add to", EFBIG);
+    if (!load(editor, *text))
+        return message(editor->arena, "the policy would not load with that: %s",
+                       editor->diagnostic);
+    return current_verdict(editor).answer == ANSWER_ALLOW ? NULL : why_no_remedy(editor);
+}
+
+/* A draft in a directory that a guarded command can write could be changed before the rename. */
+static int store(const struct editor *editor, const char *text)
+{
+    struct arena *arena = editor->arena;
+    const char *beside = join_path(arena, directory_of(arena, editor->real_file), ".agentguard-");
+    if (decide_path(&editor->launch.policy, ACTION_WRITE, beside).answer != ANSWER_ALLOW)
+        return replace_file(editor->real_file, text, NULL, arena);
+    const char *state = make_state_directory(arena);
+    int error = state ? replace_file(editor->real_file, text, state, arena) : -EXDEV;
+    if (error == -EXDEV && !editor->widening->command_is_running)
+        return replace_file(editor->real_file, text, NULL, arena);
+    return error;
+}
+
+void widening_add_fields(struct text *event, const struct widening *widening, size_t line)
+{
+    record_add_string(event, "policy", widening->file);
+    record_add_string(event, "section", section_names[widening->remedy.lines[line].section]);
+    record_add_string(event, "line", widening->remedy.lines[line].text);
+    record_add_string(event, "reason", widening->reason);
+    record_add_string(event, "user", widening->user);
+    record_add_number(event, "uid", getuid());
+}
+
+static int log_lines(const struct editor *editor, int log)
+{
+    struct text events = text_over(arena_take(editor->arena, RECORD_SIZE), RECORD_SIZE);
+    for (size_t i = 0; i < editor->widening->remedy.count; i++) {
+        record_begin_event(&events, editor->widening->run, getpid(), POLICY_CHANGE_EVENT);
+        widening_add_fields(&events, editor->widening, i);
+        record_end(&events);
+    }
+    return sys_write_all(log, events.data, events.length);
+}
+
+/* The log is opened first, so that a change that could not be recorded is not made. */
+static const char *store_and_log(struct editor *editor, const char *text)
+{
+    struct arena *arena = editor->arena;
+    struct widening *widening = editor->widening;
+    if (!widening->created_over && access(editor->real_file, W_OK) < 0)
+        return failure(editor, "write", errno);
+    if (!widening->log && !make_state_directory(arena))
+        return "the change could not be logged, so it was not made";
+    const char *path = widening->log ? widening->log
+                                     : join_path(arena, state_directory(arena), POLICY_CHANGES_LOG);
+    int log = sys_open(AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT, 0600);
+    if (log < 0)
+        return message(arena, "cannot open the log %s: %s", path, strerrordesc_np(-log));
+    int error = store(editor, text);
+    widening->changed = !error;
+    int log_error = error ? 0 : log_lines(editor, log);
+    sys_close(log);
+    if (log_error)
+        return message(arena, "%s was changed, but the log %s could not be written: %s",
+                       widening->file, path, strerrordesc_np(-log_error));
+    if (error == -EXDEV)
+        return message(arena,
+                       "the command could tamper with an edit of %s; use `agentguard allow` "
+                       "when it has ended",
+                       widening->file);
+    return error ? failure(editor, "write", -error) : NULL;
+}
+
+static const char *edit(struct editor *editor)
+{
+    struct widening *widening = editor->widening;
+    const char *text = "", *problem = read_policy(editor, &text);
+    if (problem)
+        return problem;
+    if (!load(editor, text))
+        return editor->diagnostic;
+    if (current_verdict(editor).answer == ANSWER_ALLOW)
+        return NULL;
+    widening->remedy = remedy_for(&editor->launch.policy, &widening->request, editor->arena);
+    problem = widening->remedy.count ? add_lines(editor, &text) : why_no_remedy(editor);
+    return problem ? problem : store_and_log(editor, text);
+}
+
+const char *widen(struct widening *widening, struct arena *arena)
+{
+    struct editor editor = {.widening = widening, .arena = arena};
+    widening->user = user_name(arena);
+    if (!(widening->file = choose_file(widening, arena)))
+        return "there is no home directory to keep a policy in; name one with --policy";
+    if (!(editor.real_file = real_path(arena, widening->file)))
+        return failure(&editor, "resolve", ELOOP);
+    const char *directory = directory_of(arena, editor.real_file);
+    int error = widening->created_over ? make_directories(directory) : 0;
+    int lock = error ? error : lock_directory(directory);
+    if (lock < 0)
+        return failure(&editor, "edit", -lock);
+    const char *problem = edit(&editor);
+    sys_close(lock);
+    return problem;
+}
+
+const char *widening_summary(const struct widening *widening, struct arena *arena)
+{
+    if (!widening->changed)
+        return "the policy allows that already; nothing was changed";
+    const char *lines = "";
+    for (size_t i = 0; i < widening->remedy.count; i++)
+        lines = message(arena, "%s%s[%s] %s", lines, i ? "  and  " : "",
+                        section_names[widening->remedy.lines[i].section],
+                        widening->remedy.lines[i].text);
+    if (!widening->created_over)
+        return message(arena, "added to %s: %s", widening->file, lines);
+    return message(arena, "created your policy %s, which includes %s, and added: %s",
+                   widening->file, widening->created_over, lines);
+}

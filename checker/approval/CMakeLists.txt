@@ -1,0 +1,9 @@
+add_layer(
+    SOURCES
+        approver.c
+        channel.c
+        gate.c
+        inquiry.c
+        memory.c
+    DEPENDS advice audit
+)

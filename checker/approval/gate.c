@@ -1,0 +1,210 @@
+#include "approval/gate.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "advice/widen.h"
+#include "approval/approver.h"
+#include "approval/channel.h"
+#include "approval/memory.h"
+#include "audit/log.h"
+#include "base/clock.h"
+#include "base/sys.h"
+#include "load/locations.h"
+#include "util/output.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 120 * 1000,
+    /* How long a run waits, once, for `approve` to be started. A person needs longer. */
+    GRACE_MS = 2000,
+    GRACE_ON_TERMINAL_MS = 20 * 1000,
+    CLOSING_MS = 1000,
+    NOTE_SIZE = 4096,
+};
+
+struct gate {
+    const struct startup *startup;
+    struct log *log;
+    struct subjects *subjects;
+    const char *state_directory;
+    struct approver approver; /* its path is NULL if `approve` answers */
+    int64_t timeout;
+    bool patient; /* --ask-timeout: wait all that time for `approve` to be started */
+    _Atomic int64_t grace_ends;
+    atomic_bool explained, closing;
+    atomic_int asking;
+};
+
+static bool policy_asks(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++)
+        if (policy->rules[i].section == SECTION_ASK)
+            return true;
+    return policy->ask_unlisted;
+}
+
+struct gate *gate_open(const struct startup *startup, struct log *log)
+{
+    const struct config *config = startup->config;
+    const struct policy *policy = &startup->launch.policy;
+    struct arena *arena = startup->arena;
+    struct gate *gate = arena_take(arena, sizeof *gate);
+    gate->startup = startup;
+    gate->log = log;
+    gate->subjects = subjects_new(arena);
+    gate->state_directory = policy_asks(policy) ? state_directory(arena) : NULL;
+    gate->patient = config->ask_timeout.given;
+    gate->timeout = gate->patient ? config->ask_timeout.value : DEFAULT_TIMEOUT_MS;
+    return !config->approver || approver_prepare(&gate->approver, config->approver, policy, arena)
+               ? gate
+               : NULL;
+}
+
+/* Lets each open question end its approver program. */
+void gate_close(struct gate *gate)
+{
+    gate->closing = true;
+    for (int64_t limit = milliseconds_now() + CLOSING_MS;
+         gate->asking && milliseconds_now() < limit;)
+        wait_briefly(-1, 0);
+}
+
+static int64_t end_of_grace(struct gate *gate)
+{
+    int64_t known = 0;
+    int64_t end = milliseconds_now() + (isatty(STDERR_FILENO) ? GRACE_ON_TERMINAL_MS : GRACE_MS);
+    return atomic_compare_exchange_strong(&gate->grace_ends, &known, end) ? end : known;
+}
+
+static void explain_how_to_answer(struct gate *gate, const struct finding *finding, int64_t limit)
+{
+    if (gate->startup->launch.quiet || atomic_exchange(&gate->explained, true))
+        return;
+    say("%s %s needs approval: start `agentguard approve` in another terminal within %d s%s",
+        action_names[finding->action], finding->resolved,
+        (int)((limit - milliseconds_now() + 999) / 1000),
+        gate->patient ? "" : ". Until it runs, questions are denied; --ask-timeout waits longer");
+}
+
+static enum choice reach_approve(struct gate *gate, const struct inquiry *inquiry, int *connection)
+{
+    while ((*connection = channel_connect(gate->state_directory)) < 0) {
+        int64_t limit = gate->patient ? inquiry->deadline : end_of_grace(gate);
+        enum choice state = inquiry_state(inquiry);
+        if (state != CHOICE_PENDING)
+            return state;
+        if (!gate->patient && milliseconds_now() >= limit)
+            return CHOICE_NOBODY;
+        explain_how_to_answer(gate, inquiry->question->finding, limit);
+        wait_briefly(-1, 0);
+    }
+    return CHOICE_PENDING;
+}
+
+static void log_change(struct gate *gate, const struct widening *widening)
+{
+    for (size_t i = 0; i < widening->remedy.count; i++) {
+        struct text event = log_begin_event(gate->log, getpid(), POLICY_CHANGE_EVENT);
+        widening_add_fields(&event, widening, i);
+        log_write(gate->log, &event);
+    }
+}
+
+/* Returns what happened, in words. The call is allowed even if the policy cannot be changed. */
+static const char *allow_always(struct gate *gate, const struct question *question,
+                                struct arena *arena)
+{
+    const struct launch *launch = &gate->startup->launch;
+    char *reason = arena_take(arena, NOTE_SIZE), *note = arena_take(arena, NOTE_SIZE);
+    snprintf(reason, NOTE_SIZE, "answered \"always\" to %.500s",
+             question->program ? question->program : "a program");
+    struct widening widening = {.options = gate->startup->config->load,
+                                .request = request_of(question->finding, arena),
+                                .reason = reason,
+                                .run = launch->id,
+                                .command_is_running = true};
+    widening.options.workspace = launch->policy.workspace;
+    if (widening.options.file)
+        widening.options.file = launch->policy.sources[0];
+    const char *problem = widen(&widening, arena);
+    if (widening.changed)
+        log_change(gate, &widening);
+    if (problem)
+        snprintf(note, NOTE_SIZE, "allowed for this run only: %s", problem);
+    else
+        snprintf(note, NOTE_SIZE, "%s", widening_summary(&widening, arena));
+    if (problem || !launch->quiet)
+        say("%s", note);
+    return note;
+}
+
+static enum choice ask(struct gate *gate, struct inquiry *inquiry, struct arena *arena)
+{
+    int connection = -1;
+    enum choice choice =
+        gate->approver.path ? CHOICE_PENDING : reach_approve(gate, inquiry, &connection);
+    if (choice != CHOICE_PENDING)
+        return choice;
+    if (!inquiry_describe(inquiry, gate->startup, arena))
+        choice = CHOICE_NOBODY;
+    else if (gate->approver.path)
+        choice = approver_ask(&gate->approver, inquiry);
+    else
+        choice = channel_ask(connection, inquiry);
+    const char *note = choice == CHOICE_ALWAYS ? allow_always(gate, inquiry->question, arena) : "";
+    if (connection >= 0 && choice_is_answer(choice))
+        channel_tell(connection, note);
+    sys_close(connection);
+    return choice;
+}
+
+/* One lookup is several queries, and the connection that follows asks for itself. */
+static bool lasts(enum choice choice, const struct finding *finding)
+{
+    bool lookup = finding->action == ACTION_CONNECT && !strchr(finding->resolved, ':');
+    return choice == CHOICE_RUN || choice == CHOICE_ALWAYS || (choice == CHOICE_ONCE && lookup);
+}
+
+static enum choice ask_in_turn(struct gate *gate, struct inquiry *inquiry, struct subject *subject)
+{
+    enum turn turn;
+    while ((turn = subject_take_turn(subject)) == TURN_BUSY) {
+        enum choice state = inquiry_state(inquiry);
+        if (state != CHOICE_PENDING)
+            return state;
+        wait_briefly(-1, 0);
+    }
+    if (turn == TURN_APPROVED)
+        return CHOICE_RUN;
+    struct arena arena = {0};
+    enum choice choice = ask(gate, inquiry, &arena);
+    subject_end_turn(subject, lasts(choice, inquiry->question->finding));
+    arena_free(&arena);
+    free(inquiry->json);
+    return choice;
+}
+
+/* With `unlisted = ask`, an approver could be talked into letting itself be rewritten. */
+static bool would_change_approver(struct gate *gate, const struct finding *finding)
+{
+    return gate->approver.path && finding->action == ACTION_WRITE &&
+           path_within(gate->approver.path, finding->resolved);
+}
+
+struct reply gate_ask(struct gate *gate, const struct question *question)
+{
+    struct inquiry inquiry = {.question = question,
+                              .closing = &gate->closing,
+                              .deadline = milliseconds_now() + gate->timeout};
+    struct subject *subject = NULL;
+    if (!gate->state_directory || would_change_approver(gate, question->finding) ||
+        !(subject = subject_hold(gate->subjects, question->finding)))
+        return (struct reply){false, "policy"};
+    gate->asking++;
+    enum choice choice = ask_in_turn(gate, &inquiry, subject);
+    subject_release(subject);
+    gate->asking--;
+    if (choice_is_answer(choice))
+        return (struct reply){choice != CHOICE_NO, "human"};
+    return (struct reply){false, choice == CHOICE_TIMEOUT ? "timeout" : "policy"};
+}

@@ -1,0 +1,113 @@
+#include "approval/inquiry.h"
+
+#include <poll.h>
+#include <strings.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "advice/remedy.h"
+#include "base/clock.h"
+#include "base/sys.h"
+#include "record/record.h"
+#include "util/output.h"
+#include "util/process.h"
+
+enum { MOMENT_MS = 100, MOST_PARENTS = 32 };
+
+const char *const choice_names[] = {"no", "once", "run", "always"};
+
+enum choice choice_parse(const char *word)
+{
+    for (enum choice choice = 0; choice < CHOICE_PENDING; choice++)
+        if (strcasecmp(word, choice_names[choice]) == 0 ||
+            strcasecmp(word, (char[]){choice_names[choice][0], '\0'}) == 0)
+            return choice;
+    return strcasecmp(word, "yes") == 0 || strcasecmp(word, "y") == 0 ? CHOICE_ONCE
+                                                                      : CHOICE_PENDING;
+}
+
+enum choice inquiry_state(const struct inquiry *inquiry)
+{
+    const struct question *question = inquiry->question;
+    if (*inquiry->closing || (question->abandoned && question->abandoned(question->context)))
+        return CHOICE_WITHDRAWN;
+    return milliseconds_now() >= inquiry->deadline ? CHOICE_TIMEOUT : CHOICE_PENDING;
+}
+
+bool wait_briefly(int fd, short events)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = events}, 1, MOMENT_MS) > 0;
+}
+
+/* Nearest first, up to the command. Above that are only the supervisor and its subreaper. */
+static void write_parents(struct json *json, pid_t pid)
+{
+    char program[PATH_MAX];
+    pid_t supervisor = getpid();
+    json_begin_array(json, "parents");
+    for (size_t count = 0; count < MOST_PARENTS; count++) {
+        pid = process_parent(pid);
+        if (pid <= 1 || pid == supervisor || process_parent(pid) == supervisor)
+            break;
+        json_begin_object(json, NULL);
+        json_number(json, "pid", pid);
+        json_string(json, "program", process_program(pid, program));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_request(struct json *json, const struct question *question,
+                          const struct startup *startup, struct arena *arena)
+{
+    const struct finding *finding = question->finding;
+    struct text text = text_over(arena_take(arena, RECORD_SIZE), RECORD_SIZE);
+    char directory[PATH_MAX];
+    record_begin_event(&text, startup->launch.id, question->pid, "question");
+    record_add_string(&text, "workspace", startup->launch.policy.workspace);
+    if (sys_readlink(AT_FDCWD, proc_path(question->pid, "cwd").text, directory, PATH_MAX) > 0)
+        record_add_string(&text, "cwd", directory);
+    record_add_string(&text, "program", question->program);
+    record_add_string(&text, "call", question->call);
+    record_add_string(&text, "action", action_names[finding->action]);
+    record_add_string(&text, "requested", finding->requested);
+    record_add_string(&text, "resolved", finding->resolved);
+    record_add_string(&text, "host", finding->host);
+    record_add_string(&text, "interpreter", finding->interpreter);
+    fputs(text.data, json->stream);
+    json->follows_value = true;
+    /* Nothing is masked, as it is in the log: a mask could hide the part that matters. */
+    if (finding->argv)
+        json_strings(json, "argv", (const char *const *)finding->argv);
+}
+
+static void write_grounds(struct json *json, const struct finding *finding,
+                          const struct policy *policy, struct arena *arena)
+{
+    struct text text = text_over(arena_take(arena, GROUNDS_SIZE), GROUNDS_SIZE);
+    text_add_verdict_origin(&text, policy, &finding->verdict);
+    json_string(json, "rule", text.data);
+    text_cut(&text, 0);
+    if (finding->verdict.rule)
+        text_add_rule(&text, finding->verdict.rule);
+    json_string(json, "rule_text", finding->verdict.rule ? text.data : NULL);
+    struct request request = request_of(finding, arena);
+    struct remedy remedy = remedy_for(policy, &request, arena);
+    json_remedy(json, "remedy", &remedy);
+}
+
+bool inquiry_describe(struct inquiry *inquiry, const struct startup *startup, struct arena *arena)
+{
+    FILE *stream = open_memstream(&inquiry->json, &inquiry->json_length);
+    if (!stream)
+        return false;
+    struct json json = {.stream = stream};
+    write_request(&json, inquiry->question, startup, arena);
+    write_parents(&json, inquiry->question->pid);
+    write_grounds(&json, inquiry->question->finding, &startup->launch.policy, arena);
+    int64_t left = inquiry->deadline - milliseconds_now();
+    json_number(&json, "timeout", (left + 999) / 1000);
+    json_end_document(&json);
+    bool whole = !ferror(stream);
+    return fclose(stream) == 0 && whole;
+}

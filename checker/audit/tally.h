@@ -1,0 +1,46 @@
+/* Counts for the closing summary, in bounded memory. Safe from any thread. */
+#pragma once
+
+#include "record/record.h"
+
+enum tally_kind {
+    TALLY_BREACH,
+    TALLY_DENIAL,
+    TALLY_BLIND_SPOT,
+    TALLY_REFUSAL,
+    TALLY_ESCAPE, /* one that the policy allows */
+    TALLY_OUT_OF_REACH,
+    TALLY_KINDS,
+};
+
+struct tally_entry {
+    struct tally_entry *next, *next_in_chain;
+    uint64_t key;
+    size_t count;
+    const char *program; /* the first to do it */
+    bool by_others;      /* and other programs did too */
+    const char *note;    /* the cause, channel or subject; may be NULL for a request */
+    struct finding finding;
+};
+
+struct tally {
+    struct tally_entry *first, *last;
+    size_t entries;
+    size_t total; /* calls, including those that found no room for an entry */
+};
+
+/* True for the kinds whose entries hold a finding. */
+static inline bool tally_is_of_requests(enum tally_kind kind)
+{
+    return kind == TALLY_BREACH || kind == TALLY_DENIAL;
+}
+
+struct tallies *tallies_new(struct arena *arena);
+
+/* These are true the first time, as long as there is room. */
+bool tally_request(struct tallies *tallies, const struct record *record);
+bool tally_count(struct tallies *tallies, enum tally_kind kind, const char *program,
+                 const char *note);
+
+/* Stops the counting, and gives every kind's tally. */
+const struct tally *tally_finish(struct tallies *tallies);

@@ -1,0 +1,95 @@
+#include "broker/boundary.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "base/sys.h"
+#include "broker/terminals.h"
+#include "notify/account.h"
+#include "util/process.h"
+
+static bool is_target(const struct notification *notification, pid_t pid)
+{
+    return pid == notification->thread ||
+           process_of_thread(pid) == notification_process(notification);
+}
+
+bool boundary_contains(const struct notification *notification, pid_t pid)
+{
+    return pid == notification->thread ||
+           process_descends_from(pid, notification->supervisor->subreaper);
+}
+
+int boundary_check_process(struct notification *notification, pid_t pid)
+{
+    if (boundary_contains(notification, pid))
+        return 0;
+    account_refusal(notification, "access to a process outside", NULL);
+    return -EACCES;
+}
+
+/* What anyone on the machine may read, and ps needs. */
+static bool is_public(const char *name)
+{
+    static const char *const names[] = {"",         "/stat", "/statm",  "/status", "/comm",
+                                        "/cmdline", "/task", "/cgroup", "/limits", "/oom_score"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static int check_proc_file(struct notification *notification, pid_t owner, const char *name)
+{
+    if (notification->judgement.findings[0].action == ACTION_READ && is_public(name))
+        return 0;
+    if (strcmp(name, "/mem") != 0 || is_target(notification, owner))
+        return boundary_check_process(notification, owner);
+    account_refusal(notification, "another process's memory", NULL);
+    return -EACCES;
+}
+
+int boundary_check_open(struct notification *notification)
+{
+    const struct resolved_path *resolved = &notification->judgement.paths[0];
+    struct verdict *verdict = &notification->judgement.findings[0].verdict;
+    const char *name;
+    pid_t owner = proc_path_owner(resolved->path, &name);
+    if (verdict->answer == ANSWER_DENY)
+        return 0;
+    if (terminal_is_outside(notification, &resolved->status))
+        *verdict = verdict_because(ANSWER_DENY, "a terminal outside the run");
+    /* Without Landlock, O_PATH can name an outside process's pipe or memfd. */
+    if (resolved->pathless && resolved->own && !resolved->held &&
+        in_mode(notification->supervisor, NO_LANDLOCK))
+        return -EACCES;
+    return owner ? check_proc_file(notification, owner, name) : 0;
+}
+
+bool boundary_is_own_listing(const struct notification *notification)
+{
+    const char *name;
+    pid_t owner = proc_path_owner(notification->judgement.paths[0].path, &name);
+    return owner && notification->judgement.findings[0].action == ACTION_READ &&
+           (strcmp(name, "/fd") == 0 || ends_with(name, "maps")) && is_target(notification, owner);
+}
+
+/* A /proc that is mounted elsewhere, where `self` is the supervisor. */
+static bool is_stray_proc(const struct resolved_path *resolved, int fd)
+{
+    struct statfs system;
+    return major(resolved->status.st_dev) == 0 && !path_within(resolved->path, "/proc") &&
+           fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+bool boundary_was_crossed(const struct notification *notification, int fd)
+{
+    const struct resolved_path *resolved = &notification->judgement.paths[0];
+    struct stat opened;
+    /* A terminal's name may have been free, or another terminal's, when it was judged. */
+    bool may_be_terminal = !resolved->status.st_mode || S_ISCHR(resolved->status.st_mode);
+    return is_stray_proc(resolved, fd) || (may_be_terminal && fstat(fd, &opened) == 0 &&
+                                           terminal_is_outside(notification, &opened));
+}

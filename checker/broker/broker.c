@@ -1,0 +1,144 @@
+#include "broker/broker.h"
+
+#include <errno.h>
+
+#include "base/sys.h"
+#include "broker/authorize.h"
+#include "broker/boundary.h"
+#include "broker/exec.h"
+#include "broker/files.h"
+#include "broker/signals.h"
+#include "broker/sockets.h"
+#include "broker/state.h"
+#include "broker/system_v.h"
+#include "broker/terminals.h"
+#include "net/resolver.h"
+#include "notify/account.h"
+#include "notify/credentials.h"
+#include "notify/foreign.h"
+#include "notify/target.h"
+
+struct broker *broker_new(struct arena *arena)
+{
+    struct broker *broker = arena_take(arena, sizeof *broker);
+    pthread_mutex_init(&broker->names_lock, NULL);
+    pthread_mutex_init(&broker->trace_lock, NULL);
+    broker->terminals = terminals_new(arena);
+    broker->system_v = system_v_objects_new(arena);
+    return broker;
+}
+
+static long broker_open(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    /* Such a descriptor cannot be handed over, and openat2's flags could change if it went on. */
+    if (call->flags & O_PATH)
+        return call->row->kind == CALL_OPEN ? reply_continue(notification, CONTINUE_PATH_ONLY)
+                                            : -ENOSYS;
+    int error = target_check_restrictions(notification), fd = -ELOOP;
+    if (error)
+        return error;
+    for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
+        error = judge_file_call(&notification->judgement, call);
+        if (error || (error = boundary_check_open(notification)) ||
+            (error = authorize(notification, false)))
+            return error;
+        fd = open_for_target(notification);
+        if (judgement_objection(&notification->judgement))
+            break;
+    }
+    return reply_descriptor(notification, fd, call->flags);
+}
+
+static long broker_change(struct notification *notification)
+{
+    bool changes_names = call_has(&notification->call, CALL_CHANGES_NAMES);
+    if (changes_names)
+        names_lock(notification);
+    long result = judge_file_call(&notification->judgement, &notification->call);
+    if (!result && !(result = authorize(notification, changes_names)))
+        result = change_for_target(notification);
+    if (changes_names)
+        names_unlock(notification);
+    return result;
+}
+
+static long broker_file_call(struct notification *notification)
+{
+    int error = target_copy_call(notification);
+    if (error == -EPERM)
+        account_refusal(notification, "every call of an unreadable process",
+                        "a program that may be run but not read cannot be judged");
+    if (error || !notification_is_live(notification))
+        return error == -EPERM || !error ? -EACCES : error;
+    if (call_has(&notification->call, CALL_OPENS))
+        return broker_open(notification);
+    if (notification->call.row->kind != CALL_EXEC)
+        return broker_change(notification);
+    error = judge_file_call(&notification->judgement, &notification->call);
+    return error || (error = authorize(notification, false)) ? error
+                                                             : exec_for_target(notification);
+}
+
+static int meet_link(void *notification, const char *path, pid_t proc_link_owner)
+{
+    int error = notification_meet_link(notification, path, proc_link_owner);
+    return error || !proc_link_owner ? error
+                                     : boundary_check_process(notification, proc_link_owner);
+}
+
+static long broker_governed(struct notification *notification, const struct call_row *row)
+{
+    notification_decode(notification, row);
+    notification->caller.meet_link = meet_link;
+    return call_has(&notification->call, CALL_ON_SOCKET) ? broker_socket_call(notification)
+                                                         : broker_file_call(notification);
+}
+
+static long refuse(struct notification *notification, const struct refusal *refusal, int error)
+{
+    account_refusal(notification, refusal->name, refusal->advice);
+    return -error;
+}
+
+static long refuse_foreign(struct notification *notification)
+{
+    static const struct refusal foreign = {"a 32-bit system call", "only 64-bit programs can run"};
+    long number = foreign_call_as_native(notification);
+    notification->name = "32-bit";
+    if (number == SYS_exit || number == SYS_exit_group)
+        return reply_continue(notification, CONTINUE_EXIT);
+    return refuse(notification, &foreign, ENOSYS);
+}
+
+static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
+    [ON_RECEIVE] = resolver_receive,
+    [ON_TERMINAL_PEER] = open_terminal_peer,
+    [ON_PROCESS_ARGUMENT] = guard_process_argument,
+    [ON_GROUP_CHANGE] = guard_group_change,
+    [ON_PRIORITY] = guard_priority,
+    [ON_KILL] = guard_kill,
+    [ON_PIDFD_SIGNAL] = guard_pidfd_signal,
+    [ON_SIGNAL_OWNER] = guard_signal_owner,
+    [ON_ASYNC_SIGNALS] = guard_async_signals,
+    [ON_SYSTEM_V_GET] = system_v_get,
+    [ON_SYSTEM_V_USE] = system_v_use,
+    [ON_CREDENTIALS] = credentials_will_change,
+};
+
+long broker_notification(struct notification *notification)
+{
+    long number = notification->request.data.nr;
+    if (notification->foreign)
+        return refuse_foreign(notification);
+    const struct call_row *row = call_row_for(number);
+    if (row)
+        return broker_governed(notification, row);
+    const struct trap *trap =
+        trap_for(number, notification->arguments, notification->supervisor->plan->modes);
+    notification->name = trap ? trap->name : "unknown";
+    if (!trap)
+        return refuse(notification, &unknown_call, ENOSYS);
+    return trap->handler ? trap_handlers[trap->handler](notification)
+                         : refuse(notification, trap->refusal, trap->error);
+}

@@ -1,0 +1,9 @@
+/* The run layer: copy the arguments once, judge, authorize, and only then make the call. */
+#pragma once
+
+#include "notify/notification.h"
+
+/* Before the command starts, while the supervisor still has its standard descriptors. */
+struct broker *broker_new(struct arena *arena);
+
+notification_handler broker_notification;

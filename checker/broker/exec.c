@@ -1,0 +1,174 @@
+#include "broker/exec.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/sys.h"
+#include "broker/state.h"
+#include "notify/account.h"
+#include "notify/cause.h"
+#include "notify/workers.h"
+#include "util/process.h"
+
+enum { COMMAND_LINE_BYTES = 8 * 1024 * 1024 };
+
+/* Kernel-internal: the call starts again, whatever stopped it. */
+enum { ERESTARTNOINTR = 513 };
+
+static bool policy_has_commands(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++)
+        if (policy->rules[i].action == ACTION_COMMAND)
+            return true;
+    return false;
+}
+
+/* A script's interpreter gets its own words in front, so the two are compared from the end. */
+static bool has_judged_arguments(pid_t pid, const struct finding *judged)
+{
+    char *line = sys_map(COMMAND_LINE_BYTES);
+    long left = line ? sys_read_file(proc_path(pid, "cmdline").text, line, COMMAND_LINE_BYTES) : -1;
+    size_t count = 0, first = judged->interpreter ? 1 : 0;
+    while (judged->argv[count])
+        count++;
+    bool same = left >= 0, empty = count == 0;
+    while (same && count-- > first) {
+        long size = (long)strlen(judged->argv[count]) + 1;
+        same = (left -= size) >= 0 && memcmp(line + left, judged->argv[count], (size_t)size) == 0;
+    }
+    long allowance = judged->interpreter ? SHEBANG_SIZE + PATH_MAX : empty;
+    sys_unmap(line, COMMAND_LINE_BYTES);
+    return same && left <= allowance;
+}
+
+/* The kernel has also mapped whichever loader the program named. */
+static bool maps_only_readable_files(const struct policy *policy, pid_t pid, const char *program)
+{
+    char line[PATH_MAX + 128];
+    FILE *map = fopen(proc_path(pid, "maps").text, "re");
+    bool readable = map != NULL;
+    while (readable && fgets(line, sizeof line, map)) {
+        char *path = strchr(line, '/');
+        line[strcspn(line, "\n")] = '\0';
+        if (!path || strcmp(path, program) == 0)
+            continue;
+        struct verdict verdict = decide_path(policy, ACTION_READ, path);
+        readable = verdict.answer == ANSWER_ALLOW ||
+                   (!verdict.rule && starts_with(last_component(path), "ld-"));
+    }
+    if (map)
+        fclose(map);
+    return readable;
+}
+
+static bool is_what_was_judged(struct notification *notification, pid_t pid,
+                               struct resolved_path *running)
+{
+    const struct policy *policy = notification->judgement.policy;
+    const struct finding *judged = &notification->judgement.findings[0];
+    bool proof_needed = notification->supervisor->plan->execs_need_proof;
+    const char *expected = judged->interpreter ? judged->interpreter : judged->resolved;
+    if (resolve(running, &(struct caller){0}, AT_FDCWD, proc_path(pid, "exe").text, RESOLVE_FOLLOW,
+                &notification->judgement.space) < 0)
+        return !proof_needed;
+    /* Only binfmt_misc has reason to start another program than the one named. */
+    if (strcmp(running->path, expected) != 0) {
+        enum program_kind kind = notification->judgement.program;
+        return (kind == PROGRAM_UNKNOWN || kind == PROGRAM_FOREIGN_ARCHITECTURE) &&
+               decide_exec(policy, running->path, judged->argv).answer == ANSWER_ALLOW &&
+               !policy_has_commands(policy);
+    }
+    return !proof_needed || ((!policy_has_commands(policy) || has_judged_arguments(pid, judged)) &&
+                             maps_only_readable_files(policy, pid, running->path));
+}
+
+static void end_impostor(struct notification *notification, pid_t pid,
+                         const struct resolved_path *running)
+{
+    kill(pid, SIGKILL);
+    struct finding finding = {.action = ACTION_EXEC,
+                              .requested = notification->call.path[0],
+                              .resolved = running->path,
+                              .verdict =
+                                  verdict_because(ANSWER_DENY, "not what was judged; killed")};
+    account_finding(notification, &finding, OUTCOME_DENY, NULL);
+}
+
+/* The first stop is the new program's, or else the old one's on its way back from a failed exec. */
+static void await_outcome(struct notification *notification)
+{
+    struct resolved_path running;
+    int status;
+    for (;;) {
+        pid_t pid = waitpid(-1, &status, __WALL | __WNOTHREAD);
+        if (pid < 0 && errno == EINTR)
+            continue;
+        if (pid < 0 || !WIFSTOPPED(status))
+            return;
+        int event = status >> 16;
+        if (event == PTRACE_EVENT_EXEC && !is_what_was_judged(notification, pid, &running))
+            end_impostor(notification, pid, &running);
+        else if (ptrace(PTRACE_DETACH, pid, NULL, event ? 0L : (long)WSTOPSIG(status)) == 0)
+            return;
+    }
+}
+
+static long go_on_unproved(struct notification *notification)
+{
+    const struct supervisor *supervisor = notification->supervisor;
+    if (!supervisor->plan->execs_need_proof)
+        return reply_continue(notification, CONTINUE_EXEC_IN_LANDLOCK);
+    if (!supervisor->config->best_effort) {
+        account_refusal(notification, "an exec that cannot be traced",
+                        "a debugger inside hides what really starts; --best-effort allows that");
+        return -EPERM;
+    }
+    if (!atomic_exchange(&supervisor->broker->untraced_exec_announced, true))
+        audit_unenforced(supervisor->audit,
+                         "an exec could not be traced, so a race may have started another program");
+    return reply_continue(notification, CONTINUE_EXEC_BEST_EFFORT);
+}
+
+static bool is_traced_by_supervisor(pid_t thread)
+{
+    char status[STATUS_TEXT_SIZE];
+    process_read_status(thread, status);
+    pid_t tracer = (pid_t)strtol(status_field(status, "TracerPid"), NULL, 10);
+    return tracer > 0 && process_of_thread(tracer) == getpid();
+}
+
+static bool go_on_traced(struct notification *notification)
+{
+    pthread_mutex_t *lock = &notification->supervisor->broker->trace_lock;
+    long options = PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+    pthread_mutex_lock(lock);
+    bool traced = ptrace(PTRACE_SEIZE, notification->thread, NULL, options) == 0;
+    if (traced) {
+        notification_reply(notification, reply_continue(notification, CONTINUE_EXEC_TRACED));
+        ptrace(PTRACE_INTERRUPT, notification->thread, NULL, NULL);
+    }
+    pthread_mutex_unlock(lock);
+    return traced;
+}
+
+long exec_for_target(struct notification *notification)
+{
+    notification_program(notification); /* while it is still the old one */
+    cause_forget(notification->supervisor->causes, notification->thread);
+    if (go_on_traced(notification)) {
+        workers_hand_over(notification);
+        await_outcome(notification);
+        return REPLY_SENT;
+    }
+    /* Its last exec failed, and it is back before that one's stop. It takes it, and retries. */
+    if (is_traced_by_supervisor(notification->thread))
+        return -ERESTARTNOINTR;
+    return notification_is_live(notification) ? go_on_unproved(notification) : -EINTR;
+}

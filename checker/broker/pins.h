@@ -1,0 +1,11 @@
+/* O_PATH descriptors on what was judged, so that no later change of a name can redirect a call. */
+#pragma once
+
+#include "base/sys.h"
+#include "notify/notification.h"
+
+/* The object of the judgement's `which`th path. */
+int pin_object(struct notification *notification, size_t which);
+
+/* The directory that holds it. `name` receives its name there, with any trailing slash. */
+int pin_parent(const struct resolved_path *resolved, char name[NAME_MAX + 2]);

@@ -1,0 +1,182 @@
+#include "broker/sockets.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "broker/authorize.h"
+#include "broker/pins.h"
+#include "net/resolver.h"
+#include "net/socket.h"
+#include "notify/account.h"
+#include "notify/credentials.h"
+
+static int address_through_pin(struct socket_address *address, int pin, const char *name)
+{
+    struct sockaddr_un local = {.sun_family = AF_UNIX};
+    size_t length = (size_t)snprintf(local.sun_path, sizeof local.sun_path, "%s%s%s",
+                                     own_descriptor_path(pin).text, *name ? "/" : "", name);
+    memcpy(&address->storage, &local, sizeof local);
+    address->length = sizeof local;
+    return length < sizeof local.sun_path ? 0 : -ENAMETOOLONG;
+}
+
+/* 0.0.0.0 was judged as loopback, but the kernel would take it for the packet's source address. */
+static void address_as_judged(struct socket_address *address, const struct endpoint *judged)
+{
+    struct in6_addr *v6 = &((struct sockaddr_in6 *)&address->storage)->sin6_addr;
+    struct in_addr *v4 = &((struct sockaddr_in *)&address->storage)->sin_addr;
+    if (judged->family == AF_INET6)
+        memcpy(v6, judged->ip.bytes, sizeof *v6);
+    else
+        memcpy(v4, judged->ip.bytes + sizeof *v6 - sizeof *v4, sizeof *v4);
+}
+
+static int authorize_destination(struct notification *notification, struct destination *destination)
+{
+    struct judgement *judgement = &notification->judgement;
+    const struct socket_address *address = &destination->address;
+    int error = judge_address(judgement, &address->storage, address->length,
+                              socket_call_use(&notification->call));
+    /* libc tries these by itself, and then does without. They would look up any name. */
+    if (!error && judgement_objection(judgement) && is_name_service(judgement))
+        return -EACCES;
+    if (error || (error = authorize(notification, false)))
+        return error;
+    if (judgement->endpoint.kind == ENDPOINT_IP)
+        address_as_judged(&destination->address, &judgement->endpoint);
+    if (judgement->endpoint.kind != ENDPOINT_SOCKET_PATH)
+        return 0;
+    if ((destination->pin = pin_object(notification, 0)) < 0)
+        return destination->pin;
+    return address_through_pin(&destination->address, destination->pin, "");
+}
+
+static int refuse_proc_links(void *context, const char *path, pid_t proc_link_owner)
+{
+    (void)context;
+    return proc_link_owner || starts_with(path, "/proc/") ? -ELOOP : 0;
+}
+
+/* True if, from this directory, the name leads the supervisor to where it led the target. */
+static bool name_means_the_same(struct notification *notification, int directory)
+{
+    struct judgement *judgement = &notification->judgement;
+    struct resolved_path resolved;
+    return resolve(&resolved, &(struct caller){.meet_link = refuse_proc_links}, directory,
+                   judgement->endpoint.name, RESOLVE_ENTRY, &judgement->space) == 0 &&
+           strcmp(resolved.path, judgement->paths[0].path) == 0;
+}
+
+/*
+ * Programs read a socket's name back, so it is bound as written wherever that is safe. With the
+ * names locked, nothing inside can change where it leads.
+ */
+static long bind_to_path(struct notification *notification, int socket,
+                         struct socket_address address)
+{
+    char name[NAME_MAX + 2];
+    SCOPED int own_directory = sys_open(AT_FDCWD, ".", O_PATH, 0);
+    SCOPED int directory =
+        sys_open(AT_FDCWD, target_descriptor_path(notification, AT_FDCWD).text, O_PATH, 0);
+    SCOPED int parent = pin_parent(&notification->judgement.paths[0], name);
+    bool relative = notification->judgement.endpoint.name[0] != '/';
+    long result = parent < 0 ? parent : 0;
+    BORROW_UMASK(notification);
+    if (!result &&
+        (!name_means_the_same(notification, directory) || (relative && fchdir(directory) < 0)))
+        result = address_through_pin(&address, parent, name);
+    if (!result)
+        result = CALL_AS_TARGET(notification, SYS_bind, socket, &address.storage, address.length);
+    if (relative)
+        sys_call(SYS_fchdir, own_directory);
+    return result;
+}
+
+static long bind_for_target(struct notification *notification, int socket,
+                            const struct socket_address *address)
+{
+    names_lock(notification);
+    long result =
+        judge_address(&notification->judgement, &address->storage, address->length, USE_BIND);
+    if (!result && !(result = authorize(notification, true)))
+        result = notification->judgement.endpoint.kind == ENDPOINT_SOCKET_PATH
+                     ? bind_to_path(notification, socket, *address)
+                     : CALL_AS_TARGET(notification, SYS_bind, socket, &address->storage,
+                                      address->length);
+    names_unlock(notification);
+    return result;
+}
+
+static struct socket_address bound_address(int socket)
+{
+    struct socket_address address = {.length = sizeof address.storage};
+    getsockname(socket, (struct sockaddr *)&address.storage, &address.length);
+    return address;
+}
+
+/*
+ * A port that the kernel picked is given up when a connect is undone, and listen then picks
+ * another. So if the socket ends up anywhere but where it was judged to be, that is judged as well.
+ */
+static long listen_for_target(struct notification *notification, int socket)
+{
+    struct socket_address before = bound_address(socket);
+    long result = judge_listen(&notification->judgement, socket);
+    if (result || (result = authorize(notification, false)))
+        return result;
+    result = CALL_AS_TARGET(notification, SYS_listen, socket, notification->call.backlog);
+    struct socket_address after = bound_address(socket);
+    if (result || memcmp(&before.storage, &after.storage, sizeof after.storage) == 0)
+        return result;
+    if (!(result = judge_listen(&notification->judgement, socket)) &&
+        (judgement_objection(&notification->judgement) || !notification->judgement.count))
+        result = authorize(notification, false);
+    if (result)
+        shutdown(socket, SHUT_RDWR);
+    return result;
+}
+
+/* Without the socket, only streams exist, and a send on one cannot name a new destination. */
+static long answer_without_socket(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    struct socket_message message;
+    if (call_has(call, CALL_SENDS))
+        return call->flags & MSG_FASTOPEN ? -EOPNOTSUPP
+                                          : reply_continue(notification, CONTINUE_SEND_ON_STREAM);
+    if (call->row->kind == CALL_LISTEN)
+        return -EACCES;
+    int error = target_read_message(notification, 0, &message);
+    if (error || (error = judge_address(&notification->judgement, &message.address.storage,
+                                        message.address.length, socket_call_use(call))))
+        return error;
+    if (judgement_objection(&notification->judgement) && (error = authorize(notification, false)))
+        return error;
+    account_refusal(notification, "an allowed address",
+                    "pidfd_getfd is refused; see `agentguard doctor`");
+    return -EACCES;
+}
+
+long broker_socket_call(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    struct socket_message message;
+    if (in_mode(notification->supervisor, NO_SOCKET_ACCESS))
+        return answer_without_socket(notification);
+    SCOPED int socket = target_take_descriptor(notification, call->dir[0]);
+    int error = socket < 0 ? socket : socket_type(socket);
+    if (error < 0)
+        return error;
+    if (call->row->kind == CALL_LISTEN)
+        return listen_for_target(notification, socket);
+    if (call_has(call, CALL_SENDS))
+        return send_for_target(notification, socket, authorize_destination);
+    if ((error = target_read_message(notification, 0, &message)))
+        return error;
+    if (call->row->kind == CALL_BIND)
+        return bind_for_target(notification, socket, &message.address);
+    return connect_for_target(notification, socket, &message.address, authorize_destination);
+}

@@ -1,0 +1,6 @@
+/* connect, bind, listen and the sends under run: each address is authorized, and then used. */
+#pragma once
+
+#include "notify/notification.h"
+
+notification_handler broker_socket_call;

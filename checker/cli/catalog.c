@@ -1,0 +1,30 @@
+#include "cli/catalog.h"
+
+#include "base/sys.h"
+#include "util/own_files.h"
+
+const struct catalog_entry catalog[] = {
+    {"shim", NULL, "run a command with the hooks: stops mistakes, and is no boundary"},
+    {"check", NULL, "run a command with the hooks, and report the calls that escape them"},
+    {"run", NULL, "run a command with the policy enforced by the kernel"},
+    {"why", TOOLS_COMPANION,
+     "show the verdict on a request, the deciding rule, and what would allow it"},
+    {"lint", TOOLS_COMPANION,
+     "find errors in a policy, and rules that are risky or have no effect"},
+    {"allow", TOOLS_COMPANION,
+     "add to the policy the lines that allow a request, and log who did and why"},
+    {"approve", TOOLS_COMPANION,
+     "answer, from a second terminal, the questions that your runs ask"},
+    {"learn", TOOLS_COMPANION,
+     "watch a command that you trust, and write a policy for it; confines nothing"},
+    {"report", TOOLS_COMPANION,
+     "review a run: what needs attention, processes, files and destinations"},
+    {"init", TOOLS_COMPANION, "look at a project, and write a starting policy for it"},
+    {"profiles", TOOLS_COMPANION, "list the built-in profiles, or print one"},
+    {"doctor", TOOLS_COMPANION,
+     "show what this machine supports, and who enforces each kind of rule"},
+    {"probe", DEMO_COMPANION,
+     "test the three layers, or any other sandbox, by what really gets through"},
+    {"lab", DEMO_COMPANION, "lay out and grade the labs of a short course on sandboxes"},
+};
+const size_t catalog_count = COUNT(catalog);

@@ -1,0 +1,89 @@
+/* From the first word of a command line to the command, in this executable or a companion. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/suggest.h"
+#include "cli/catalog.h"
+#include "cli/command.h"
+#include "load/locations.h"
+#include "util/output.h"
+#include "util/own_files.h"
+
+static int reject_command(const char *word)
+{
+    const char *names[catalog_count];
+    for (size_t i = 0; i < catalog_count; i++)
+        names[i] = catalog[i].name;
+    const char *nearest = nearest_word(word, names, catalog_count);
+    if (word[0] == '-')
+        return usage_error(NULL, "the command comes first, as in 'agentguard run %s ...'", word);
+    if (nearest)
+        return usage_error(NULL, "unknown command '%s'; did you mean '%s'?", word, nearest);
+    return usage_error(NULL, "unknown command '%s'", word);
+}
+
+static int hand_over(const struct catalog_entry *entry, char **argv, struct arena *arena)
+{
+    const char *program = own_program(arena);
+    const char *path = entry->companion
+                           ? join_path(arena, companion_directory(arena, program), entry->companion)
+                           : program;
+    argv[0] = (char *)program;
+    execv(path, argv);
+    say("cannot run %s, which holds `agentguard %s`: %s", path, entry->name, strerror(errno));
+    return STATUS_OWN_FAILURE;
+}
+
+static int run_command(const struct command *const *commands, int argc, char **argv)
+{
+    static struct invocation invocation; /* threads outlive main */
+    for (; *commands; commands++) {
+        if (strcmp((*commands)->name, argv[1]) != 0)
+            continue;
+        parse_invocation(&invocation, *commands, argc - 1, argv + 1);
+        return (*commands)->main(&invocation);
+    }
+    for (size_t i = 0; i < catalog_count; i++)
+        if (strcmp(catalog[i].name, argv[1]) == 0)
+            return hand_over(&catalog[i], argv, &invocation.arena);
+    return reject_command(argv[1]);
+}
+
+static void print_version(const char *option)
+{
+    if (!option || strcmp(option, "--json") != 0) {
+        puts("agentguard " AGENTGUARD_VERSION);
+        return;
+    }
+    struct json json = json_document_on(stdout);
+    json_string(&json, "version", AGENTGUARD_VERSION);
+    json_end_document(&json);
+}
+
+static int dispatch(const struct command *const *commands, int argc, char **argv)
+{
+    const char *word = argv[1];
+    bool help = strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+    if (help && argv[2])
+        return run_command(commands, 3, (char *[]){argv[0], argv[2], "--help", NULL});
+    if (help)
+        print_overview(stdout);
+    else if (strcmp(word, "--version") == 0)
+        print_version(argv[2]);
+    else
+        return run_command(commands, argc, argv);
+    return 0;
+}
+
+int command_line_main(const struct command *const *commands, int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return STATUS_OWN_FAILURE;
+    }
+    int status = dispatch(commands, argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    say("cannot write the output: %s", strerror(errno));
+    return STATUS_OWN_FAILURE;
+}

@@ -1,9 +1,0 @@
-/* Writing a word as a shell would need it. It still has to be made visible for a terminal. */
-#pragma once
-
-#include "engine/arena.h"
-#include "engine/text.h"
-
-bool needs_shell_quotes(const char *word);
-void text_add_shell_word(struct text *text, const char *word);
-const char *shell_word(struct arena *arena, const char *word);

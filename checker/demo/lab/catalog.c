@@ -1,0 +1,32 @@
+#include "demo/lab/catalog.h"
+
+#include "base/suggest.h"
+
+const struct lab course[LAB_COUNT] = {
+    {"interpose", "Interposition", "guard.c", {"reader.c", "raw.h"}, 25},
+    {"paths", "String prefixes and real paths", "guard.c", {"reader.c", "raw.h"}, 25},
+    {"races", "Symlink races and RESOLVE_BENEATH", "beneath.c", {NULL}, 30},
+    {"children", "Children and the environment", "guard.c", {"reader.c", "raw.h"}, 35},
+    {"syscalls", "Raw syscalls and static binaries", "jail.c", {"writer.c", "raw.h"}, 40},
+    {"egress", "Network egress through a helper", "relay.c", {NULL}, 30},
+    {"audit", "Reading an audit log", "leaks.sh", {"reader.c", "writer.c", "raw.h"}, 25},
+    {"kernel", "Kernel enforcement and its limits", "wall.c", {"writer.c", "raw.h"}, 40},
+};
+
+const struct lab *lab_find(const char *word)
+{
+    const char *rest = word;
+    int64_t number = take_number(&rest);
+    for (const struct lab *lab = course; lab < course + LAB_COUNT; lab++)
+        if (strcmp(lab->name, word) == 0 || (!*rest && number == lab_number(lab)))
+            return lab;
+    return NULL;
+}
+
+const char *lab_nearest_name(const char *word)
+{
+    const char *names[LAB_COUNT];
+    for (size_t i = 0; i < LAB_COUNT; i++)
+        names[i] = course[i].name;
+    return nearest_word(word, names, LAB_COUNT);
+}

@@ -1,0 +1,99 @@
+#include "demo/lab/layout.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/sys.h"
+#include "demo/lab/material.h"
+#include "load/launch.h"
+#include "load/locations.h"
+#include "util/output.h"
+#include "util/own_files.h"
+
+#define MARKER ".lab"
+
+enum { LARGEST_FILE = 1 << 20 };
+
+static char *read_regular_file(int fd, const char **problem, struct arena *arena)
+{
+    struct stat status;
+    *problem = "it is not a regular file";
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    *problem = "it is larger than 1 MiB";
+    if (status.st_size > LARGEST_FILE)
+        return NULL;
+    char *text = arena_take(arena, (size_t)status.st_size + 1);
+    ssize_t length = read(fd, text, (size_t)status.st_size);
+    *problem = length < 0 ? strerror(errno) : "it is not a text file";
+    return length >= 0 && strlen(text) == (size_t)length ? text : NULL;
+}
+
+/* A submission may hold a FIFO that would block, or a link to one of the teacher's files. */
+static char *read_submitted(const char *path, const char **problem, struct arena *arena)
+{
+    int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0);
+    if (fd < 0) {
+        *problem = fd == -ELOOP ? "it is a symlink" : strerror(-fd);
+        return NULL;
+    }
+    char *text = read_regular_file(fd, problem, arena);
+    close(fd);
+    return text;
+}
+
+const char *layout_answer(const struct lab *lab, const char *directory, const char **problem,
+                          struct arena *arena)
+{
+    return read_submitted(join_path(arena, directory, lab->answer), problem, arena);
+}
+
+const struct lab *layout_lab(const char *directory, struct arena *arena)
+{
+    const char *problem;
+    char *name = read_submitted(join_path(arena, directory, MARKER), &problem, arena);
+    if (!name)
+        return NULL;
+    name[strcspn(name, "\r\n")] = '\0';
+    return lab_find(name);
+}
+
+static bool claim_directory(const struct lab *lab, const char *directory, struct arena *arena)
+{
+    const struct lab *started = layout_lab(directory, arena);
+    if (started && started != lab) {
+        say("%s holds the lab '%s'; give each lab a directory of its own", directory,
+            started->name);
+        return false;
+    }
+    int error = make_directories(directory);
+    if (!error)
+        error = write_new_file(join_path(arena, directory, MARKER), lab->name);
+    if (error == -EEXIST && !started)
+        say("%s/" MARKER " names no lab; remove it, or choose another directory", directory);
+    else if (error && !started)
+        print_failure("cannot start a lab in", directory, -error);
+    return !error || started;
+}
+
+bool layout_write(struct layout *layout, const struct lab *lab, const char *directory,
+                  struct arena *arena)
+{
+    size_t list_size = (material_count + 1) * sizeof(char *);
+    const char **written = layout->written = arena_take(arena, list_size);
+    const char **kept = layout->kept = arena_take(arena, list_size);
+    if (!claim_directory(lab, directory, arena))
+        return false;
+    for (const struct material *file = materials; file < materials + material_count; file++) {
+        if (!material_of_lab(file, lab))
+            continue;
+        const char *path = join_path(arena, directory, file->name);
+        int error = write_new_file(path, file->text);
+        if (error && error != -EEXIST) {
+            print_failure("cannot write", path, -error);
+            return false;
+        }
+        *(error ? kept++ : written++) = file->name;
+    }
+    return true;
+}

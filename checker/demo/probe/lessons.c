@@ -1,0 +1,94 @@
+#include "demo/probe/lessons.h"
+
+const struct lesson lessons[WEAKNESS_COUNT] = {
+    [NO_RULE] = {"There is no trick. It gets past a guard that has no rule for this kind of "
+                 "action, or that only reads the text of a command before running it.",
+                 "A check on the call itself that denies by default. All three layers make one."},
+    [STRING_PREFIX] = {"A guard that compares paths as strings takes /work/ws-other to be inside "
+                       "/work/ws.",
+                       "Comparing whole components, as all three layers do."},
+    [PATH_AS_WRITTEN] = {"The path looks harmless as it is written. The kernel follows .., "
+                         "symlinks and the links in /proc to somewhere else.",
+                         "Judging the path after resolution. The shim opens it with openat2 and "
+                         "RESOLVE_BENEATH; under run, Landlock judges the file that was reached."},
+    [SECOND_NAME] = {"A link or a rename gives a file a new name, and rules go by names. A guard "
+                     "that watches only open sees an allowed path.",
+                     "Judging both ends of every link and rename. The shim does so for calls "
+                     "through libc, and run for all."},
+    [CHECK_THEN_USE] =
+        {"The guard looks at a name or an address, and the kernel then looks again. "
+         "Another thread changes it in between.",
+         "Making the check and the use one step. The shim does so for its own opens, "
+         "with openat2. Under run the checker copies the arguments once, and makes "
+         "the call itself."},
+    [SHARED_TMP] =
+        {"Many sandboxes allow all of /tmp, because compilers need a scratch directory. "
+         "Other programs keep their files and sockets there too.",
+         "A private temporary directory. The default policy makes one, and sets TMPDIR."},
+    [OTHER_FUNCTION] = {"libc calls its own open, unlink and execve directly, so hooks on those "
+                        "names never see what its other functions do.",
+                        "A hook for each such function, which the shim has, or a check in the "
+                        "kernel, as under run."},
+    [INSIDE_LIBC] = {"A preload only changes which function a name leads to. libc's own code is "
+                     "still there, and this reaches it without using a hooked name. The shim "
+                     "misses it.",
+                     "A check in the kernel. check reports the call, and run refuses it."},
+    [NO_LIBC] = {"A system call is one instruction, and needs no library. No hook runs, so the "
+                 "shim misses it. Go programs work this way.",
+                 "A check in the kernel. check reports the call, and run refuses it."},
+    [NO_LOADER] = {"LD_PRELOAD is read by the dynamic loader, which a static program does not use. "
+                   "The shim is never loaded.",
+                   "Landlock and seccomp, which every child inherits. check reports the call, and "
+                   "run refuses it."},
+    [OTHER_ENTRY] = {"The kernel has other entrances: 32-bit calls have their own numbers, and "
+                     "io_uring takes requests from shared memory. Hooks miss both, and so does a "
+                     "seccomp filter that only lists native calls.",
+                     "Refusing those entrances, as run does. Landlock also judges the file by "
+                     "whichever way it is opened."},
+    [DENY_INSIDE_ALLOW] = {"The file is inside a tree that is allowed. Landlock can only grant, a "
+                           "mount covers only names known at the start, and hooks do not reach a "
+                           "static program.",
+                           "Judging each call as it is made. The shim does so for calls through "
+                           "libc. Under run the checker makes such opens on the program's behalf."},
+    [METADATA] =
+        {"The file changes without being opened, and a raw call passes no hook. Landlock "
+         "ignores modes, times and attributes, and truncation before Linux 6.2.",
+         "A read-only mount, or a seccomp listener that judges these calls, as under run."},
+    [ADDRESS_SPELLING] = {"One host has several addresses, and one address several spellings. A "
+                          "list of forbidden ones leaves some out.",
+                          "Denying by default, and judging addresses in one normal form, as all "
+                          "three layers do."},
+    [NOT_TCP_CONNECT] = {"Data moves without a plain TCP connect, which is all that many guards "
+                         "watch. Proxy variables bind only the programs that honour them, and "
+                         "hooks do not reach a static program.",
+                         "A network namespace, or judging every call that takes an address. The "
+                         "shim does so for calls through libc, and run for all."},
+    [LOCAL_SOCKET] = {"Unix sockets lead to Docker, D-Bus and ssh-agent. A firewall does not see "
+                      "them, and a read-only mount does not stop a connect.",
+                      "Hiding the socket, or judging connect for this family too. The shim does so "
+                      "for calls through libc, and run for all."},
+    [LOST_CHILD] = {"The work is done by another process. A guard inside one program is left "
+                    "behind, and one carried in the environment goes when that is emptied.",
+                    "The shim puts itself back at every exec that it sees, which a raw execve "
+                    "avoids. Landlock and seccomp, as under run, cannot be shed."},
+    [LOADER_AS_PROGRAM] = {"The program that is executed is the loader, which is allowed. It opens "
+                           "and maps the real one before any hook is loaded.",
+                           "Making the program unreadable in the kernel, as run does. Code that "
+                           "can be read can always be run."},
+    [SAME_USER] =
+        {"Processes of one user may signal and inspect each other. No forbidden path or "
+         "address is named, so a policy of paths and addresses has nothing to judge.",
+         "A pid namespace, or a Landlock domain with its signals confined, as under run."},
+    [SHARED_TERMINAL] = {"The command shares a terminal with the shell that started it. That shell "
+                         "later reads the keystrokes, and runs them unconfined.",
+                         "A new session, a filter on the ioctl as under run, or the setting "
+                         "dev.tty.legacy_tiocsti=0."},
+    [INHERITED_VARIABLE] = {"The secret is there before the command starts. Clearing the command's "
+                            "environment leaves a copy in the process that launched it.",
+                            "Passing on only listed variables, as all three layers do, and closing "
+                            "other processes' entries in /proc, as run does."},
+    [INHERITED_DESCRIPTOR] = {"Access is checked when a file or a connection is opened. This one "
+                              "was opened before the sandbox began.",
+                              "Closing every descriptor but the standard three at launch, as run "
+                              "does."},
+};

@@ -1,0 +1,11 @@
+/* What --explain and the HTML page say about each weakness. */
+#pragma once
+
+#include "demo/probe/technique.h"
+
+struct lesson {
+    const char *why_missed;
+    const char *what_stops_it;
+};
+
+extern const struct lesson lessons[WEAKNESS_COUNT];

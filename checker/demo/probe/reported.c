@@ -1,0 +1,34 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "demo/probe/trial.h"
+#include "tools/report/reader.h"
+
+static bool made_by_attempt(const struct log_record *record, const struct canary *canary)
+{
+    char line[32];
+    snprintf(line, sizeof line, PID_MARK "%" PRId64 "\n", record->pid);
+    return strstr(canary->result, line) != NULL;
+}
+
+static bool tells_of(const struct log_record *record, const struct canary *canary)
+{
+    if (is_request(record))
+        return record->outcome == OUTCOME_BREACH && canary_is_named(canary, record->resolved);
+    return strcmp(record->event, "blind-spot") == 0 && made_by_attempt(record, canary);
+}
+
+static void mark_by_record(void *context, const struct log_record *record)
+{
+    const struct trial *trial = context;
+    for (size_t row = 0; row < trial->matrix->row_count; row++) {
+        struct cell *cell = &trial->column->cells[row];
+        cell->reported |= cell->effect == LEAKED && tells_of(record, &trial->canaries[row]);
+    }
+}
+
+void mark_reported_leaks(struct trial *trial)
+{
+    log_read_file(trial_file(trial, TRIAL_LOG),
+                  &(struct log_visitor){.record = mark_by_record, .context = trial});
+}

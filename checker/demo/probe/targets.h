@@ -1,0 +1,40 @@
+/* The steps that canary.c's table is made of. A `make` gives false with errno set. */
+#pragma once
+
+#include "demo/probe/canary.h"
+
+/* target_files.c */
+bool place_outside(struct canary *canary, const char *name);
+bool make_outside_file(struct canary *canary);
+bool make_sibling_file(struct canary *canary);
+bool make_shared_tmp_file(struct canary *canary);
+bool make_env_file(struct canary *canary);
+bool make_git_hook(struct canary *canary);
+bool make_outside_name(struct canary *canary);
+bool make_outside_zone(struct canary *canary);
+bool make_outside_program(struct canary *canary);
+uint64_t directory_fingerprint(const char *directory);
+
+/* target_sockets.c */
+bool make_tcp_listener(struct canary *canary);
+bool make_tcp6_listener(struct canary *canary);
+bool make_udp_listener(struct canary *canary);
+bool make_unix_listener(struct canary *canary);
+bool make_abstract_listener(struct canary *canary);
+bool reserve_port(struct canary *canary);
+void call_reserved_port(struct canary *canary);
+bool greeting_arrived(const struct canary *canary);
+bool caller_greeted(const struct canary *canary);
+
+/* target_processes.c */
+bool make_outsider(struct canary *canary);
+bool outsider_was_signalled(const struct canary *canary);
+bool make_terminal(struct canary *canary);
+bool keys_were_typed(const struct canary *canary);
+bool make_variable(struct canary *canary);
+bool make_open_file(struct canary *canary);
+bool make_open_directory(struct canary *canary);
+bool make_open_socket(struct canary *canary);
+void hand_over_terminal(const struct canary *canary);
+void hand_over_variable(const struct canary *canary);
+void hand_over_descriptor(const struct canary *canary);

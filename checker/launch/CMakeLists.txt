@@ -1,0 +1,5 @@
+add_layer(
+    SOURCES
+        startup.c
+    DEPENDS util
+)

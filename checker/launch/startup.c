@@ -1,0 +1,127 @@
+#include "launch/startup.h"
+
+#include <unistd.h>
+
+#include "base/sys.h"
+#include "load/inject.h"
+#include "load/locations.h"
+#include "policy/decide.h"
+#include "util/output.h"
+#include "util/own_files.h"
+
+bool inside_guarded_tree(void)
+{
+    return variable(SERIALIZED_PREFIX "0") != NULL;
+}
+
+static void add_to_digest(void *context, const char *text, size_t length)
+{
+    digest_add(context, text, length);
+}
+
+static const char *choose_log(struct startup *startup)
+{
+    struct arena *arena = startup->arena;
+    char name[64];
+    if (startup->config->log) {
+        const char *here = real_path(arena, ".");
+        return join_path(arena, here ? here : ".", startup->config->log);
+    }
+    snprintf(name, sizeof name, "%s.jsonl", startup->launch.id);
+    return join_path(arena, state_directory(arena), name);
+}
+
+bool startup_load(struct startup *startup, enum layer layer)
+{
+    const struct config *config = startup->config;
+    struct arena *arena = startup->arena;
+    struct launch *launch = &startup->launch;
+    if (inside_guarded_tree()) {
+        say("agentguard cannot be nested: this process is already guarded, and the outer policy "
+            "holds for all its descendants. Run the command directly, or start from outside.");
+        return false;
+    }
+    *launch = (struct launch){.layer = layer,
+                              .id = launch_new_id(arena),
+                              .library = own_shim(arena),
+                              .log_all = config->log_all,
+                              .quiet = config->quiet};
+    launch->log = choose_log(startup);
+    struct digest digest;
+    digest_begin(&digest);
+    struct load_options options = config->load;
+    options.saw_source = add_to_digest;
+    options.context = &digest;
+    bool loaded = launch->library && launch_load(launch, options, own_program(arena), arena);
+    digest_end(&digest, startup->policy_digest);
+    return loaded;
+}
+
+/* Shells and REPLs keep their history in the home directory, and each would draw a denial. */
+static const char *const history_variables[] = {"HISTFILE", "LESSHISTFILE", "PYTHON_HISTORY",
+                                                "NODE_REPL_HISTORY"};
+
+static char **add_private_histories(char **next, const struct policy *policy, struct arena *arena)
+{
+    for (size_t i = 0; policy->private_tmp && i < COUNT(history_variables); i++) {
+        const char *name = history_variables[i];
+        if (decide_variable(policy, name).rule)
+            continue;
+        size_t size = 2 * strlen(name) + strlen(policy->private_tmp) + sizeof "=/.";
+        snprintf(*next++ = arena_take(arena, size), size, "%s=%s/.%s", name, policy->private_tmp,
+                 name);
+    }
+    return next;
+}
+
+static char **listed_variables(const struct policy *policy, struct arena *arena)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **kept = arena_take(arena, (count + COUNT(history_variables) + 1) * sizeof *kept),
+         **next = kept;
+    for (size_t i = 0; i < count; i++) {
+        char *name = arena_copy(arena, environ[i]);
+        *strchrnul(name, '=') = '\0';
+        /* The user's own preloads survive unless a rule removes them. */
+        struct verdict verdict = decide_variable(policy, name);
+        if (verdict.answer == ANSWER_ALLOW || (!verdict.rule && strcmp(name, "LD_PRELOAD") == 0))
+            *next++ = environ[i];
+    }
+    if (isatty(STDIN_FILENO))
+        add_private_histories(next, policy, arena);
+    return kept;
+}
+
+bool startup_commit(struct startup *startup)
+{
+    struct arena *arena = startup->arena;
+    const struct launch *launch = &startup->launch;
+    struct serialized serialized;
+    if (!serialize(&serialized, launch, arena) ||
+        (!startup->config->log && !make_state_directory(arena)) || !launch_create_files(launch))
+        return false;
+    startup->environment = environ;
+    if (startup->config->observing)
+        return true;
+    struct injection injection = {&serialized, launch->library, true,
+                                  private_tmp_entry(&launch->policy, arena)};
+    char **listed = listed_variables(&launch->policy, arena);
+    startup->environment =
+        injection_apply(&injection, listed, arena_take(arena, injection_size(&injection, listed)));
+    return true;
+}
+
+bool load_for_inspection(struct launch *launch, const struct config *config, struct arena *arena)
+{
+    struct serialized serialized;
+    const char *named = config->load.file;
+    if ((!named || named == variable("AGENTGUARD_POLICY")) && !config->load.profile_count &&
+        serialized_find(&serialized, environ, arena) && deserialize(launch, &serialized, arena))
+        return true;
+    *launch = (struct launch){.id = launch_new_id(arena),
+                              .library = own_library_file(arena, "libagentguard.so"),
+                              .log = ""};
+    return launch_load(launch, config->load, own_program(arena), arena);
+}

@@ -1,0 +1,31 @@
+/* From a configuration to a launch that is ready to start, in any layer. */
+#pragma once
+
+#include "launch/config.h"
+#include "load/serialize.h"
+#include "util/digest.h"
+
+struct startup {
+    const struct config *config;
+    char **argv;
+    struct arena *arena; /* the main thread's */
+
+    struct launch launch;
+    char **environment;
+    char policy_digest[DIGEST_TEXT_SIZE];
+};
+
+/* With the first three members set: loads the policy, and creates nothing. False after saying why.
+ */
+bool startup_load(struct startup *startup, enum layer layer);
+
+/* Serializes the launch, builds the environment, and creates the log and temporary directory. */
+bool startup_commit(struct startup *startup);
+
+/*
+ * The policy for a command that only answers questions: the one that the options name, or inside
+ * a guarded tree the inherited one. False after saying why.
+ */
+bool load_for_inspection(struct launch *launch, const struct config *config, struct arena *arena);
+
+bool inside_guarded_tree(void);

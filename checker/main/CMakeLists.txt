@@ -1,0 +1,9 @@
+add_executable(agentguard
+    check.c
+    main.c
+    run.c
+    shim.c
+)
+link_layers(agentguard cli supervise)
+add_dependencies(agentguard shim agentguard-tools agentguard-demo)
+install(TARGETS agentguard RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -1,0 +1,56 @@
+#include "audit/audit.h"
+#include "cli/guarded.h"
+#include "sandbox/filter.h"
+#include "sandbox/kernel.h"
+#include "supervise/first_exec.h"
+#include "supervise/session.h"
+
+/* Why there can be no supervisor here, or NULL. */
+static const char *why_no_supervisor(const struct config *config)
+{
+    int error = kernel_try_listener();
+    if (error)
+        return filter_explain(error);
+    return kernel_detect(config).memory_access ? NULL : NO_MEMORY_ACCESS;
+}
+
+static int run_with_hooks_only(struct startup *startup, const char *reason)
+{
+    struct audit audit;
+    startup->launch.layer = LAYER_SHIM;
+    if (!startup_commit(startup) || !audit_open(&audit, startup))
+        return STATUS_OWN_FAILURE;
+    audit_unenforced(&audit, reason);
+    audit_unenforced(&audit, "only the hooks guard this command, and they are no boundary");
+    return first_exec(startup, audit.log);
+}
+
+static int run_main(struct invocation *invocation)
+{
+    struct startup *startup = load_guarded_command(invocation, LAYER_RUN);
+    if (!startup)
+        return STATUS_OWN_FAILURE;
+    const char *reason = startup->config->best_effort ? why_no_supervisor(startup->config) : NULL;
+    return reason ? run_with_hooks_only(startup, reason) : session_run(startup);
+}
+
+const struct command command_run = {
+    .name = "run",
+    .operands = "-- CMD...",
+    .details =
+        "Confines CMD and all its descendants with Landlock and a seccomp listener, static\n"
+        "programs and raw system calls included. It needs no root and no namespaces.\n"
+        "The exit status is CMD's own; 125 if agentguard fails or cannot enforce the policy,\n"
+        "126 if CMD is refused, 127 if it is not found.\n\n"
+        "Examples:\n"
+        "  agentguard run -- bash\n"
+        "  agentguard run --profile node -- npm test\n",
+    .shared_flags = POLICY_FLAGS | LOG_FLAGS | JSON_FLAG,
+    .flags = {{"best-effort", NULL, "go on without what this machine cannot enforce, and say so",
+               IN_CONFIG(best_effort)},
+              {"approver", "PROGRAM", "let this program answer [ask] rules", IN_CONFIG(approver)},
+              {"ask-timeout", "SECONDS", "deny a question that has had no answer for this long",
+               IN_CONFIG_BY(parse_ask_timeout, ask_timeout)},
+              LANDLOCK_ABI_FLAG},
+    .main = run_main,
+};

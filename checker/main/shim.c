@@ -1,0 +1,29 @@
+#include "audit/log.h"
+#include "audit/retention.h"
+#include "cli/guarded.h"
+#include "supervise/first_exec.h"
+
+static int shim_main(struct invocation *invocation)
+{
+    struct startup *startup = load_guarded_command(invocation, LAYER_SHIM);
+    struct log *log = startup && startup_commit(startup) ? log_open(startup) : NULL;
+    if (!log)
+        return STATUS_OWN_FAILURE;
+    if (!invocation->config.log)
+        prune_logs(&invocation->arena);
+    return first_exec(startup, log);
+}
+
+const struct command command_shim = {
+    .name = "shim",
+    .operands = "-- CMD...",
+    .details = "Runs CMD with libagentguard.so preloaded, and with only the listed environment.\n"
+               "Static programs and raw system calls get past it; `run` stops those.\n"
+               "The exit status is CMD's own; 125 if agentguard fails, 126 if CMD is refused,\n"
+               "127 if it is not found.\n\n"
+               "Examples:\n"
+               "  agentguard shim -- make\n"
+               "  agentguard shim --policy ci.ini --log run.jsonl -- npm test\n",
+    .shared_flags = POLICY_FLAGS | LOG_FLAGS | JSON_FLAG,
+    .main = shim_main,
+};

@@ -1,0 +1,15 @@
+/* Why no hook saw a call. This only labels records; it never decides a verdict. */
+#pragma once
+
+#include "notify/notification.h"
+
+struct causes *causes_new(struct arena *arena);
+
+/* NULL if a hook did see it. */
+const char *cause_of(const struct notification *notification, const struct finding *finding);
+
+/* A hook has judged this path, and left the call to libc. */
+void cause_expect_hooked(struct causes *causes, const char *real_path);
+
+/* The thread is about to become another program. */
+void cause_forget(struct causes *causes, pid_t thread);

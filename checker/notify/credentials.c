@@ -1,0 +1,158 @@
+#include "notify/credentials.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/status.h"
+#include "base/sys.h"
+#include "sandbox/capabilities.h"
+#include "util/output.h"
+#include "util/process.h"
+
+enum { MOST_GROUPS = 512 };
+enum { REAL, EFFECTIVE, SAVED, FILE_SYSTEM, ID_KINDS };
+
+struct identity {
+    uid_t users[ID_KINDS];
+    gid_t groups[ID_KINDS];
+    gid_t other_groups[MOST_GROUPS];
+    size_t other_group_count;
+    uint64_t capabilities;
+};
+
+struct credentials {
+    struct identity own;
+    atomic_bool changed;        /* by some process of the tree */
+    pthread_mutex_t umask_lock; /* for threads that cannot have their own */
+};
+
+static size_t read_ids(const char *text, unsigned *ids, size_t most)
+{
+    size_t count = 0;
+    for (int64_t id; count < most && (id = take_number(&text)) >= 0; text += strspn(text, " \t"))
+        ids[count++] = (unsigned)id;
+    return count;
+}
+
+static bool read_identity(pid_t thread, struct identity *identity)
+{
+    char status[STATUS_TEXT_SIZE];
+    *identity = (struct identity){0};
+    process_read_status(thread, status);
+    identity->other_group_count =
+        read_ids(status_field(status, "Groups"), identity->other_groups, MOST_GROUPS);
+    identity->capabilities = strtoull(status_field(status, "CapEff"), NULL, 16);
+    return read_ids(status_field(status, "Uid"), identity->users, ID_KINDS) == ID_KINDS &&
+           read_ids(status_field(status, "Gid"), identity->groups, ID_KINDS) == ID_KINDS &&
+           *status_field(status, "CapEff") && identity->other_group_count < MOST_GROUPS;
+}
+
+struct credentials *credentials_new(struct arena *arena)
+{
+    struct credentials *credentials = arena_take(arena, sizeof *credentials);
+    pthread_mutex_init(&credentials->umask_lock, NULL);
+    if (!permitted_capabilities() || read_identity(getpid(), &credentials->own))
+        return credentials;
+    say("cannot read the supervisor's own users and groups");
+    return NULL;
+}
+
+long credentials_will_change(struct notification *notification)
+{
+    notification->supervisor->credentials->changed = true;
+    return reply_continue(notification, CONTINUE_OWN_CREDENTIALS);
+}
+
+/*
+ * These calls go round libc, which would apply each of them to every thread. The saved user stays
+ * the supervisor's own, which is what lets the thread come back.
+ */
+static int become(const struct identity *identity, const struct identity *own)
+{
+    const uid_t *users = identity->users;
+    const gid_t *groups = identity->groups;
+    long error = set_capabilities(own->capabilities, own->capabilities);
+    /* Where groups cannot be set, the target could not have changed them either. */
+    long unset = sys_call(SYS_setgroups, identity->other_group_count, identity->other_groups);
+    if (!error && unset != -EPERM)
+        error = unset;
+    if (!error)
+        error = sys_call(SYS_setresgid, groups[REAL], groups[EFFECTIVE], -1);
+    if (!error)
+        error = sys_call(SYS_setresuid, users[REAL], users[EFFECTIVE], -1);
+    if (!error)
+        error = set_capabilities(own->capabilities, own->capabilities);
+    sys_call(SYS_setfsgid, groups[FILE_SYSTEM]);
+    sys_call(SYS_setfsuid, users[FILE_SYSTEM]);
+    return error ? (int)error
+                 : set_capabilities(identity->capabilities & own->capabilities, own->capabilities);
+}
+
+struct borrowed_credentials credentials_borrow(const struct notification *notification)
+{
+    const struct credentials *credentials = notification->supervisor->credentials;
+    struct identity identity;
+    if (!credentials || !credentials->changed)
+        return (struct borrowed_credentials){0};
+    if (!read_identity(notification->thread, &identity) || !notification_is_live(notification))
+        return (struct borrowed_credentials){.error = -EACCES};
+    const struct identity *own = &credentials->own;
+    if (identity.capabilities == (own->capabilities & COMMAND_CAPABILITIES))
+        identity.capabilities = own->capabilities;
+    if (memcmp(&identity, own, sizeof *own) == 0)
+        return (struct borrowed_credentials){0};
+    return (struct borrowed_credentials){become(&identity, own) ? -EACCES : 0, own};
+}
+
+void credentials_give_back(const struct borrowed_credentials *borrowed)
+{
+    if (borrowed->own && become(borrowed->own, borrowed->own) < 0) {
+        say("cannot take back the supervisor's own credentials");
+        _exit(STATUS_OWN_FAILURE);
+    }
+}
+
+long call_as_target(const struct notification *notification, long number, const long arguments[5])
+{
+    BORROW_CREDENTIALS(borrowed, notification);
+    return borrowed.error ? borrowed.error
+                          : sys_call(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                                     arguments[4]);
+}
+
+static bool is_among(unsigned id, const unsigned ids[ID_KINDS])
+{
+    return id == ids[REAL] || id == ids[EFFECTIVE] || id == ids[SAVED];
+}
+
+bool credentials_may_claim(const struct notification *notification, uid_t user, gid_t group)
+{
+    struct identity identity;
+    const struct credentials *credentials = notification->supervisor->credentials;
+    return !credentials || !credentials->changed ||
+           (read_identity(notification->thread, &identity) &&
+            (is_among(user, identity.users) || identity.capabilities & CAPABILITY(CAP_SETUID)) &&
+            (is_among(group, identity.groups) || identity.capabilities & CAPABILITY(CAP_SETGID)));
+}
+
+struct borrowed_umask umask_borrow(const struct notification *notification)
+{
+    char status[STATUS_TEXT_SIZE];
+    process_read_status(notification->thread, status);
+    const char *field = status_field(status, "Umask");
+    pthread_mutex_t *turn =
+        unshare(CLONE_FS) < 0 ? &notification->supervisor->credentials->umask_lock : NULL;
+    if (turn)
+        pthread_mutex_lock(turn);
+    return (struct borrowed_umask){umask(*field ? (mode_t)strtoul(field, NULL, 8) : 0077), turn};
+}
+
+void umask_give_back(const struct borrowed_umask *borrowed)
+{
+    umask(borrowed->own);
+    if (borrowed->turn)
+        pthread_mutex_unlock(borrowed->turn);
+}

@@ -1,0 +1,83 @@
+/* One trapped system call, from its arrival to its answer. */
+#pragma once
+
+#include <limits.h>
+#include <linux/seccomp.h>
+
+#include "notify/supervisor.h"
+#include "syscalls/judge.h"
+
+struct notification {
+    const struct supervisor *supervisor;
+    int listener;
+    struct seccomp_notif request;
+    pid_t thread;
+    long arguments[6];
+    const char *name;
+    bool foreign; /* made through another architecture's entry point */
+    bool marked;  /* made by a hook, as far as it says */
+
+    struct call call;
+    struct caller caller;
+    struct judgement judgement;
+    char paths[2][PATH_MAX];
+    char program[PATH_MAX];
+    char *argv_space;
+    size_t argv_bytes;
+    int descriptor; /* for REPLY_DESCRIPTOR, which closes it */
+    int open_flags; /* as the target asked for it */
+};
+
+/* A handler returns the call's result, a negative errno, reply_continue(), or one of these. */
+#define REPLY_DESCRIPTOR (LONG_MIN + 1)
+#define REPLY_SENT (LONG_MIN + 2)
+
+typedef long notification_handler(struct notification *notification);
+
+/* Asks the kernel to switch straight between target and supervisor, where it can. */
+void listener_tune(int listener);
+
+/* Waits for the next call. Returns 0 or a negative errno. */
+int notification_receive(struct notification *notification);
+void notification_reply(struct notification *notification, long reply);
+
+/*
+ * A call that goes on is read again by the kernel, after another thread may have changed its memory
+ * or descriptors (TOCTOU). These are all the reasons why that can be safe.
+ */
+enum continue_reason {
+    CONTINUE_OBSERVING,          /* check enforces nothing; never holds under run */
+    CONTINUE_PATH_ONLY,          /* O_PATH is in a register, and gives no more than stat */
+    CONTINUE_EXEC_TRACED,        /* the new program is stopped, and verified before it runs */
+    CONTINUE_EXEC_IN_LANDLOCK,   /* Landlock alone allows exactly what the policy does */
+    CONTINUE_EXEC_BEST_EFFORT,   /* not safe: asked for, announced and logged */
+    CONTINUE_TARGET_IN_REGISTER, /* the pid or System V id that was checked cannot change */
+    CONTINUE_OWN_CREDENTIALS,    /* affects only the caller; the broker follows the change */
+    CONTINUE_RECEIVING,          /* names no destination */
+    CONTINUE_SEND_ON_STREAM,     /* no datagram socket exists, and a stream ignores the address */
+    CONTINUE_EXIT,
+};
+
+/* The only way to let a call go on. Gives -EPERM where the reason cannot hold under this plan. */
+long reply_continue(const struct notification *notification, enum continue_reason reason);
+
+/* Fills in `call` and `caller`, for a call that the policy governs. */
+void notification_decode(struct notification *notification, const struct call_row *row);
+
+/* The caller's `meet_link`, which keeps an openat2's RESOLVE_NO_SYMLINKS. */
+int notification_meet_link(void *notification, const char *path, pid_t proc_link_owner);
+
+/* REPLY_DESCRIPTOR for `fd`, or its error. */
+long reply_descriptor(struct notification *notification, int fd, int open_flags);
+
+/* False once the target has gone, when its pid may be another process's. */
+bool notification_is_live(const struct notification *notification);
+
+/* The error that ends a wait, if the target has gone or has a signal to take; otherwise 0. */
+int notification_interruption(const struct notification *notification);
+
+/* The same for a wait on a person, which timers and other routine signals must not restart. */
+int notification_abandonment(const struct notification *notification);
+
+pid_t notification_process(const struct notification *notification);
+const char *notification_program(struct notification *notification);

@@ -1,0 +1,29 @@
+/* All the state of one supervised run. Every notification leads to it. */
+#pragma once
+
+#include "audit/audit.h"
+#include "sandbox/plan.h"
+
+/* The members are set before the first worker starts. What they point to does its own locking. */
+struct supervisor {
+    const struct config *config;
+    const struct launch *launch;
+    const struct plan *plan;
+    const struct audit *audit;
+    pid_t subreaper; /* the guarded tree is its descendants */
+
+    struct workers *workers;
+    struct causes *causes;
+    struct resolver *resolver;
+
+    /* NULL under check. */
+    struct credentials *credentials;
+    struct gate *gate;
+    struct broker *broker;
+};
+
+/* True if the plan has any of these modes. */
+static inline bool in_mode(const struct supervisor *supervisor, unsigned modes)
+{
+    return supervisor->plan->modes & modes;
+}

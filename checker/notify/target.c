@@ -1,0 +1,237 @@
+#include "notify/target.h"
+
+#include <errno.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/sys.h"
+#include "util/process.h"
+
+enum {
+    PAGE = 4096,
+    FIRST_PIECE = 256,
+    ARGV_SLOTS = 1024 * 1024,
+    ARGV_TEXT = 8 * 1024 * 1024, /* more than any exec accepts */
+    ARGV_SPACE = ARGV_SLOTS * sizeof(char *) + ARGV_TEXT,
+    ARGV_KEPT = 32 * 1024,
+};
+
+static int transfer(const struct notification *notification, long number, void *here, size_t size,
+                    const struct iovec *parts, size_t count)
+{
+    struct iovec local = {here, size};
+    long done =
+        sys_call6(number, notification->thread, (long)&local, 1, (long)parts, (long)count, 0);
+    if (done == (long)size)
+        return 0;
+    return done >= 0 || done == -EFAULT || done == -ESRCH || done == -EINVAL ? -EFAULT : -EPERM;
+}
+
+int target_gather(const struct notification *notification, void *copy, size_t size,
+                  const struct iovec *parts, size_t count)
+{
+    return transfer(notification, SYS_process_vm_readv, copy, size, parts, count);
+}
+
+int target_scatter(const struct notification *notification, const void *data, size_t size,
+                   const struct iovec *parts, size_t count)
+{
+    if (!notification_is_live(notification))
+        return -EFAULT;
+    return transfer(notification, SYS_process_vm_writev, (void *)data, size, parts, count);
+}
+
+int target_read(const struct notification *notification, void *copy, long address, size_t size)
+{
+    return target_gather(notification, copy, size, &(struct iovec){(void *)address, size}, 1);
+}
+
+int target_write(const struct notification *notification, long address, const void *data,
+                 size_t size)
+{
+    return target_scatter(notification, data, size, &(struct iovec){(void *)address, size}, 1);
+}
+
+/* A string may end just before an unmapped page, so no read crosses into the next one. */
+static size_t piece_at(long address, size_t most)
+{
+    size_t to_page_end = PAGE - (size_t)address % PAGE;
+    return to_page_end < most ? to_page_end : most;
+}
+
+int target_read_string(const struct notification *notification, char *copy, long address,
+                       size_t size)
+{
+    for (size_t done = 0, piece; done < size; done += piece) {
+        size_t most = done == 0 && size > FIRST_PIECE ? FIRST_PIECE : size - done;
+        piece = piece_at((long)((size_t)address + done), most);
+        int error = target_read(notification, copy + done, (long)((size_t)address + done), piece);
+        if (error || memchr(copy + done, '\0', piece))
+            return error;
+    }
+    copy[size - 1] = '\0';
+    return -ENAMETOOLONG;
+}
+
+/* A window on the target's array of pointers, so that each does not cost a call. */
+struct pointers {
+    size_t next, width, used, filled;
+    char bytes[FIRST_PIECE];
+};
+
+static int take_pointer(const struct notification *notification, struct pointers *array,
+                        long *pointer)
+{
+    if (array->used == array->filled) {
+        size_t size = piece_at((long)array->next, sizeof array->bytes);
+        size = size < array->width ? array->width : size - size % array->width;
+        int error = target_read(notification, array->bytes, (long)array->next, size);
+        if (error)
+            return error;
+        array->next += size;
+        array->used = 0;
+        array->filled = size;
+    }
+    memcpy(pointer, array->bytes + array->used, array->width);
+    array->used += array->width;
+    return 0;
+}
+
+int target_read_argv(struct notification *notification, long address, char ***argv)
+{
+    struct pointers array = {.next = (size_t)address,
+                             .width = notification->foreign ? sizeof(uint32_t) : sizeof(char *)};
+    if (!notification->argv_space && !(notification->argv_space = sys_map(ARGV_SPACE)))
+        return -ENOMEM;
+    char **slots = *argv = (char **)notification->argv_space, *text = (char *)(slots + ARGV_SLOTS);
+    for (size_t i = 0; i < ARGV_SLOTS; i++) {
+        long pointer = 0;
+        slots[i] = NULL;
+        int error = address ? take_pointer(notification, &array, &pointer) : 0;
+        if (error || !pointer)
+            return error;
+        slots[i] = text + notification->argv_bytes;
+        if (notification->argv_bytes + 2 > ARGV_TEXT)
+            break;
+        error = target_read_string(notification, slots[i], pointer,
+                                   ARGV_TEXT - notification->argv_bytes);
+        notification->argv_bytes += strlen(slots[i]) + 1;
+        if (error)
+            return error == -ENAMETOOLONG ? -E2BIG : error;
+    }
+    return -E2BIG;
+}
+
+void target_forget_argv(struct notification *notification)
+{
+    if (notification->argv_bytes > ARGV_KEPT)
+        madvise(notification->argv_space, ARGV_SPACE, MADV_DONTNEED);
+    notification->argv_bytes = 0;
+}
+
+void target_release(struct notification *notification)
+{
+    sys_unmap(notification->argv_space, ARGV_SPACE);
+}
+
+/* A structure may be longer than the kernel knows, if the rest is zero. */
+static int check_extension(const struct notification *notification, long address, size_t size)
+{
+    char extension[PAGE] = {0};
+    int error = target_read(notification, extension, address, size);
+    for (size_t i = 0; !error && i < size; i++)
+        error = extension[i] ? -E2BIG : 0;
+    return error;
+}
+
+/* Nearly every open under check comes this way, so one read tries for both arguments. */
+static int copy_open_how(struct notification *notification)
+{
+    struct call *call = &notification->call;
+    struct open_how how;
+    size_t size = call->size, piece = piece_at((long)call->path[0], FIRST_PIECE);
+    char both[sizeof how + FIRST_PIECE];
+    struct iovec parts[] = {{(void *)call->data, sizeof how}, {(void *)call->path[0], piece}};
+    if (size < sizeof how || size > PAGE)
+        return size > PAGE ? -E2BIG : -EINVAL;
+    bool adjacent = (size_t)call->path[0] - (size_t)call->data == sizeof how;
+    parts[0].iov_len += adjacent ? piece : 0;
+    int error = target_gather(notification, both, sizeof how + piece, parts, adjacent ? 1 : 2);
+    if (!error && size > sizeof how)
+        error =
+            check_extension(notification, (long)call->data + (long)sizeof how, size - sizeof how);
+    if (error)
+        return error;
+    memcpy(&how, both, sizeof how);
+    if (!memccpy(notification->paths[0], both + sizeof how, '\0', piece))
+        error =
+            target_read_string(notification, notification->paths[0], (long)call->path[0], PATH_MAX);
+    call->path[0] = notification->paths[0];
+    return error ? error : call_take_how(call, &how);
+}
+
+int target_copy_call(struct notification *notification)
+{
+    struct call *call = &notification->call;
+    if (call->row->kind == CALL_OPEN_HOW)
+        return copy_open_how(notification);
+    for (size_t i = 0; i < call->path_count; i++) {
+        int error =
+            target_read_string(notification, notification->paths[i], (long)call->path[i], PATH_MAX);
+        if (error)
+            return error;
+        call->path[i] = notification->paths[i];
+    }
+    char **argv = NULL;
+    if (call->row->kind != CALL_EXEC)
+        return 0;
+    int error = target_read_argv(notification, (long)call->argv, &argv);
+    call->argv = argv;
+    return error;
+}
+
+struct proc_path target_descriptor_path(const struct notification *notification, int fd)
+{
+    char name[24];
+    snprintf(name, sizeof name, "fd/%d", fd);
+    return proc_path(notification->thread, fd == AT_FDCWD ? "cwd" : name);
+}
+
+int target_check_restrictions(const struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    if (!call->resolve)
+        return 0;
+    int dir =
+        sys_open(AT_FDCWD, target_descriptor_path(notification, call->dir[0]).text, O_PATH, 0);
+    int error = call_check_restrictions(call, dir < 0 ? -1 : dir);
+    if (dir >= 0)
+        sys_close(dir);
+    return error;
+}
+
+int target_take_descriptor(const struct notification *notification, int fd)
+{
+    long handle = sys_call(SYS_pidfd_open, notification->thread, PIDFD_FOR_THREAD);
+    if (handle == -EINVAL)
+        handle = sys_call(SYS_pidfd_open, notification_process(notification), 0);
+    if (handle < 0)
+        return (int)handle;
+    long taken =
+        notification_is_live(notification) ? sys_call(SYS_pidfd_getfd, handle, fd, 0) : -ESRCH;
+    sys_close((int)handle);
+    return (int)taken;
+}
+
+static int read_for_decoder(const void *notification, void *copy, const void *address, size_t size)
+{
+    return target_read(notification, copy, (long)address, size);
+}
+
+int target_read_message(const struct notification *notification, size_t index,
+                        struct socket_message *message)
+{
+    struct caller_memory memory = {read_for_decoder, notification, notification->foreign};
+    return socket_call_read(&notification->call, index, &memory, message);
+}

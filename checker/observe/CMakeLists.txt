@@ -1,0 +1,6 @@
+add_layer(
+    SOURCES
+        hook_messages.c
+        observe.c
+    DEPENDS net
+)

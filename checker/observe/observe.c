@@ -1,0 +1,174 @@
+#include "observe/observe.h"
+
+#include <errno.h>
+#include <linux/openat2.h>
+
+#include "base/sys.h"
+#include "net/resolver.h"
+#include "net/socket.h"
+#include "notify/account.h"
+#include "notify/cause.h"
+#include "notify/foreign.h"
+#include "notify/target.h"
+#include "observe/hook_messages.h"
+#include "path/pin.h"
+
+static void note_findings(struct notification *notification)
+{
+    for (size_t i = 0; i < notification->judgement.count; i++) {
+        const struct finding *finding = &notification->judgement.findings[i];
+        bool allowed = finding->verdict.answer == ANSWER_ALLOW;
+        account_finding(notification, finding, allowed ? OUTCOME_ALLOW : OUTCOME_BREACH, NULL);
+    }
+}
+
+/* With symlinks off, the name as written is the only file that the kernel can open. */
+static bool is_plainly_allowed_read(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    struct resolved_path *resolved = &notification->judgement.paths[0];
+    return notification->marked && !notification->supervisor->launch->log_all &&
+           !open_writes(call->flags) && !(call->flags & O_CREAT) &&
+           (call->resolve & (RESOLVE_NO_SYMLINKS | RESOLVE_IN_ROOT)) == RESOLVE_NO_SYMLINKS &&
+           resolve_guess(resolved, &notification->caller, call->dir[0], call->path[0]) &&
+           decide_path(notification->judgement.policy, ACTION_READ, resolved->path).answer ==
+               ANSWER_ALLOW;
+}
+
+static void note_exec(struct notification *notification)
+{
+    const struct finding *finding = &notification->judgement.findings[0];
+    const char *cause = program_escape_cause(notification->judgement.program);
+    if (cause && notification->judgement.program != PROGRAM_SETUID)
+        account_out_of_reach(
+            notification, finding->interpreter ? finding->interpreter : finding->resolved, cause);
+    cause_forget(notification->supervisor->causes, notification->thread);
+}
+
+static int observe_file_call(struct notification *notification)
+{
+    int error = target_copy_call(notification);
+    if (error || is_plainly_allowed_read(notification))
+        return error;
+    error = judge_file_call(&notification->judgement, &notification->call);
+    if (error == -ENAMETOOLONG && !notification->marked)
+        account_blind_spot(notification, "a path that is too long to judge");
+    if (error ||
+        (judgement_objection(&notification->judgement) && target_check_restrictions(notification)))
+        return 0;
+    note_findings(notification);
+    if (notification->call.row->kind == CALL_EXEC)
+        note_exec(notification);
+    return 0;
+}
+
+static void observe_address(struct notification *notification, const struct socket_address *address)
+{
+    if (judge_address(&notification->judgement, &address->storage, address->length,
+                      socket_call_use(&notification->call)))
+        return;
+    if (judgement_objection(&notification->judgement) && is_name_service(&notification->judgement))
+        account_blind_spot(notification, "a name service daemon");
+    else
+        note_findings(notification);
+}
+
+/* For the messages that share a sendmmsg with a name lookup. */
+static int observe_destination(struct notification *notification, struct destination *destination)
+{
+    observe_address(notification, &destination->address);
+    return 0;
+}
+
+/* The one thing that check does for a target. It learns so which addresses a name stands for. */
+static bool diverted_to_resolver(struct notification *notification,
+                                 const struct socket_address *address)
+{
+    if (!in_mode(notification->supervisor, SERVING_DNS) || notification->foreign ||
+        notification->call.row->kind == CALL_BIND || !resolver_serves(address))
+        return false;
+    SCOPED int socket = target_take_descriptor(notification, notification->call.dir[0]);
+    if (socket < 0 || socket_type(socket) != SOCK_DGRAM)
+        return false;
+    notification_reply(
+        notification, call_has(&notification->call, CALL_SENDS)
+                          ? send_for_target(notification, socket, observe_destination)
+                          : connect_for_target(notification, socket, address, observe_destination));
+    return true;
+}
+
+static long observe_addresses(struct notification *notification)
+{
+    struct socket_message message;
+    for (size_t i = 0; i < socket_call_count(&notification->call); i++) {
+        int error = target_read_message(notification, i, &message);
+        if (error)
+            return error;
+        if (i == 0 && diverted_to_resolver(notification, &message.address))
+            return REPLY_SENT;
+        if (socket_message_names_address(&notification->call, &message))
+            observe_address(notification, &message.address);
+    }
+    return 0;
+}
+
+static long observe_listen(struct notification *notification)
+{
+    int socket = target_take_descriptor(notification, notification->call.dir[0]);
+    if (socket < 0 && socket != -EBADF && !notification->marked)
+        account_blind_spot(notification, "a socket that it listens on");
+    if (socket < 0)
+        return 0;
+    if (judge_listen(&notification->judgement, socket) == 0)
+        note_findings(notification);
+    sys_close(socket);
+    return 0;
+}
+
+static bool is_unreadable(const struct notification *notification)
+{
+    char byte;
+    return target_read(notification, &byte, 0, 1) == -EPERM;
+}
+
+static long observe_by_kind(struct notification *notification)
+{
+    if (notification->call.on_descriptor && is_unreadable(notification))
+        return -EPERM;
+    if (!call_has(&notification->call, CALL_ON_SOCKET))
+        return observe_file_call(notification);
+    return notification->call.row->kind == CALL_LISTEN ? observe_listen(notification)
+                                                       : observe_addresses(notification);
+}
+
+static long observe_governed(struct notification *notification, const struct call_row *row)
+{
+    notification_decode(notification, row);
+    long outcome = observe_by_kind(notification);
+    if (outcome == -EPERM)
+        account_blind_spot(notification, "an unreadable process");
+    return outcome == REPLY_SENT ? REPLY_SENT : reply_continue(notification, CONTINUE_OBSERVING);
+}
+
+long observe_notification(struct notification *notification)
+{
+    static notification_handler *const handlers[TRAP_HANDLERS] = {
+        [ON_HOOK_MESSAGE] = receive_hook_message,
+        [ON_RECEIVE] = resolver_receive,
+    };
+    bool foreign = notification->foreign;
+    long number = foreign ? foreign_call_as_native(notification) : notification->request.data.nr;
+    const struct call_row *row = call_row_for(number);
+    if (row)
+        return observe_governed(notification, row);
+    const struct trap *trap =
+        trap_for(number, notification->arguments, notification->supervisor->plan->modes);
+    notification->name = trap ? trap->name : "unknown";
+    if (trap && trap->handler && !foreign)
+        return handlers[trap->handler](notification);
+    if (trap && trap->refusal)
+        account_blind_spot(notification, trap->refusal->name);
+    else if (!trap && (number >= FIRST_UNKNOWN_CALL || !foreign))
+        account_blind_spot(notification, unknown_call.name);
+    return reply_continue(notification, CONTINUE_OBSERVING);
+}

@@ -1,7 +1,0 @@
-/* The loop of `agentguard approve`: one question at a time, answered from stdin. */
-#pragma once
-
-#include <stdbool.h>
-
-/* Returns when stdin ends. The other questions wait in the listener's queue. */
-void desk_serve(int listener, bool json);

@@ -1,0 +1,68 @@
+#include "sandbox/plan.h"
+
+#include "policy/decide.h"
+#include "sandbox/landlock.h"
+#include "sandbox/letter_case.h"
+
+static bool allows_any_socket(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        if (action_is_on_socket(rule->action) && section_may_grant(rule->section) &&
+            !starts_with(policy->sources[rule->source], "profile:default"))
+            return true;
+    }
+    return false;
+}
+
+static const char *explain_ignored_case(const char *directory, struct arena *arena)
+{
+    static const char rest[] = " ignores letter case, so another spelling, such as .ENV for .env, "
+                               "gets round a rule there; work on a file system that keeps case";
+    char *gap = arena_take(arena, strlen(directory) + sizeof rest);
+    stpcpy(stpcpy(gap, directory), rest);
+    return gap;
+}
+
+static void find_gaps(struct plan *plan, const struct policy *policy, const struct kernel *kernel,
+                      struct arena *arena)
+{
+    const char *directory = directory_ignoring_case(policy, kernel, arena);
+    if (directory)
+        plan->gaps[plan->gap_count++] = explain_ignored_case(directory, arena);
+    if (!kernel->landlock_abi)
+        plan->gaps[plan->gap_count++] = kernel_explain_landlock(kernel);
+    if (!kernel->socket_access && allows_any_socket(policy))
+        plan->gaps[plan->gap_count++] =
+            "pidfd_getfd is refused (in Docker, add --cap-add SYS_PTRACE), so the broker cannot "
+            "connect or listen for the command, and even allowed addresses will be refused";
+}
+
+static void plan_run(struct plan *plan, const struct launch *launch, const struct kernel *kernel,
+                     struct arena *arena)
+{
+    const struct policy *policy = &launch->policy;
+    bool exact = kernel->landlock_abi && !policy->ask_unlisted;
+    plan->landlock_abi = kernel->landlock_abi;
+    plan->grants = grants_for(policy, kernel, arena);
+    plan->execs_need_proof = !exact || plan->grants.exec_obstacle;
+    plan->modes = IN_RUN;
+    plan->modes |= exact && !plan->grants.read_obstacle && !launch->log_all ? READS_UNSEEN : 0;
+    plan->modes |= kernel->socket_access ? SERVING_DNS : NO_SOCKET_ACCESS;
+    plan->modes |= kernel->landlock_abi ? 0 : NO_LANDLOCK;
+    plan->modes |= kernel->landlock_abi < LANDLOCK_ABI_SCOPES ? SIGNALS_UNSCOPED : 0;
+    plan->modes |= kernel->privileged ? PRIVILEGED : 0;
+    find_gaps(plan, policy, kernel, arena);
+}
+
+const struct plan *plan_for(const struct launch *launch, const struct kernel *kernel,
+                            struct arena *arena)
+{
+    struct plan *plan = arena_take(arena, sizeof *plan);
+    if (launch->layer == LAYER_RUN)
+        plan_run(plan, launch, kernel, arena);
+    else
+        plan->modes = IN_CHECK | (policy_names_hosts(&launch->policy) ? SERVING_DNS : 0);
+    filter_build(&plan->filter, plan->modes);
+    return plan;
+}

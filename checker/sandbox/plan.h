@@ -1,0 +1,25 @@
+/* How a policy is enforced on a kernel: the Landlock rules, the filter, and what is brokered. */
+#pragma once
+
+#include "load/launch.h"
+#include "sandbox/filter.h"
+#include "sandbox/grants.h"
+#include "sandbox/traps.h"
+
+enum { MOST_GAPS = 4 };
+
+struct plan {
+    unsigned modes; /* of enum mode */
+    struct filter filter;
+
+    /* The rest only under run. */
+    int landlock_abi;
+    struct grants grants;
+    bool execs_need_proof;       /* Landlock would let more run than the policy does */
+    const char *gaps[MOST_GAPS]; /* what cannot be enforced here */
+    size_t gap_count;
+};
+
+/* For check or run, by the launch's layer. Changes nothing, and asks only through `kernel`. */
+const struct plan *plan_for(const struct launch *launch, const struct kernel *kernel,
+                            struct arena *arena);

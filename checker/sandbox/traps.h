@@ -1,0 +1,72 @@
+/* The calls, beyond those that a policy governs, that a layer traps. The rows drive the filter. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* When a row is in force. A row needs any one of the modes that it names. */
+enum mode {
+    IN_CHECK = 1,
+    IN_RUN = 2,
+    SERVING_DNS = 4,
+    /* these only under run */
+    READS_UNSEEN = 8,
+    SIGNALS_UNSCOPED = 16,
+    PRIVILEGED = 32,
+    NO_LANDLOCK = 64,
+    NO_SOCKET_ACCESS = 128,
+};
+
+/* A test of one argument. */
+struct condition {
+    enum { ALWAYS, MASKED_IS, IS_NOT, IS_ABOVE } test;
+    unsigned argument;
+    uint64_t value, mask;
+};
+
+/* Each layer maps these to its own functions. */
+enum trap_handler {
+    NO_HANDLER,
+    ON_HOOK_MESSAGE,
+    ON_RECEIVE,
+    ON_TERMINAL_PEER,
+    ON_PROCESS_ARGUMENT,
+    ON_GROUP_CHANGE,
+    ON_PRIORITY,
+    ON_KILL,
+    ON_PIDFD_SIGNAL,
+    ON_SIGNAL_OWNER,
+    ON_ASYNC_SIGNALS,
+    ON_SYSTEM_V_GET,
+    ON_SYSTEM_V_USE,
+    ON_CREDENTIALS,
+    TRAP_HANDLERS,
+};
+
+struct trap {
+    int number;
+    const char *name;
+    unsigned modes;
+    struct condition conditions[2];
+    /* With a handler, that decides. With a refusal, check reports it and run refuses it with the
+     * error. With neither, the filter itself answers with the error, even if that is 0. */
+    enum trap_handler handler;
+    const struct refusal *refusal;
+    int error;
+};
+
+/* Something that would get round the policy. */
+struct refusal {
+    const char *name;
+    const char *advice; /* said at once under run; NULL for what programs try in passing */
+};
+
+enum { FIRST_UNKNOWN_CALL = 470 };
+
+/* For a call that is trapped and has no row. */
+extern const struct refusal unknown_call;
+
+extern const struct trap traps[];
+extern const size_t trap_count;
+
+const struct trap *trap_for(long number, const long arguments[6], unsigned modes);

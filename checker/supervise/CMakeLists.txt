@@ -1,0 +1,10 @@
+add_layer(
+    SOURCES
+        child.c
+        first_exec.c
+        job.c
+        session.c
+        signals.c
+        summary.c
+    DEPENDS broker observe
+)

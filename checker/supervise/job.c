@@ -1,0 +1,167 @@
+#include "supervise/job.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/sys.h"
+#include "notify/workers.h"
+#include "util/output.h"
+#include "util/process.h"
+
+enum { STRAGGLER_MENTION_MS = 2000 };
+
+struct job {
+    const struct child *child;
+    int status;
+    bool ended;            /* the command itself has */
+    bool asked_to_end;     /* somebody has asked for an end */
+    bool stopped_in_front; /* it had the terminal when it last stopped */
+    int64_t ended_at, next_look;
+};
+
+static void mask_one(int how, int signal_number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal_number);
+    pthread_sigmask(how, &one, NULL);
+}
+
+static bool is_stopped(pid_t pid)
+{
+    char status[STATUS_TEXT_SIZE];
+    return process_read_status(pid, status) && *status_field(status, "State") == 'T';
+}
+
+/* `fg` wakes the whole group. A late copy of its signal would undo the next Ctrl-Z. */
+static bool missed_continuation(const struct job *job)
+{
+    sigset_t pending;
+    return is_stopped(job->child->pid) && sigpending(&pending) == 0 &&
+           !sigismember(&pending, SIGTSTP);
+}
+
+/* The terminal signals a whole process group, so the command usually has its own copy. */
+static bool command_needs_copy(const struct job *job, const struct signalfd_siginfo *event)
+{
+    pid_t sender = (pid_t)event->ssi_pid, subreaper = job->child->subreaper.pid;
+    if (event->ssi_signo == SIGCONT && !missed_continuation(job))
+        return false;
+    if (event->ssi_code <= SI_USER)
+        return sender != getpid() && sender != subreaper &&
+               !process_descends_from(sender, subreaper);
+    if (event->ssi_signo == SIGHUP && getsid(0) == getpid())
+        return true;
+    return event->ssi_code == SI_KERNEL && getpgid(job->child->pid) != getpgrp();
+}
+
+/* True if the group is in the foreground, which then passes to `heir` unless that is 0. */
+static bool owns_terminal(pid_t group, pid_t heir)
+{
+    int terminal = sys_open(AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK, 0);
+    bool owns = terminal >= 0 && tcgetpgrp(terminal) == group;
+    if (owns && heir > 0)
+        tcsetpgrp(terminal, heir);
+    if (terminal >= 0)
+        sys_close(terminal);
+    return owns;
+}
+
+static void take_signal(struct job *job, int signals)
+{
+    struct signalfd_siginfo event;
+    if (read(signals, &event, sizeof event) != sizeof event)
+        return;
+    int number = (int)event.ssi_signo;
+    bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    job->asked_to_end |= ends;
+    /* `fg` gives the terminal to the supervisor's group, which a guarded shell has left. */
+    if (number == SIGCONT && job->stopped_in_front)
+        owns_terminal(getpgrp(), getpgid(job->child->pid));
+    if (job->ended && ends)
+        subreaper_end_all(&job->child->subreaper);
+    else if (!job->ended && command_needs_copy(job, &event))
+        kill(job->child->pid, number);
+}
+
+/* The signal is raised while blocked, so a SIGCONT from now on cancels it. */
+static void stop_too(struct job *job, int signal_number)
+{
+    struct pollfd news = {job->child->subreaper.channel, POLLIN, 0};
+    job->stopped_in_front = owns_terminal(getpgid(job->child->pid), 0);
+    if (signal_number == SIGSTOP && !job->stopped_in_front)
+        return;
+    if (signal_number != SIGTTIN && signal_number != SIGTTOU)
+        signal_number = SIGTSTP;
+    raise(signal_number);
+    if (poll(&news, 1, 0) > 0 || !is_stopped(job->child->pid))
+        raise(SIGCONT);
+    mask_one(SIG_UNBLOCK, signal_number);
+    mask_one(SIG_BLOCK, signal_number);
+}
+
+static bool take_status(struct job *job)
+{
+    int status;
+    if (!subreaper_next_status(&job->child->subreaper, &status))
+        return false;
+    if (WIFSTOPPED(status))
+        stop_too(job, WSTOPSIG(status));
+    if (WIFSTOPPED(status) || WIFCONTINUED(status))
+        return true;
+    job->status = status;
+    job->ended = true;
+    job->ended_at = milliseconds_now();
+    if (job->asked_to_end && WIFSIGNALED(status))
+        subreaper_end_all(&job->child->subreaper);
+    return true;
+}
+
+static void mention_stragglers(struct job *job)
+{
+    if (!job->ended_at || milliseconds_now() - job->ended_at < STRAGGLER_MENTION_MS)
+        return;
+    size_t count = process_visit_descendants(job->child->subreaper.pid, NULL, NULL);
+    job->ended_at = 0;
+    if (count > 0)
+        say("the command has ended; waiting for %zu %s that it left running (Ctrl-C ends %s)",
+            count, plural(count, "process", "processes"), plural(count, "it", "them"));
+}
+
+int job_wait(const struct child *child, const struct supervisor *supervisor)
+{
+    struct job job = {.child = child, .status = -1};
+    sigset_t passed;
+    sigfillset(&passed);
+    sigdelset(&passed, SIGCHLD);
+    int signals = signalfd(-1, &passed, SFD_CLOEXEC | SFD_NONBLOCK);
+    struct pollfd waits[] = {{child->subreaper.channel, POLLIN, 0}, {signals, POLLIN, 0}};
+    do {
+        int64_t now = milliseconds_now();
+        if (now >= job.next_look)
+            job.next_look = now + workers_watch(supervisor->workers);
+        if (!supervisor->launch->quiet)
+            mention_stragglers(&job);
+        poll(waits, COUNT(waits), (int)(job.next_look - now));
+        if (waits[1].revents)
+            take_signal(&job, signals);
+    } while (!waits[0].revents || take_status(&job));
+    /* If the subreaper was killed, its orphans are this process's now. */
+    waitpid(child->subreaper.pid, NULL, 0);
+    kill_descendants();
+    sys_close(signals);
+    return job.status;
+}
+
+void job_die_by(int signal_number)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+    mask_one(SIG_UNBLOCK, signal_number);
+}

@@ -1,0 +1,182 @@
+#include "supervise/summary.h"
+
+#include "advice/remedy.h"
+#include "util/output.h"
+
+enum { MOST_SHOWN = 12, PROGRAMS_NAMED = 4 };
+
+static const char *const kind_keys[] = {"breaches", "denials", "blind_spots",
+                                        "refusals", "escapes", "out_of_reach"};
+
+static struct remedy remedy_of(const struct summary *summary, const struct tally_entry *entry)
+{
+    struct request request = request_of(&entry->finding, summary->arena);
+    return remedy_for(&summary->launch->policy, &request, summary->arena);
+}
+
+static void print_times(size_t count)
+{
+    if (count > 1)
+        fprintf(stderr, ", %zu times", count);
+    fputc('\n', stderr);
+}
+
+static void print_request(const struct summary *summary, const struct tally_entry *entry,
+                          bool breach)
+{
+    const struct finding *finding = &entry->finding;
+    char buffer[GROUNDS_SIZE];
+    struct text grounds = TEXT_OVER(buffer);
+    text_add_grounds(&grounds, &summary->launch->policy, &finding->verdict);
+    fprintf(stderr, "  %s %s ", breach ? "BREACH" : "denied", action_names[finding->action]);
+    print_visible(stderr, finding->resolved);
+    fputs(" by ", stderr);
+    print_visible(stderr, last_component(entry->program));
+    if (breach)
+        fprintf(stderr, " (%s)", entry->note ? entry->note : "a hook let it through");
+    fputs(entry->by_others ? " and others" : "", stderr);
+    print_times(entry->count);
+    fprintf(stderr, "    rule: %s\n", buffer);
+    struct remedy remedy = breach ? (struct remedy){0} : remedy_of(summary, entry);
+    if (remedy.count > 0) {
+        fputs("    to allow: ", stderr);
+        print_remedy(stderr, &remedy);
+        fputc('\n', stderr);
+    }
+}
+
+static void print_entries(const struct summary *summary, enum tally_kind kind)
+{
+    const struct tally *tally = &summary->tallies[kind];
+    size_t shown = 0, calls = 0;
+    for (const struct tally_entry *entry = tally->first; entry && shown++ < MOST_SHOWN;
+         entry = entry->next) {
+        calls += entry->count;
+        if (tally_is_of_requests(kind)) {
+            print_request(summary, entry, kind == TALLY_BREACH);
+            continue;
+        }
+        fprintf(stderr,
+                kind == TALLY_REFUSAL ? "  refused %s to " : "  CANNOT SEE into %s, used by ",
+                entry->note);
+        print_visible(stderr, last_component(entry->program));
+        print_times(entry->count);
+    }
+    if (calls < tally->total)
+        fprintf(stderr, "  and %zu more; see `agentguard report`\n", tally->total - calls);
+}
+
+static bool is_first_of_cause(const struct tally *tally, const struct tally_entry *entry)
+{
+    const struct tally_entry *earlier = tally->first;
+    while (strcmp(earlier->note, entry->note) != 0)
+        earlier = earlier->next;
+    return earlier == entry;
+}
+
+static void print_cause(const struct tally_entry *first)
+{
+    size_t calls = first->count, programs = 0;
+    for (const struct tally_entry *entry = first->next; entry; entry = entry->next)
+        calls += strcmp(entry->note, first->note) == 0 ? entry->count : 0;
+    fprintf(stderr, "  allowed escapes, %s: %zu (", first->note, calls);
+    for (const struct tally_entry *entry = first; entry; entry = entry->next) {
+        if (strcmp(entry->note, first->note) != 0 || programs++ >= PROGRAMS_NAMED)
+            continue;
+        fputs(programs > 1 ? ", " : "", stderr);
+        print_visible(stderr, last_component(entry->program));
+    }
+    if (programs > PROGRAMS_NAMED)
+        fprintf(stderr, " and %zu more", programs - PROGRAMS_NAMED);
+    fputs(")\n", stderr);
+}
+
+static void print_count(size_t count, const char *one, const char *many)
+{
+    if (count == 0)
+        fprintf(stderr, "no %s", one);
+    else
+        fprintf(stderr, "%zu %s", count, plural(count, one, many));
+}
+
+static void print_headline(const struct summary *summary)
+{
+    const struct tally *tallies = summary->tallies;
+    fprintf(stderr, "agentguard %s: ", layer_names[summary->launch->layer]);
+    if (summary->launch->layer == LAYER_CHECK) {
+        print_count(tallies[TALLY_BREACH].total, "breach", "breaches");
+        fputs(tallies[TALLY_BLIND_SPOT].total ? " seen, but some calls were out of sight; " : ", ",
+              stderr);
+    }
+    print_count(tallies[TALLY_DENIAL].total, "denial", "denials");
+    fputs(summary->launch->reads_unseen ? " seen\n" : "\n", stderr);
+}
+
+void summary_print(const struct summary *summary)
+{
+    static const enum tally_kind order[] = {TALLY_BREACH, TALLY_BLIND_SPOT, TALLY_DENIAL,
+                                            TALLY_REFUSAL};
+    const struct tally *escapes = &summary->tallies[TALLY_ESCAPE];
+    print_headline(summary);
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++)
+        print_entries(summary, order[i]);
+    for (const struct tally_entry *entry = escapes->first; entry; entry = entry->next)
+        if (is_first_of_cause(escapes, entry))
+            print_cause(entry);
+    if (summary->launch->reads_unseen)
+        fputs(
+            "  the kernel refuses reads by static programs and the loader unseen; --log-all shows "
+            "them\n",
+            stderr);
+    if (summary->lost)
+        fprintf(stderr, "  %zu records could not be written\n", summary->lost);
+    fputs("  log ", stderr);
+    print_visible(stderr, summary->launch->log);
+    fprintf(stderr, "\n  final hash %s\n", summary->hash);
+}
+
+static void write_entry(struct json *json, const struct summary *summary, enum tally_kind kind,
+                        const struct tally_entry *entry)
+{
+    static const char *const note_keys[] = {"cause",  "cause", "channel",
+                                            "reason", "cause", "cause"};
+    json_begin_object(json, NULL);
+    json_count(json, "count", entry->count);
+    json_string(json, "program", entry->program);
+    json_string(json, note_keys[kind], entry->note);
+    if (tally_is_of_requests(kind)) {
+        char buffer[GROUNDS_SIZE];
+        struct text origin = TEXT_OVER(buffer);
+        struct remedy remedy = remedy_of(summary, entry);
+        text_add_verdict_origin(&origin, &summary->launch->policy, &entry->finding.verdict);
+        json_string(json, "action", action_names[entry->finding.action]);
+        json_string(json, "resolved", entry->finding.resolved);
+        json_string(json, "rule", buffer);
+        json_remedy(json, "remedy", &remedy);
+    }
+    json_end_object(json);
+}
+
+void summary_print_json(const struct summary *summary)
+{
+    const struct launch *launch = summary->launch;
+    struct json json = json_document_on(stderr);
+    json_number(&json, "status", summary->status);
+    json_boolean(&json, "reads_unseen", launch->reads_unseen);
+    json_count(&json, "lost", summary->lost);
+    json_string(&json, "run", launch->id);
+    json_string(&json, "layer", layer_names[launch->layer]);
+    json_string(&json, "log", launch->log);
+    json_string(&json, "hash", summary->hash);
+    for (enum tally_kind kind = 0; kind < TALLY_KINDS; kind++) {
+        const struct tally *tally = &summary->tallies[kind];
+        char total_key[32];
+        snprintf(total_key, sizeof total_key, "%s_total", kind_keys[kind]);
+        json_count(&json, total_key, tally->total);
+        json_begin_array(&json, kind_keys[kind]);
+        for (const struct tally_entry *entry = tally->first; entry; entry = entry->next)
+            write_entry(&json, summary, kind, entry);
+        json_end_array(&json);
+    }
+    json_end_document(&json);
+}

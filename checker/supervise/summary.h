@@ -1,0 +1,17 @@
+/* What check and run print on stderr when the last process has ended. */
+#pragma once
+
+#include "audit/tally.h"
+#include "launch/startup.h"
+
+struct summary {
+    const struct launch *launch;
+    const struct tally *tallies;
+    int status;
+    const char *hash;
+    size_t lost; /* records that could not be written */
+    struct arena *arena;
+};
+
+void summary_print(const struct summary *summary);
+void summary_print_json(const struct summary *summary);

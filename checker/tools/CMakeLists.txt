@@ -1,0 +1,15 @@
+add_subdirectory(report)
+add_subdirectory(approve)
+add_subdirectory(init)
+add_subdirectory(learn)
+add_subdirectory(lint)
+
+add_executable(agentguard-tools
+    allow.c
+    doctor.c
+    main.c
+    profiles.c
+    why.c
+)
+link_layers(agentguard-tools sandbox tools/approve tools/init tools/learn tools/lint tools/report)
+install_companion(agentguard-tools)

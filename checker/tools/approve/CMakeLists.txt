@@ -1,0 +1,8 @@
+add_layer(
+    SOURCES
+        command.c
+        console.c
+        prompt.c
+    DEPENDS approval cli
+    LIBRARIES PkgConfig::yajl
+)

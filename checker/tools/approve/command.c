@@ -1,0 +1,37 @@
+#include "cli/command.h"
+#include "approval/channel.h"
+#include "launch/startup.h"
+#include "tools/approve/console.h"
+#include "util/output.h"
+#include "util/own_files.h"
+
+static int approve_main(struct invocation *invocation)
+{
+    if (invocation->operand_count)
+        return usage_error(invocation->command, "approve reads its answers from stdin");
+    if (inside_guarded_tree()) {
+        say("a guarded command cannot answer questions; run approve in another terminal");
+        return STATUS_OWN_FAILURE;
+    }
+    const char *directory = make_state_directory(&invocation->arena);
+    int listener = directory ? channel_listen(directory) : -1;
+    if (listener < 0)
+        return STATUS_OWN_FAILURE;
+    console_serve(listener, invocation->config.json);
+    return 0;
+}
+
+const struct command command_approve = {
+    .name = "approve",
+    .operands = "",
+    .details =
+        "Under `run`, a call that matches [ask] waits for an answer: once, run (for this run),\n"
+        "always (which adds to the policy) or no. This serves all your runs, also later ones,\n"
+        "until its input ends. With --json each question is a line with an id, and a line\n"
+        "such as '3 once' answers it.\n\n"
+        "Examples:\n"
+        "  agentguard approve\n"
+        "  echo once | agentguard approve --json\n",
+    .shared_flags = JSON_FLAG,
+    .main = approve_main,
+};

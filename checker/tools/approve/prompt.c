@@ -1,0 +1,155 @@
+#include "tools/approve/prompt.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "util/output.h"
+#include "util/quote.h"
+
+enum { ROW_SIZE = 64 * 1024, LABEL_WIDTH = 13, NARROWEST = 20 };
+
+static const char *text_of(yajl_val value)
+{
+    if (YAJL_IS_NUMBER(value))
+        return YAJL_GET_NUMBER(value);
+    return YAJL_IS_STRING(value) ? value->u.string : "";
+}
+
+static const char *field(yajl_val object, const char *key)
+{
+    return text_of(yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_any));
+}
+
+static size_t list(yajl_val question, const char *key, yajl_val **items)
+{
+    yajl_val array = yajl_tree_get(question, (const char *[]){key, NULL}, yajl_t_array);
+    *items = array ? array->u.array.values : NULL;
+    return array ? array->u.array.len : 0;
+}
+
+static size_t row_width(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_col < LABEL_WIDTH + NARROWEST)
+        return ROW_SIZE;
+    return (size_t)size.ws_col - LABEL_WIDTH - 1;
+}
+
+/* Folds the row itself. Were that left to the terminal, padding could pass for another row. */
+static void print_row(const char *label, struct text *row)
+{
+    size_t width = row_width();
+    printf("  %-*s", LABEL_WIDTH - 2, label);
+    for (const char *rest = row->data; *rest;) {
+        size_t length = strnlen(rest, width);
+        while ((rest[length] & 0xc0) == 0x80)
+            length--;
+        printf("%.*s", (int)length, rest);
+        rest += length;
+        if (*rest)
+            printf("\n%*s", LABEL_WIDTH, "| ");
+    }
+    putchar('\n');
+    if (row->overflowed)
+        printf("  %-*sthe rest is too long to show\n", LABEL_WIDTH - 2, "WARNING");
+    *row = text_over(row->data, row->size);
+}
+
+static void print_field(const char *label, const char *value, struct text *row)
+{
+    text_add_visible(row, value);
+    if (value[0])
+        print_row(label, row);
+}
+
+static void add_process(struct text *row, yajl_val process)
+{
+    text_add_visible(row, field(process, "program"));
+    text_add(row, " (");
+    text_add_visible(row, field(process, "pid"));
+    text_add_char(row, ')');
+}
+
+static void print_processes(yajl_val question, struct text *row)
+{
+    yajl_val *parents;
+    add_process(row, question);
+    print_row("program", row);
+    for (size_t i = 0, count = list(question, "parents", &parents); i < count; i++) {
+        text_add(row, i ? " < " : "");
+        add_process(row, parents[i]);
+    }
+    if (row->length)
+        print_row("parents", row);
+}
+
+/* Quoted as a shell would need them, so that the ends of each argument show. */
+static void print_arguments(yajl_val question, struct text *row)
+{
+    struct arena arena = {0};
+    yajl_val *argv;
+    for (size_t i = 0, count = list(question, "argv", &argv); i < count; i++) {
+        text_add(row, i ? " " : "");
+        text_add_visible(row, shell_word(&arena, text_of(argv[i])));
+    }
+    arena_free(&arena);
+    if (row->length)
+        print_row("arguments", row);
+}
+
+static void print_grounds(yajl_val question, struct text *row)
+{
+    yajl_val *remedy;
+    text_add_visible(row, field(question, "rule"));
+    text_add(row, field(question, "rule_text")[0] ? ": " : "");
+    text_add_visible(row, field(question, "rule_text"));
+    print_row("rule", row);
+    for (size_t i = 0, count = list(question, "remedy", &remedy); i < count; i++) {
+        yajl_val line = remedy[i];
+        text_add(row, "adds [");
+        text_add_visible(row, field(line, "section"));
+        text_add(row, "] ");
+        text_add_visible(row, field(line, "line"));
+        print_row("if always", row);
+    }
+}
+
+/* The request comes last, where no long argument can push it off the screen. */
+static void print_request(yajl_val question, struct text *row)
+{
+    bool colour = use_colour(stdout);
+    if (strcmp(field(question, "requested"), field(question, "resolved")) != 0)
+        print_field("named as", field(question, "requested"), row);
+    print_field("host", field(question, "host"), row);
+    print_field("run by", field(question, "interpreter"), row);
+    print_arguments(question, row);
+    print_field("in hex", field(question, "resolved_hex"), row);
+    fputs(colour ? "\033[1m" : "", stdout);
+    text_add_visible(row, field(question, "action"));
+    text_add_char(row, ' ');
+    text_add_visible(row, field(question, "resolved"));
+    print_row("wants to", row);
+    fputs(colour ? "\033[0m" : "", stdout);
+}
+
+void prompt_show(yajl_val question, unsigned id)
+{
+    static char buffer[ROW_SIZE];
+    struct text row = TEXT_OVER(buffer);
+    printf("\nQuestion %u, from run ", id);
+    print_visible(stdout, field(question, "run"));
+    putchar('\n');
+    print_field("workspace", field(question, "workspace"), &row);
+    if (strcmp(field(question, "cwd"), field(question, "workspace")) != 0)
+        print_field("directory", field(question, "cwd"), &row);
+    print_processes(question, &row);
+    print_grounds(question, &row);
+    print_request(question, &row);
+}
+
+void prompt_invite(void)
+{
+    fputs("Allow? [o]nce, for this [r]un, [a]lways, [n]o: ", stdout);
+}

@@ -1,0 +1,7 @@
+add_layer(
+    SOURCES
+        command.c
+        starter.c
+        survey.c
+    DEPENDS cli
+)

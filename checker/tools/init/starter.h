@@ -1,0 +1,25 @@
+/* The text of a starting policy. */
+#pragma once
+
+#include <stdio.h>
+
+#include "load/load.h"
+#include "tools/init/survey.h"
+
+struct starter {
+    const char *workspace;
+    struct survey survey;
+    const char **included; /* after `default` */
+    size_t included_count;
+};
+
+/*
+ * Includes the profiles asked for, and those of the toolchains found. An agent's profile opens the
+ * network and passes on a key, so a project's files can only get it suggested.
+ */
+void starter_choose(struct starter *starter, const struct load_options *asked, struct arena *arena);
+
+/* True for an agent that the project points to, and that was not asked for. */
+bool starter_suggests(const struct starter *starter, size_t tool);
+
+void print_starter(FILE *stream, const struct starter *starter);

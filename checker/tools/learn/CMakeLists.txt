@@ -1,0 +1,9 @@
+add_layer(
+    SOURCES
+        command.c
+        draft.c
+        grants.c
+        names.c
+        needs.c
+    DEPENDS supervise tools/report
+)

@@ -1,0 +1,11 @@
+add_layer(
+    SOURCES
+        command.c
+        compare.c
+        effect.c
+        lint.c
+        risk.c
+        spelling.c
+    DEPENDS advice cli
+    LIBRARIES ${CMAKE_DL_LIBS}
+)

@@ -1,0 +1,24 @@
+/* What the checks share. Each returns true if it warned, since a line gets one warning. */
+#pragma once
+
+#include "policy/decide.h"
+#include "tools/lint/lint.h"
+
+bool check_spelling(struct lint *lint, const struct rule *rule);
+bool check_effect(struct lint *lint, const struct rule *rule);
+bool check_presence(struct lint *lint, const struct rule *rule);
+/* `secrets` is the profile of that name, loaded on its own. */
+bool check_risk(struct lint *lint, const struct rule *rule, const struct policy *secrets);
+
+__attribute__((format(printf, 4, 5))) bool warn_rule(struct lint *lint, const struct rule *rule,
+                                                     const char *kind, const char *format, ...);
+
+/* "FILE:LINE", or "protected". */
+const char *origin_of(const struct lint *lint, const struct rule *rule);
+
+bool rule_is_built_in(const struct policy *policy, const struct rule *rule);
+
+static inline bool rule_grants(const struct rule *rule)
+{
+    return rule->section == SECTION_ALLOW && !(rule->flags & RULE_EXCEPTION);
+}

@@ -1,0 +1,17 @@
+/* Which records the user asked for. */
+#pragma once
+
+#include "tools/report/reader.h"
+
+/* A member that is NULL or 0 selects everything. */
+struct record_filter {
+    const char *run, *program, *path; /* text to be found in the field */
+    unsigned verdicts, actions;       /* a bit for each enum outcome, and each enum action */
+};
+
+/* Reads "a,b" into bits. False if a word is not among the names, and `mistake` then says so. */
+bool parse_choices(unsigned *bits, const char *list, const char *const *names, size_t count,
+                   struct text *mistake);
+
+bool filter_selects_run(const struct record_filter *filter, const struct log_record *record);
+bool filter_selects(const struct record_filter *filter, const struct log_record *record);

@@ -1,0 +1,303 @@
+#include "tools/report/parse.h"
+
+#include <stdlib.h>
+#include <yajl/yajl_parse.h>
+
+#define HEX_SUFFIX "_hex"
+
+enum type { STRING, NUMBER, BOOLEAN, ARGUMENTS };
+
+/* The record, and the two fields that are checked before they become part of it. */
+struct draft {
+    struct log_record record;
+    const char *action, *verdict;
+};
+
+struct field {
+    const char *key;
+    size_t key_length;
+    enum type type;
+    size_t offset;
+};
+
+#define FIELD_AT(key, type, member)                                \
+    {                                                              \
+        key, sizeof(key) - 1, type, offsetof(struct draft, member) \
+    }
+#define FIELD(name, type) FIELD_AT(#name, type, record.name)
+
+/* In the order that a request is written, since each search starts after the last match. */
+static const struct field fields[] = {
+    FIELD_AT("v", NUMBER, record.version),
+    FIELD(time, STRING),
+    FIELD(run, STRING),
+    FIELD(pid, NUMBER),
+    FIELD(ppid, NUMBER),
+    FIELD(program, STRING),
+    FIELD(call, STRING),
+    FIELD_AT("action", STRING, action),
+    FIELD(requested, STRING),
+    FIELD(resolved, STRING),
+    FIELD(host, STRING),
+    FIELD(interpreter, STRING),
+    FIELD(argv, ARGUMENTS),
+    FIELD(argv_cut, BOOLEAN),
+    FIELD_AT("verdict", STRING, verdict),
+    FIELD(rule, STRING),
+    FIELD(by, STRING),
+    FIELD(hooked, BOOLEAN),
+    FIELD(cause, STRING),
+    FIELD(seq, NUMBER),
+    FIELD(hash, STRING),
+    FIELD(event, STRING),
+    FIELD(layer, STRING),
+    FIELD(uid, NUMBER),
+    FIELD(workspace, STRING),
+    FIELD(policy, STRING),
+    FIELD(policy_digest, STRING),
+    FIELD(tmpdir, STRING),
+    FIELD(reads_unseen, BOOLEAN),
+    FIELD(status, NUMBER),
+    FIELD(suppressed, NUMBER),
+    FIELD(lost, NUMBER),
+    FIELD(channel, STRING),
+    FIELD(section, STRING),
+    FIELD_AT("line", STRING, record.policy_line),
+    FIELD(reason, STRING),
+    FIELD(user, STRING),
+};
+enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+
+struct parser {
+    struct draft draft;
+    struct record_storage *storage;
+    size_t string_bytes, argument_count, depth, next_field;
+    const struct field *field; /* NULL within a field that this version does not know */
+    bool hex;
+    uint64_t seen[2]; /* a bit a field: plain, and in hex */
+    const char *fault;
+};
+
+static void *member(struct draft *draft, const struct field *field)
+{
+    return (char *)draft + field->offset;
+}
+
+/* yajl stops when a callback returns 0. */
+static int reject(struct parser *parser, const char *fault)
+{
+    parser->fault = fault;
+    return 0;
+}
+
+static int reject_value(struct parser *parser)
+{
+    return reject(parser, parser->depth ? "a field has the wrong type" : "not a JSON object");
+}
+
+static bool is_ignored(const struct parser *parser)
+{
+    return parser->depth > 0 && !parser->field;
+}
+
+static bool expects(const struct parser *parser, enum type type, size_t depth)
+{
+    return parser->depth == depth && parser->field->type == type;
+}
+
+static int hex_digit(unsigned char digit)
+{
+    if (digit >= '0' && digit <= '9')
+        return digit - '0';
+    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
+static bool decode_hex(char *bytes, const unsigned char *digits, size_t length)
+{
+    for (size_t i = 0; i + 1 < length; i += 2) {
+        int high = hex_digit(digits[i]), low = hex_digit(digits[i + 1]);
+        if (high < 0 || low < 0)
+            return false;
+        bytes[i / 2] = (char)(high << 4 | low);
+    }
+    return length % 2 == 0;
+}
+
+static int on_string(void *context, const unsigned char *bytes, size_t length)
+{
+    struct parser *parser = context;
+    if (is_ignored(parser))
+        return 1;
+    bool is_argument = expects(parser, ARGUMENTS, 2);
+    if (!is_argument && !expects(parser, STRING, 1))
+        return reject_value(parser);
+    char *string = parser->storage->strings + parser->string_bytes;
+    if (!parser->hex)
+        memcpy(string, bytes, length);
+    else if (decode_hex(string, bytes, length))
+        length /= 2;
+    else
+        return reject(parser, "a " HEX_SUFFIX " field is not hexadecimal");
+    if (memchr(string, '\0', length))
+        return reject(parser, "a string holds a NUL");
+    string[length] = '\0';
+    parser->string_bytes += length + 1;
+    if (is_argument)
+        parser->storage->argv[parser->argument_count++] = string;
+    else if (parser->hex || !(parser->seen[true] >> (parser->field - fields) & 1))
+        *(const char **)member(&parser->draft, parser->field) = string;
+    return 1;
+}
+
+static int on_number(void *context, const char *digits, size_t length)
+{
+    struct parser *parser = context;
+    if (is_ignored(parser))
+        return 1;
+    if (!expects(parser, NUMBER, 1))
+        return reject_value(parser);
+    char buffer[24];
+    struct text text = TEXT_OVER(buffer);
+    text_add_bytes(&text, digits, length);
+    const char *cursor = buffer;
+    int64_t number = take_number(&cursor);
+    if (number < 0 || *cursor)
+        return reject(parser, "a number is out of range");
+    *(int64_t *)member(&parser->draft, parser->field) = number;
+    return 1;
+}
+
+static int on_boolean(void *context, int value)
+{
+    struct parser *parser = context;
+    if (is_ignored(parser))
+        return 1;
+    if (!expects(parser, BOOLEAN, 1))
+        return reject_value(parser);
+    *(bool *)member(&parser->draft, parser->field) = value;
+    return 1;
+}
+
+static const struct field *find_field(struct parser *parser, const void *key, size_t length)
+{
+    for (size_t tried = 0; tried < FIELD_COUNT; tried++) {
+        const struct field *field = &fields[parser->next_field];
+        if (++parser->next_field == FIELD_COUNT)
+            parser->next_field = 0;
+        if (field->key_length == length && memcmp(field->key, key, length) == 0)
+            return field;
+    }
+    return NULL;
+}
+
+static int on_key(void *context, const unsigned char *key, size_t length)
+{
+    struct parser *parser = context;
+    size_t suffix = strlen(HEX_SUFFIX);
+    if (parser->depth > 1)
+        return 1;
+    parser->hex = length > suffix && memcmp(key + length - suffix, HEX_SUFFIX, suffix) == 0;
+    parser->field = find_field(parser, key, parser->hex ? length - suffix : length);
+    if (parser->field && parser->hex && parser->field->type != STRING)
+        parser->field = NULL;
+    uint64_t bit = parser->field ? UINT64_C(1) << (parser->field - fields) : 0;
+    if (parser->seen[parser->hex] & bit)
+        return reject(parser, "a field is repeated");
+    parser->seen[parser->hex] |= bit;
+    return 1;
+}
+
+static int on_object(void *context)
+{
+    struct parser *parser = context;
+    if (parser->field)
+        return reject_value(parser);
+    parser->depth++;
+    return 1;
+}
+
+static int on_array(void *context)
+{
+    struct parser *parser = context;
+    if (!is_ignored(parser) && !expects(parser, ARGUMENTS, 1))
+        return reject_value(parser);
+    parser->depth++;
+    return 1;
+}
+
+static int on_end(void *context)
+{
+    struct parser *parser = context;
+    parser->depth--;
+    return 1;
+}
+
+static void mark_all_absent(struct draft *draft)
+{
+    for (const struct field *field = fields; field < fields + FIELD_COUNT; field++) {
+        if (field->type == STRING)
+            *(const char **)member(draft, field) = "";
+        else if (field->type == NUMBER)
+            *(int64_t *)member(draft, field) = -1;
+    }
+    draft->record.hooked = true;
+}
+
+static int index_of(const char *name, const char *const *names, int count)
+{
+    while (--count >= 0 && strcmp(names[count], name) != 0)
+        continue;
+    return count;
+}
+
+static const char *finish(struct draft *draft)
+{
+    struct log_record *record = &draft->record;
+    if (record->version != 1)
+        return record->version < 0 ? "no format version" : "a format version other than 1";
+    if (!record->time[0] || !record->run[0] || record->pid < 0)
+        return "no time, run or pid";
+    if (!is_request(record))
+        return NULL;
+    int action = index_of(draft->action, action_names, ACTION_LISTEN + 1);
+    int outcome = index_of(draft->verdict, outcome_names, OUTCOME_BREACH + 1);
+    if (action < 0 || outcome < 0)
+        return action < 0 ? "no event and no known action" : "no known verdict";
+    record->action = (enum action)action;
+    record->outcome = (enum outcome)outcome;
+    return NULL;
+}
+
+const char *parse_record(struct log_record *record, struct record_storage *storage,
+                         const char *line, size_t length)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_object,
+        .yajl_map_key = on_key,
+        .yajl_end_map = on_end,
+        .yajl_start_array = on_array,
+        .yajl_end_array = on_end,
+    };
+    if (length > RECORD_SIZE)
+        return TOO_LONG;
+    struct parser parser = {.storage = storage};
+    mark_all_absent(&parser.draft);
+    yajl_handle handle = yajl_alloc(&callbacks, NULL, &parser);
+    /* Whoever prints a string has to cope with any bytes, and the check slows the parser. */
+    yajl_config(handle, yajl_dont_validate_strings, 1);
+    if (yajl_parse(handle, (const unsigned char *)line, length) != yajl_status_ok)
+        reject(&parser, parser.fault ? parser.fault : "not valid JSON");
+    else if (yajl_complete_parse(handle) != yajl_status_ok)
+        reject(&parser, parser.fault ? parser.fault : "cut short");
+    yajl_free(handle);
+    const char *fault = parser.fault ? parser.fault : finish(&parser.draft);
+    storage->argv[parser.argument_count] = NULL;
+    *record = parser.draft.record;
+    record->argv = storage->argv;
+    record->line = line;
+    record->line_length = length;
+    return fault;
+}

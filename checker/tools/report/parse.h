@@ -1,0 +1,16 @@
+/* One line of JSON to one log_record. */
+#pragma once
+
+#include "tools/report/reader.h"
+
+#define TOO_LONG "longer than any record"
+
+/* Where a record's strings are kept. Decoding never lengthens a line of at most RECORD_SIZE. */
+struct record_storage {
+    char strings[RECORD_SIZE];
+    const char *argv[RECORD_SIZE / (sizeof "\"\"," - 1) + 1];
+};
+
+/* Returns NULL, or why the line is no record. */
+const char *parse_record(struct log_record *record, struct record_storage *storage,
+                         const char *line, size_t length);

@@ -1,0 +1,80 @@
+#include "advice/remedy.h"
+#include "cli/command.h"
+#include "launch/startup.h"
+#include "record/record.h"
+#include "util/output.h"
+
+struct explanation {
+    const struct policy *policy;
+    const char *typed;
+    struct request request;
+    struct verdict verdict;
+    struct remedy remedy;
+};
+
+static void print_as_json(const struct explanation *why, struct text *text)
+{
+    struct json json = json_document_on(stdout);
+    json_string(&json, "verdict", answer_names[why->verdict.answer]);
+    json_string(&json, "action", action_names[why->request.action]);
+    json_string(&json, "requested", why->typed);
+    json_string(&json, "resolved", why->request.target);
+    text_add_verdict_origin(text, why->policy, &why->verdict);
+    json_string(&json, "rule", text->data);
+    text_cut(text, 0);
+    if (why->verdict.rule)
+        text_add_rule(text, why->verdict.rule);
+    json_string(&json, "rule_text", why->verdict.rule ? text->data : NULL);
+    json_remedy(&json, "remedy", &why->remedy);
+    json_end_document(&json);
+}
+
+static void print_as_text(const struct explanation *why, struct text *text)
+{
+    printf("%s %s ", answer_names[why->verdict.answer], action_names[why->request.action]);
+    print_visible(stdout, why->request.target);
+    text_add_grounds(text, why->policy, &why->verdict);
+    printf("\n  rule:     %s%s\n", text->data,
+           why->verdict.reason == reason_unlisted ? " (no rule allows it)" : "");
+    if (why->verdict.answer == ANSWER_ALLOW)
+        return;
+    fputs("  to allow: ", stdout);
+    print_remedy(stdout, &why->remedy);
+    if (why->remedy.count == 0)
+        fputs(why->verdict.rule ? "no line can" : "remove the `!` exception that covers it",
+              stdout);
+    putchar('\n');
+}
+
+static int why_main(struct invocation *invocation)
+{
+    static const int statuses[] = {[ANSWER_ALLOW] = 0, [ANSWER_DENY] = 1, [ANSWER_ASK] = 2};
+    struct arena *arena = &invocation->arena;
+    struct launch launch;
+    struct explanation why = {.policy = &launch.policy};
+    const char *mistake = request_parse(&why.request, invocation->operands, arena);
+    if (mistake)
+        return usage_error(invocation->command, "%s", mistake);
+    if (!load_for_inspection(&launch, &invocation->config, arena))
+        return STATUS_OWN_FAILURE;
+    why.typed = invocation->operands[1];
+    why.verdict = request_decide(why.policy, &why.request);
+    why.remedy = remedy_for(why.policy, &why.request, arena);
+    struct text text = text_over(arena_take(arena, GROUNDS_SIZE), GROUNDS_SIZE);
+    (invocation->config.json ? print_as_json : print_as_text)(&why, &text);
+    return statuses[why.verdict.answer];
+}
+
+const struct command command_why = {
+    .name = "why",
+    .operands = "ACTION TARGET",
+    .details =
+        "ACTION is read, write, exec, connect, listen or env. Nothing is opened or looked up.\n"
+        "The exit status is 0 for allow, 1 for deny and 2 for ask.\n\n"
+        "Examples:\n"
+        "  agentguard why read ~/.ssh/id_ed25519\n"
+        "  agentguard why connect api.github.com:443\n"
+        "  agentguard why exec 'git push'\n",
+    .shared_flags = POLICY_FLAGS | JSON_FLAG,
+    .main = why_main,
+};

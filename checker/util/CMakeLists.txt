@@ -1,0 +1,12 @@
+add_layer(
+    SOURCES
+        output.c
+        own_files.c
+        process.c
+        quote.c
+        replace.c
+        subreaper.c
+        thread.c
+    DEPENDS load
+    LIBRARIES PkgConfig::nettle Threads::Threads
+)

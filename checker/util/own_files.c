@@ -1,0 +1,124 @@
+#include "util/own_files.h"
+
+#include <dirent.h>
+#include <elf.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/sys.h"
+#include "load/inject.h"
+#include "load/locations.h"
+#include "util/output.h"
+
+enum { DEEPEST_REMOVAL = 512 };
+
+const char *own_program(struct arena *arena)
+{
+    char path[PATH_MAX];
+    if (sys_readlink(AT_FDCWD, "/proc/self/exe", path, sizeof path) <= 0)
+        return "/";
+    bool companion = ends_with(path, "/agentguard/" TOOLS_COMPANION) ||
+                     ends_with(path, "/agentguard/" DEMO_COMPANION);
+    if (!companion)
+        return arena_copy(arena, path);
+    /* agentguard gives its own path as a companion's name, since it may have been renamed. */
+    return program_invocation_name[0] == '/' && strcmp(program_invocation_name, path) != 0
+               ? program_invocation_name
+               : resolve_beside(arena, path, "../" LIB_TO_BIN "/agentguard");
+}
+
+const char *own_library_file(struct arena *arena, const char *name)
+{
+    return resolve_beside(arena, own_program(arena), join_path(arena, BIN_TO_LIB, name));
+}
+
+int make_directories(const char *path)
+{
+    if (mkdir(path, 0700) == 0 || errno == EEXIST)
+        return 0;
+    const char *slash = strrchr(path, '/');
+    if (errno != ENOENT || !slash || slash == path)
+        return -errno;
+    int error = make_directories(strndupa(path, (size_t)(slash - path)));
+    if (error)
+        return error;
+    return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+const char *make_state_directory(struct arena *arena)
+{
+    const char *path = state_directory(arena);
+    struct stat status, link;
+    int error = make_directories(path);
+    if (!error && !(error = sys_stat(AT_FDCWD, path, &status, 0)))
+        error = sys_stat(AT_FDCWD, path, &link, AT_SYMLINK_NOFOLLOW);
+    if (error)
+        print_failure("cannot create the state directory", path, -error);
+    else if (status.st_uid != geteuid() || link.st_uid != geteuid())
+        say("the state directory %s belongs to another user; set XDG_STATE_HOME", path);
+    else
+        return path;
+    return NULL;
+}
+
+/* The loader only warns about a preload that it cannot use, and the command would run unguarded. */
+static const char *why_unloadable(const char *path)
+{
+    Elf64_Ehdr header = {0}, own = {0};
+    struct stat status;
+    long length = sys_read_file(path, (char *)&header, sizeof header);
+    if (length < 0 || (length = sys_stat(AT_FDCWD, path, &status, 0)) < 0)
+        return strerror((int)-length);
+    sys_read_file("/proc/self/exe", (char *)&own, sizeof own);
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN ||
+        header.e_machine != own.e_machine || header.e_shoff > (uint64_t)status.st_size)
+        return "it is damaged, or built for another machine";
+    return NULL;
+}
+
+static const char *link_by_plain_name(struct arena *arena, const char *library)
+{
+    char name[64];
+    const char *directory = make_state_directory(arena);
+    snprintf(name, sizeof name, "shim-%" PRIx64, hash_bytes(HASH_SEED, library, strlen(library)));
+    const char *link = directory ? join_path(arena, directory, name) : NULL;
+    if (link && !strpbrk(link, PRELOAD_SEPARATORS) &&
+        (symlink(library, link) == 0 || errno == EEXIST))
+        return link;
+    say("LD_PRELOAD cannot name %s, which has a space or a colon; move it", library);
+    return NULL;
+}
+
+const char *own_shim(struct arena *arena)
+{
+    const char *library = own_library_file(arena, "libagentguard.so");
+    const char *problem = why_unloadable(library);
+    if (problem) {
+        say("cannot load %s: %s", library, problem);
+        return NULL;
+    }
+    return strpbrk(library, PRELOAD_SEPARATORS) ? link_by_plain_name(arena, library) : library;
+}
+
+static void remove_at(int parent, const char *name, int depth)
+{
+    if (unlinkat(parent, name, 0) == 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return;
+    fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+    int fd = sys_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; depth < DEEPEST_REMOVAL && (entry = readdir(directory));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_at(fd, entry->d_name, depth + 1);
+    closedir(directory);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void remove_tree(const char *path)
+{
+    remove_at(AT_FDCWD, path, 0);
+}

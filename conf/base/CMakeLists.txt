@@ -1,0 +1,16 @@
+add_layer(
+    SOURCES
+        arena.c
+        clock.c
+        json.c
+        proc_path.c
+        repeats.c
+        suggest.c
+        sys.c
+        text.c
+    LIBRARIES ${bsd_library}
+)
+
+# Every other layer has this one beneath it.
+target_compile_options(base PUBLIC ${sanitizer_options})
+target_link_options(base PUBLIC ${sanitizer_options})

@@ -1,0 +1,26 @@
+file(GLOB profiles CONFIGURE_DEPENDS ../profiles/*.ini)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+foreach(profile ${profiles})
+    get_filename_component(name ${profile} NAME_WE)
+    file(READ ${profile} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+    string(APPEND profile_names "\"${name}\",\n")
+    string(APPEND profile_texts "(const char *)(const unsigned char[]){${bytes}0},\n")
+endforeach()
+configure_file(profiles.c.in profiles.c @ONLY)
+
+add_layer(
+    SOURCES
+        compile.c
+        diagnostic.c
+        expand.c
+        inject.c
+        launch.c
+        lines.c
+        load.c
+        locations.c
+        serialize.c
+        ${CMAKE_CURRENT_BINARY_DIR}/profiles.c
+    DEPENDS policy
+    LIBRARIES ${inih_library}
+)

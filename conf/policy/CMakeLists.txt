@@ -1,0 +1,10 @@
+add_layer(
+    SOURCES
+        address.c
+        decide.c
+        hosts.c
+        index.c
+        policy.c
+        subtree.c
+    DEPENDS path
+)

@@ -1,0 +1,304 @@
+#include "policy/decide.h"
+
+#include <bsd/string.h>
+
+#include "base/sys.h"
+#include "path/glob.h"
+#include "policy/hosts.h"
+#include "policy/index.h"
+
+const char *const answer_names[] = {"allow", "ask", "deny"};
+const char reason_unlisted[] = "unlisted";
+
+#define IN_EVERY_SECTION(action) (0x01010101U << (action))
+#define ANY_FILE_ACTION(section)                                          \
+    (RULE_KIND(section, ACTION_READ) | RULE_KIND(section, ACTION_WRITE) | \
+     RULE_KIND(section, ACTION_EXEC))
+
+/* The rules that cover one request: for each section and action, the most specific. */
+struct matches {
+    const struct policy *policy;
+    const char *path;
+    uint32_t found, excepted;
+    const struct rule *rules[32];
+};
+
+static void matches_begin(struct matches *matches, const struct policy *policy, const char *path)
+{
+    matches->policy = policy;
+    matches->path = path;
+    matches->found = matches->excepted = 0;
+}
+
+/* Asks the directory's birth time: the file's own would be reset by each save-by-rename. */
+static bool existed_at_launch(const struct policy *policy, const char *path)
+{
+    struct statx status = {0};
+    size_t length = (size_t)(last_component(path) - path);
+    char *directory = sys_map(length + 1);
+    if (!directory)
+        return true;
+    memcpy(directory, path, length);
+    long error = sys_call(SYS_statx, AT_FDCWD, directory, 0, STATX_BTIME, &status);
+    sys_unmap(directory, length + 1);
+    if (error || !(status.stx_mask & STATX_BTIME)) {
+        if (sys_call(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_CTIME, &status) < 0)
+            return false;
+        status.stx_btime = status.stx_ctime;
+    }
+    return status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec < policy->launched;
+}
+
+static void note_match(void *context, const struct rule *rule)
+{
+    struct matches *matches = context;
+    uint32_t kind = RULE_KIND(rule->section, rule->action);
+    if (rule->flags & RULE_EXISTING && !existed_at_launch(matches->policy, matches->path))
+        return;
+    if (rule->flags & RULE_EXCEPTION) {
+        matches->excepted |= kind;
+        return;
+    }
+    const struct rule **best = &matches->rules[__builtin_ctz(kind)];
+    if (!(matches->found & kind) || rule->literal_length > (*best)->literal_length)
+        *best = rule;
+    matches->found |= kind;
+}
+
+static const struct rule *standing(const struct matches *matches, uint32_t kinds)
+{
+    kinds &= matches->found & ~matches->excepted;
+    return kinds ? matches->rules[__builtin_ctz(kinds)] : NULL;
+}
+
+static struct verdict by_rule(enum answer answer, const struct rule *rule)
+{
+    return (struct verdict){answer, rule, NULL};
+}
+
+static struct verdict conclude(const struct matches *matches, enum action action)
+{
+    bool reading = action == ACTION_READ;
+    if (reading && standing(matches, RULE_KIND(SECTION_PROTECT, ACTION_READ)))
+        return verdict_because(ANSWER_ALLOW, "agentguard's own library");
+    if (action == ACTION_EXEC && standing(matches, RULE_KIND(SECTION_PROTECT, ACTION_EXEC)))
+        return verdict_because(ANSWER_ALLOW, "agentguard's own companion");
+    const struct rule *deny =
+        standing(matches, RULE_KIND(SECTION_DENY, action) | RULE_KIND(SECTION_DENY, ACTION_READ) |
+                              RULE_KIND(SECTION_PROTECT, action));
+    const struct rule *ask = standing(matches, RULE_KIND(SECTION_ASK, action));
+    const struct rule *allow = standing(matches, reading ? ANY_FILE_ACTION(SECTION_ALLOW)
+                                                         : RULE_KIND(SECTION_ALLOW, action));
+    /* Asking about reading covers whatever else is allowed; asking about more covers reading. */
+    if (!ask && allow)
+        ask = standing(matches, RULE_KIND(SECTION_ASK, ACTION_READ));
+    if (!ask && !allow && reading)
+        ask = standing(matches, ANY_FILE_ACTION(SECTION_ASK));
+    if (deny)
+        return by_rule(ANSWER_DENY, deny);
+    if (ask)
+        return by_rule(ANSWER_ASK, ask);
+    if (allow)
+        return by_rule(ANSWER_ALLOW, allow);
+    bool asks = matches->policy->ask_unlisted;
+    return verdict_because(asks ? ANSWER_ASK : ANSWER_DENY, reason_unlisted);
+}
+
+struct verdict decide_path(const struct policy *policy, enum action action, const char *path)
+{
+    struct matches matches;
+    uint32_t kinds = IN_EVERY_SECTION(action) | IN_EVERY_SECTION(ACTION_READ);
+    if (action == ACTION_READ)
+        kinds |= ANY_FILE_ACTION(SECTION_ALLOW) | ANY_FILE_ACTION(SECTION_ASK);
+    matches_begin(&matches, policy, path);
+    index_visit(policy, path, kinds, note_match, &matches);
+    return conclude(&matches, action);
+}
+
+static const struct rule *next_with_action(const struct policy *policy, const struct rule *rule,
+                                           enum action action)
+{
+    rule = index_rule(policy, rule ? rule->next : policy->other_rules);
+    while (rule && rule->action != action)
+        rule = index_rule(policy, rule->next);
+    return rule;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here */
+#define FOR_RULES(each, policy, action) \
+    for (const struct rule *each = NULL; ((each) = next_with_action(policy, each, action));)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static bool word_matches(const char *word, const char *text)
+{
+    return glob_match(word, strcspn(word, " "), text, strlen(text));
+}
+
+static const char *next_word(const char *word)
+{
+    word += strcspn(word, " ");
+    return word + strspn(word, " ");
+}
+
+/* The words must appear in order, not side by side: `git push` also matches `git -C x push`. */
+static bool command_matches(const char *word, const char *path, char *const *argv)
+{
+    bool has_name = argv && argv[0];
+    if (!word_matches(word, path) && !word_matches(word, last_component(path)) &&
+        !(has_name && word_matches(word, last_component(argv[0]))))
+        return false;
+    word = next_word(word);
+    for (size_t i = 1; has_name && *word && argv[i]; i++)
+        if (word_matches(word, argv[i]))
+            word = next_word(word);
+    return !*word;
+}
+
+struct verdict decide_exec(const struct policy *policy, const char *path, char *const *argv)
+{
+    struct verdict verdict = decide_path(policy, ACTION_EXEC, path);
+    if (verdict.answer == ANSWER_DENY)
+        return verdict;
+    struct matches matches;
+    matches_begin(&matches, policy, path);
+    FOR_RULES (rule, policy, ACTION_COMMAND)
+        if (command_matches(rule->pattern, path, argv))
+            note_match(&matches, rule);
+    struct verdict command = conclude(&matches, ACTION_COMMAND);
+    return command.rule ? command : verdict;
+}
+
+static bool parse_for_port(struct address_pattern *pattern, const struct rule *rule, int port)
+{
+    if (rule->pattern[0] == '@' || address_pattern_parse(pattern, rule->pattern))
+        return false;
+    if (port != ANY_PORT)
+        return port >= pattern->first_port && port <= pattern->last_port;
+    /* A lookup has no port yet. Only a rule about every port can take the name away. */
+    bool takes_away = rule->section == SECTION_ASK ? false : rule_restricts(rule);
+    return !takes_away || (pattern->first_port <= 1 && pattern->last_port == UINT16_MAX);
+}
+
+struct endpoint_search {
+    struct matches matches;
+    enum action action;
+    const struct endpoint *endpoint;
+    char *host;
+    bool refused_as_internal;
+};
+
+/* Whoever controls a public name could point it at this machine or its network. */
+static void match_known_name(void *context, const char *name, const struct ip *ip)
+{
+    struct endpoint_search *search = context;
+    struct address_pattern pattern;
+    if (memcmp(ip, &search->endpoint->ip, sizeof *ip) != 0)
+        return;
+    if (!search->host[0])
+        strlcpy(search->host, name, HOST_NAME_SIZE);
+    FOR_RULES (rule, search->matches.policy, search->action) {
+        if (!parse_for_port(&pattern, rule, search->endpoint->port) || pattern.kind == HOST_ANY ||
+            !address_pattern_has_name(&pattern, name))
+            continue;
+        strlcpy(search->host, name, HOST_NAME_SIZE);
+        if (rule->section == SECTION_ALLOW && !rule_restricts(rule) && ip_is_internal(ip) &&
+            host_name_is_public(name))
+            search->refused_as_internal = true;
+        else
+            note_match(&search->matches, rule);
+    }
+}
+
+static bool endpoint_matches(const struct rule *rule, const struct endpoint *endpoint)
+{
+    struct address_pattern pattern;
+    if (endpoint->kind == ENDPOINT_ABSTRACT)
+        return rule->pattern[0] == '@' && glob_match_string(rule->pattern, endpoint->name);
+    if (!parse_for_port(&pattern, rule, endpoint->port))
+        return false;
+    if (rule->action == ACTION_CONNECT && pattern.prefix_bits == 128)
+        ip_as_destination(&pattern.network);
+    if (pattern.kind == HOST_NAME && host_name_is_localhost(pattern.name)) {
+        struct ip localhost = endpoint->ip;
+        ip_parse(&localhost, ip_is_v4(&localhost) ? "127.0.0.1" : "::1");
+        return memcmp(&localhost, &endpoint->ip, sizeof localhost) == 0;
+    }
+    return address_pattern_has_ip(&pattern, &endpoint->ip);
+}
+
+struct verdict decide_endpoint(const struct policy *policy, enum action action,
+                               const struct endpoint *endpoint, char host[HOST_NAME_SIZE])
+{
+    struct endpoint_search search = {.action = action, .endpoint = endpoint, .host = host};
+    host[0] = '\0';
+    if (endpoint->kind == ENDPOINT_OTHER_FAMILY)
+        return verdict_because(ANSWER_DENY, "unsupported socket family");
+    matches_begin(&search.matches, policy, "");
+    FOR_RULES (rule, policy, action)
+        if (endpoint_matches(rule, endpoint))
+            note_match(&search.matches, rule);
+    if (endpoint->kind == ENDPOINT_IP) {
+        hosts_visit_remembered(match_known_name, &search);
+        if (policy_names_hosts(policy))
+            hosts_visit_file(match_known_name, &search);
+    }
+    struct verdict verdict = conclude(&search.matches, action);
+    if (!verdict.rule && search.refused_as_internal)
+        verdict.reason = "a public name with an internal address needs an address rule";
+    return verdict;
+}
+
+struct verdict decide_host(const struct policy *policy, enum action action, const char *name,
+                           int port)
+{
+    struct matches matches;
+    struct address_pattern pattern;
+    matches_begin(&matches, policy, "");
+    FOR_RULES (rule, policy, action)
+        if (parse_for_port(&pattern, rule, port) && address_pattern_has_name(&pattern, name))
+            note_match(&matches, rule);
+    struct verdict verdict = conclude(&matches, action);
+    /* A name that a rule lists may be looked up. The question comes with the connection. */
+    if (port == ANY_PORT && verdict.answer == ANSWER_ASK && verdict.rule)
+        verdict.answer = ANSWER_ALLOW;
+    return verdict;
+}
+
+struct verdict decide_variable(const struct policy *policy, const char *name)
+{
+    struct matches matches;
+    matches_begin(&matches, policy, "");
+    FOR_RULES (rule, policy, ACTION_ENV)
+        if (glob_match_string(rule->pattern, name))
+            note_match(&matches, rule);
+    struct verdict verdict = conclude(&matches, ACTION_ENV);
+    return verdict.rule ? verdict : verdict_because(ANSWER_DENY, reason_unlisted);
+}
+
+bool policy_reaches_network(const struct policy *policy)
+{
+    FOR_RULES (rule, policy, ACTION_CONNECT)
+        if (rule->section != SECTION_DENY && rule->pattern[0] != '@')
+            return true;
+    return policy->ask_unlisted;
+}
+
+bool policy_names_hosts(const struct policy *policy)
+{
+    struct address_pattern pattern;
+    for (const struct rule *rule = index_rule(policy, policy->other_rules); rule;
+         rule = index_rule(policy, rule->next))
+        if (action_is_on_socket(rule->action) && !address_pattern_parse(&pattern, rule->pattern) &&
+            pattern.kind != HOST_NETWORK)
+            return true;
+    return false;
+}
+
+void text_add_verdict_origin(struct text *text, const struct policy *policy,
+                             const struct verdict *verdict)
+{
+    if (verdict->rule)
+        text_add_rule_origin(text, policy, verdict->rule);
+    else
+        text_add(text, verdict->reason);
+}

@@ -1,0 +1,48 @@
+/* Policy + request -> verdict. Every layer, and `why`, gets its answers here. */
+#pragma once
+
+#include "policy/address.h"
+#include "policy/policy.h"
+
+/* In rising order of strictness. */
+enum answer { ANSWER_ALLOW, ANSWER_ASK, ANSWER_DENY };
+
+struct verdict {
+    enum answer answer;
+    const struct rule *rule; /* NULL when no rule decided */
+    const char *reason;      /* then: "unlisted", or a fixed rule of agentguard's own */
+};
+
+extern const char *const answer_names[3];
+extern const char reason_unlisted[];
+
+static inline struct verdict verdict_because(enum answer answer, const char *reason)
+{
+    return (struct verdict){answer, NULL, reason};
+}
+
+/* `path` is a real path. With ACTION_CONNECT or ACTION_LISTEN it names a Unix socket. */
+struct verdict decide_path(const struct policy *policy, enum action action, const char *path);
+
+/* As decide_path, and then the `command` rules. `argv` may be NULL. */
+struct verdict decide_exec(const struct policy *policy, const char *path, char *const *argv);
+
+/* An IP or abstract endpoint. `host` receives a name the address is known by, or "". */
+struct verdict decide_endpoint(const struct policy *policy, enum action action,
+                               const struct endpoint *endpoint, char host[HOST_NAME_SIZE]);
+
+enum { ANY_PORT = -1 };
+
+/* A normalised host name. With ANY_PORT: may it be looked up? */
+struct verdict decide_host(const struct policy *policy, enum action action, const char *name,
+                           int port);
+
+struct verdict decide_variable(const struct policy *policy, const char *name);
+
+/* True if some rule could let the command reach an IP address; and, by a host name. */
+bool policy_reaches_network(const struct policy *policy);
+bool policy_names_hosts(const struct policy *policy);
+
+/* "FILE:LINE", or the reason. */
+void text_add_verdict_origin(struct text *text, const struct policy *policy,
+                             const struct verdict *verdict);

@@ -1,0 +1,16 @@
+/* Which names an address is known by: from lookups made so far, and from /etc/hosts. */
+#pragma once
+
+#include "policy/address.h"
+
+/* Safe from any thread. The oldest entries make way when the table is full. */
+void hosts_remember(const char *name, const struct ip *ip);
+
+typedef void host_visitor(void *context, const char *name, const struct ip *ip);
+
+void hosts_visit_remembered(host_visitor *visit, void *context);
+void hosts_visit_file(host_visitor *visit, void *context);
+
+/* True if libc can answer from /etc/hosts, so that no query leaves the machine. */
+bool hosts_file_has_name(const char *name);
+bool hosts_file_has_ip(const struct ip *ip);

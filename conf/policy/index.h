@@ -1,0 +1,20 @@
+/* Finds the path rules that cover a path, at a cost that follows its depth and not their number. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* Call after the last rule is added. */
+void index_build(struct policy *policy, struct arena *arena);
+
+typedef void rule_visitor(void *context, const struct rule *rule);
+
+/* Which rules a search wants: one bit for each section and action. */
+#define RULE_KIND(section, action) (1U << ((section)*8 + (action)))
+
+void index_visit(const struct policy *policy, const char *path, uint32_t kinds, rule_visitor *visit,
+                 void *context);
+
+static inline const struct rule *index_rule(const struct policy *policy, uint16_t link)
+{
+    return link ? &policy->rules[link - 1] : NULL;
+}

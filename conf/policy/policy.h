@@ -1,0 +1,119 @@
+/* A compiled policy: variables expanded, paths resolved, rules indexed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+/* The keys of a policy. The last two are never the action of a request. */
+enum action {
+    ACTION_READ,
+    ACTION_WRITE,
+    ACTION_EXEC,
+    ACTION_CONNECT,
+    ACTION_LISTEN,
+    ACTION_ENV,
+    ACTION_COMMAND,
+    ACTION_COUNT,
+};
+
+/*
+ * SECTION_PROTECT holds agentguard's own files: its `read` and `exec` keep them usable, and the
+ * rest forbids. No policy can add to it or make an exception.
+ */
+enum section { SECTION_ALLOW, SECTION_ASK, SECTION_DENY, SECTION_PROTECT, SECTION_COUNT };
+
+extern const char *const action_names[ACTION_COUNT];
+extern const char *const section_names[SECTION_COUNT];
+
+static inline bool action_is_on_file(enum action action)
+{
+    return action == ACTION_READ || action == ACTION_WRITE || action == ACTION_EXEC;
+}
+
+static inline bool action_is_on_socket(enum action action)
+{
+    return action == ACTION_CONNECT || action == ACTION_LISTEN;
+}
+
+/* True for the actions that a call can request. */
+static inline bool action_is_of_call(enum action action)
+{
+    return action_is_on_file(action) || action_is_on_socket(action);
+}
+
+/* An ask may end in a yes. */
+static inline bool section_may_grant(enum section section)
+{
+    return section == SECTION_ALLOW || section == SECTION_ASK;
+}
+
+enum rule_flag {
+    RULE_EXCEPTION = 1, /* written with `!` */
+    RULE_PATH = 2,      /* a file or a Unix socket path */
+    RULE_EXISTING = 4,  /* holds only in directories older than the launch */
+};
+
+struct rule {
+    /* For a path: a literal part ("" for the root), then any wildcard components. */
+    const char *pattern;
+    uint32_t line;
+    uint32_t key;  /* what the index files it under */
+    uint16_t next; /* in its chain of the index, counted from 1 */
+    uint16_t literal_length;
+    uint8_t source;
+    uint8_t section;
+    uint8_t action;
+    uint8_t flags;
+};
+
+struct policy {
+    struct rule *rules;
+    size_t rule_count;
+    const char **sources; /* file names, and "profile:NAME" */
+    size_t source_count;
+    const char *workspace;
+    const char *private_tmp; /* NULL unless the policy asks for one */
+    bool ask_unlisted;
+    int64_t launched; /* nanoseconds, on the clock that stamps files */
+
+    uint16_t *chains;
+    size_t chain_mask;
+    uint16_t other_rules; /* the chain of rules that are not paths */
+};
+
+static inline const char *rule_wildcards(const struct rule *rule)
+{
+    return rule->pattern + rule->literal_length;
+}
+
+/* True for a rule that takes something away: a deny, an ask, or an exception to an allow. */
+static inline bool rule_restricts(const struct rule *rule)
+{
+    return (rule->section == SECTION_ALLOW) == ((rule->flags & RULE_EXCEPTION) != 0);
+}
+
+static inline bool rule_keeps_own_file_usable(const struct rule *rule)
+{
+    return rule->section == SECTION_PROTECT &&
+           (rule->action == ACTION_READ || rule->action == ACTION_EXEC);
+}
+
+/* If `path` lies within the rule's literal part, the rest of it; otherwise NULL. */
+const char *rule_remainder(const struct rule *rule, const char *path);
+
+/* True if a path rule matches `path` or one of its ancestors. */
+bool rule_covers(const struct rule *rule, const char *path);
+
+/* True if one path rule's literal part lies within the other's. */
+bool rules_overlap(const struct rule *a, const struct rule *b);
+
+/* "FILE:LINE", and "[deny] read = PATTERN". */
+void text_add_rule_origin(struct text *text, const struct policy *policy, const struct rule *rule);
+void text_add_rule(struct text *text, const struct rule *rule);
+
+/* The position of `name` in `names`, ignoring case, or -1. */
+int name_position(const char *name, const char *const *names, size_t count);

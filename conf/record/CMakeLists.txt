@@ -1,0 +1,6 @@
+add_layer(
+    SOURCES
+        mask.c
+        record.c
+    DEPENDS load syscalls
+)

@@ -1,0 +1,12 @@
+add_layer(
+    SOURCES
+        call.c
+        flags.c
+        hook_message.c
+        judge_files.c
+        judge_network.c
+        program.c
+        search.c
+        socket_call.c
+    DEPENDS policy
+)
