@@ -1,6 +1,8 @@
 add_layer(
     SOURCES
+        names.c
         policy_text.c
+        portable.c
         remedy.c
         request.c
         widen.c

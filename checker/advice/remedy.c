@@ -3,29 +3,6 @@
 #include "policy/index.h"
 #include "util/output.h"
 
-static bool needs_quotes(const char *literal)
-{
-    /* The reader trims blanks from a value's end, those beyond ASCII too. */
-    unsigned char last = (unsigned char)(literal[0] ? literal[strlen(literal) - 1] : 'x');
-    return strpbrk(literal, "#;") || last <= ' ' || last >= 0x80;
-}
-
-/* A line cannot hold a line break, nor both kinds of quote round a `#`. `?` stands in for them. */
-const char *policy_value(const char *literal, struct arena *arena)
-{
-    size_t size = 2 * strlen(literal) + sizeof "\"\"";
-    struct text value = text_over(arena_take(arena, size), size);
-    const char *quote = needs_quotes(literal) ? "\"" : "";
-    text_add(&value, quote);
-    for (; *literal; literal++) {
-        text_add(&value, strchr("*?\\$", *literal) ? "\\" : "");
-        text_add_char(&value,
-                      (char)(strchr("\r\n", *literal) || *literal == *quote ? '?' : *literal));
-    }
-    text_add(&value, quote);
-    return value.data;
-}
-
 static const char *format_line(const struct rule *rule, struct arena *arena)
 {
     const char *value = rule->pattern;

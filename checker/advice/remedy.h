@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "advice/portable.h"
 #include "advice/request.h"
 #include "base/json.h"
 
@@ -25,6 +26,3 @@ void print_remedy(FILE *stream, const struct remedy *remedy);
 
 /* [{"section":"allow","line":"read = /a"}] */
 void json_remedy(struct json *json, const char *key, const struct remedy *remedy);
-
-/* A literal as a policy value that means exactly it, quoted if need be. */
-const char *policy_value(const char *literal, struct arena *arena);

@@ -3,7 +3,6 @@ add_layer(
         command.c
         draft.c
         grants.c
-        names.c
         needs.c
     DEPENDS supervise tools/report
 )

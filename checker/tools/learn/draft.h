@@ -1,7 +1,7 @@
 /* The text of a learned policy. */
 #pragma once
 
-#include "tools/learn/names.h"
+#include "advice/names.h"
 #include "tools/learn/needs.h"
 
 struct draft {

@@ -1,7 +1,7 @@
 /* From many requests to a few [allow] lines. */
 #pragma once
 
-#include "tools/learn/names.h"
+#include "advice/names.h"
 #include "tools/learn/needs.h"
 
 struct learned_grant {

@@ -1,4 +1,4 @@
-#include "tools/learn/names.h"
+#include "advice/names.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
