@@ -10,6 +10,7 @@
 #include "report.h"
 #include "state.h"
 #include "syscalls/hook_message.h"
+#include "syscalls/stand_in.h"
 
 static int open_judged(const struct scratch *scratch, const struct call *call)
 {
@@ -79,8 +80,11 @@ static int open_checked(const char *name, const struct call *call)
     int fd = open_as_written(name, scratch, call);
     for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
         int error = judge_file_call(&scratch->judgement, call);
-        if (error || (error = report_objection(scratch, name)))
+        if (error)
             return error;
+        int stand_in = stand_in_open(&scratch->judgement, call);
+        if (report_objection(scratch, name))
+            return stand_in;
         fd = open_and_report(name, scratch, call);
     }
     return fd;

@@ -14,7 +14,7 @@ static const char unix_prefix[] = "unix:";
 
 const char *request_path(const struct request *request)
 {
-    if (action_is_on_file(request->action))
+    if (action_takes_path(request->action))
         return request->target;
     return starts_with(request->target, "unix:/") ? request->target + strlen(unix_prefix) : NULL;
 }
@@ -101,7 +101,7 @@ const char *request_parse(struct request *request, char **words, struct arena *a
                                 words[1], NULL};
     if (words[2] && request->action != ACTION_EXEC)
         return "expected one target; quote a path that has spaces";
-    if (action_is_on_file(request->action))
+    if (action_takes_path(request->action))
         return parse_path(request, words + 1, arena);
     return action == ACTION_ENV ? NULL : parse_address(request, words[1], arena);
 }
@@ -153,7 +153,7 @@ struct verdict request_decide(const struct policy *policy, const struct request 
         return decide_variable(policy, request->target);
     if (request->action == ACTION_EXEC)
         return decide_exec(policy, request->target, request->argv);
-    if (action_is_on_file(request->action))
+    if (action_takes_path(request->action))
         return decide_path(policy, request->action, request->target);
     return path ? decide_path(policy, request->action, path) : decide_address(policy, request);
 }

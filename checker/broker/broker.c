@@ -17,6 +17,7 @@
 #include "notify/credentials.h"
 #include "notify/foreign.h"
 #include "notify/target.h"
+#include "syscalls/stand_in.h"
 
 struct broker *broker_new(struct arena *arena)
 {
@@ -40,9 +41,11 @@ static long broker_open(struct notification *notification)
         return error;
     for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
         error = judge_file_call(&notification->judgement, call);
-        if (error || (error = boundary_check_open(notification)) ||
-            (error = authorize(notification, false)))
+        if (error || (error = boundary_check_open(notification)))
             return error;
+        int stand_in = stand_in_open(&notification->judgement, call);
+        if ((error = authorize(notification, false)))
+            return stand_in < 0 ? error : reply_descriptor(notification, stand_in, call->flags);
         fd = open_for_target(notification);
         if (judgement_objection(&notification->judgement))
             break;

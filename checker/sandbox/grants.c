@@ -113,6 +113,8 @@ struct grants grants_for(const struct policy *policy, const struct kernel *kerne
         const struct rule *rule = &policy->rules[i];
         if (rule->action == ACTION_COMMAND)
             note_obstacle(&grants.exec_obstacle, rule);
+        if (rule_needs_broker(rule))
+            note_obstacle(&grants.read_obstacle, rule);
         if (!may_grant(rule) || (grants.read_obstacle && rule->action != ACTION_EXEC))
             continue;
         add_grant(&grants, policy, kernel, rule, arena);

@@ -1,4 +1,5 @@
 #include "advice/remedy.h"
+#include "base/sys.h"
 #include "cli/command.h"
 #include "launch/startup.h"
 #include "record/record.h"
@@ -59,7 +60,12 @@ static int why_main(struct invocation *invocation)
         return STATUS_OWN_FAILURE;
     why.typed = invocation->operands[1];
     why.verdict = request_decide(why.policy, &why.request);
-    why.remedy = remedy_for(why.policy, &why.request, arena);
+    struct stat status;
+    if (why.request.action == ACTION_READ &&
+        sys_stat(AT_FDCWD, why.request.target, &status, 0) == 0 && S_ISDIR(status.st_mode))
+        why.verdict = decide_path(why.policy, ACTION_LIST, why.request.target);
+    if (why.verdict.answer != ANSWER_ALLOW)
+        why.remedy = remedy_for(why.policy, &why.request, arena);
     struct text text = text_over(arena_take(arena, GROUNDS_SIZE), GROUNDS_SIZE);
     (invocation->config.json ? print_as_json : print_as_text)(&why, &text);
     return statuses[why.verdict.answer];
@@ -68,13 +74,13 @@ static int why_main(struct invocation *invocation)
 const struct command command_why = {
     .name = "why",
     .operands = "ACTION TARGET",
-    .details =
-        "ACTION is read, write, exec, connect, listen or env. Nothing is opened or looked up.\n"
-        "The exit status is 0 for allow, 1 for deny and 2 for ask.\n\n"
-        "Examples:\n"
-        "  agentguard why read ~/.ssh/id_ed25519\n"
-        "  agentguard why connect api.github.com:443\n"
-        "  agentguard why exec 'git push'\n",
+    .details = "ACTION is read, list, write, exec, connect, listen or env. Nothing is opened or "
+               "looked up.\n"
+               "The exit status is 0 for allow, 1 for deny and 2 for ask.\n\n"
+               "Examples:\n"
+               "  agentguard why read ~/.ssh/id_ed25519\n"
+               "  agentguard why connect api.github.com:443\n"
+               "  agentguard why exec 'git push'\n",
     .shared_flags = POLICY_FLAGS | JSON_FLAG,
     .main = why_main,
 };

@@ -86,8 +86,10 @@ static const char *split_path(struct compiler *compiler, char *value)
         text_add_char(&wildcards, '/');
         text_add(&wildcards, name);
     }
-    /* A path covers what is beneath it anyway. */
-    while (ends_with(wildcards.data, "/**"))
+    if (compiler->rule.flags & RULE_ABOVE && wildcards.length > 0)
+        return "above: takes a path without wildcards";
+    /* Any other path covers what is beneath it anyway. */
+    while (compiler->rule.action != ACTION_LIST && ends_with(wildcards.data, "/**"))
         text_cut(&wildcards, wildcards.length - 3);
     text_add(&literal, literal.length ? "" : "/");
     return literal.overflowed || wildcards.overflowed ? "the path is longer than PATH_MAX" : NULL;
@@ -213,19 +215,23 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
     struct loader *loader = compiler->loader;
     struct text expanded = TEXT_OVER(compiler->value);
     const char *value = entry->value;
-    bool file = action_is_on_file(entry->action), words = !action_is_of_call(entry->action);
+    bool file = action_takes_path(entry->action), listing = entry->action == ACTION_LIST;
+    bool words = !file && !action_is_on_socket(entry->action);
     compiler->rule = (struct rule){.line = entry->line,
                                    .source = entry->source,
                                    .section = entry->section,
-                                   .action = entry->action};
+                                   .action = entry->action,
+                                   .flags = entry->flags};
     compiler->rule.flags |= take_prefix(&value, "!") ? RULE_EXCEPTION : 0;
-    compiler->rule.flags |= file && take_prefix(&value, "existing:") ? RULE_EXISTING : 0;
+    compiler->rule.flags |=
+        file && !listing && take_prefix(&value, "existing:") ? RULE_EXISTING : 0;
+    compiler->rule.flags |= listing && take_prefix(&value, "above:") ? RULE_ABOVE : 0;
     bool socket = !file && !words && take_prefix(&value, "unix:");
     /* An empty grant allows nothing, but an empty restriction would fail open. */
     bool harmless = !*entry->value && entry->section == SECTION_ALLOW;
     if (!*value)
         diagnose(loader, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, "%s has no value",
-                 action_names[entry->action]);
+                 rule_key(&compiler->rule));
     if (entry->action == ACTION_ENV && strchr(value, '$')) {
         diagnose(loader, SEVERITY_ERROR, "env takes the name of a variable, without a $");
         return;

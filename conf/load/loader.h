@@ -8,7 +8,7 @@ struct entry {
     struct entry *next;
     const char *value;
     uint32_t line;
-    uint8_t source, section, action;
+    uint8_t source, section, action, flags;
 };
 
 struct loader {

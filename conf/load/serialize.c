@@ -53,7 +53,7 @@ static void put_launch(struct text *text, const struct launch *launch)
         const struct rule *rule = &policy->rules[i];
         put_number(text, rule->source);
         put_number(text, rule->line);
-        put_number(text, (uint64_t)(rule->flags << 5 | rule->section << 3 | rule->action));
+        put_number(text, (uint64_t)(rule->flags << 6 | rule->section << 4 | rule->action));
         put_number(text, rule->literal_length);
         put_string(text, rule->pattern);
     }
@@ -149,16 +149,17 @@ static void get_rule(struct decoder *decoder, struct rule *rule, size_t source_c
 {
     rule->source = (uint8_t)get_number(decoder, (int64_t)source_count);
     rule->line = (uint32_t)get_number(decoder, UINT32_MAX);
-    int64_t kind = get_number(decoder, 256);
-    rule->flags = (uint8_t)(kind >> 5);
-    rule->section = kind >> 3 & 3;
-    rule->action = kind & 7;
+    int64_t kind = get_number(decoder, 256 << 6);
+    rule->flags = (uint8_t)(kind >> 6);
+    rule->section = kind >> 4 & 3;
+    rule->action = kind & 15;
     rule->literal_length = (uint16_t)get_number(decoder, UINT16_MAX);
     rule->pattern = get_string(decoder);
     size_t length = strlen(rule->pattern);
     decoder->damaged |= rule->action >= ACTION_COUNT || length < rule->literal_length ||
                         length > PATH_MAX + MAX_LINE_BYTES ||
-                        (rule->flags & RULE_PATH && !path_rule_is_whole(rule));
+                        (rule->flags & RULE_PATH && !path_rule_is_whole(rule)) ||
+                        (rule->action == ACTION_LIST && !(rule->flags & RULE_PATH));
 }
 
 static char *join_parts(const struct serialized *serialized, struct arena *arena)

@@ -4,6 +4,7 @@ add_layer(
         decide.c
         hosts.c
         index.c
+        listing.c
         policy.c
         subtree.c
     DEPENDS path

@@ -6,11 +6,13 @@
 #include "path/glob.h"
 #include "policy/hosts.h"
 #include "policy/index.h"
+#include "policy/listing.h"
 
 const char *const answer_names[] = {"allow", "ask", "deny"};
 const char reason_unlisted[] = "unlisted";
 
-#define IN_EVERY_SECTION(action) (0x01010101U << (action))
+#define IN_EVERY_SECTION(action) (UINT64_C(0x0001000100010001) << (action))
+#define BLANK_KIND RULE_KIND(SECTION_DENY, ACTION_SLOTS - 1)
 #define ANY_FILE_ACTION(section)                                          \
     (RULE_KIND(section, ACTION_READ) | RULE_KIND(section, ACTION_WRITE) | \
      RULE_KIND(section, ACTION_EXEC))
@@ -19,8 +21,8 @@ const char reason_unlisted[] = "unlisted";
 struct matches {
     const struct policy *policy;
     const char *path;
-    uint32_t found, excepted;
-    const struct rule *rules[32];
+    uint64_t found, excepted;
+    const struct rule *rules[SECTION_COUNT * ACTION_SLOTS];
 };
 
 static void matches_begin(struct matches *matches, const struct policy *policy, const char *path)
@@ -52,23 +54,24 @@ static bool existed_at_launch(const struct policy *policy, const char *path)
 static void note_match(void *context, const struct rule *rule)
 {
     struct matches *matches = context;
-    uint32_t kind = RULE_KIND(rule->section, rule->action);
+    uint64_t kind = rule->flags & RULE_BLANK ? BLANK_KIND : RULE_KIND(rule->section, rule->action);
     if (rule->flags & RULE_EXISTING && !existed_at_launch(matches->policy, matches->path))
         return;
     if (rule->flags & RULE_EXCEPTION) {
-        matches->excepted |= kind;
+        /* What may be read has no need of a stand-in. */
+        matches->excepted |= kind | (kind == RULE_KIND(SECTION_DENY, ACTION_READ) ? BLANK_KIND : 0);
         return;
     }
-    const struct rule **best = &matches->rules[__builtin_ctz(kind)];
+    const struct rule **best = &matches->rules[__builtin_ctzll(kind)];
     if (!(matches->found & kind) || rule->literal_length > (*best)->literal_length)
         *best = rule;
     matches->found |= kind;
 }
 
-static const struct rule *standing(const struct matches *matches, uint32_t kinds)
+static const struct rule *standing(const struct matches *matches, uint64_t kinds)
 {
     kinds &= matches->found & ~matches->excepted;
-    return kinds ? matches->rules[__builtin_ctz(kinds)] : NULL;
+    return kinds ? matches->rules[__builtin_ctzll(kinds)] : NULL;
 }
 
 static struct verdict by_rule(enum answer answer, const struct rule *rule)
@@ -86,6 +89,9 @@ static struct verdict conclude(const struct matches *matches, enum action action
     const struct rule *deny =
         standing(matches, RULE_KIND(SECTION_DENY, action) | RULE_KIND(SECTION_DENY, ACTION_READ) |
                               RULE_KIND(SECTION_PROTECT, action));
+    const struct rule *blank = standing(matches, BLANK_KIND);
+    if (blank && (reading || !deny))
+        deny = blank;
     const struct rule *ask = standing(matches, RULE_KIND(SECTION_ASK, action));
     const struct rule *allow = standing(matches, reading ? ANY_FILE_ACTION(SECTION_ALLOW)
                                                          : RULE_KIND(SECTION_ALLOW, action));
@@ -104,10 +110,20 @@ static struct verdict conclude(const struct matches *matches, enum action action
     return verdict_because(asks ? ANSWER_ASK : ANSWER_DENY, reason_unlisted);
 }
 
+static struct verdict decide_listing(const struct policy *policy, const char *directory)
+{
+    struct verdict verdict = decide_path(policy, ACTION_READ, directory);
+    const struct rule *rule =
+        verdict.reason == reason_unlisted ? listing_rule(policy, directory) : NULL;
+    return rule ? by_rule(ANSWER_ALLOW, rule) : verdict;
+}
+
 struct verdict decide_path(const struct policy *policy, enum action action, const char *path)
 {
+    if (action == ACTION_LIST)
+        return decide_listing(policy, path);
     struct matches matches;
-    uint32_t kinds = IN_EVERY_SECTION(action) | IN_EVERY_SECTION(ACTION_READ);
+    uint64_t kinds = IN_EVERY_SECTION(action) | IN_EVERY_SECTION(ACTION_READ);
     if (action == ACTION_READ)
         kinds |= ANY_FILE_ACTION(SECTION_ALLOW) | ANY_FILE_ACTION(SECTION_ASK);
     matches_begin(&matches, policy, path);

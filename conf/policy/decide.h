@@ -21,7 +21,10 @@ static inline struct verdict verdict_because(enum answer answer, const char *rea
     return (struct verdict){answer, NULL, reason};
 }
 
-/* `path` is a real path. With ACTION_CONNECT or ACTION_LISTEN it names a Unix socket. */
+/*
+ * `path` is a resolved path. With ACTION_CONNECT or ACTION_LISTEN it names a Unix socket.
+ * ACTION_LIST is the reading of what the caller knows to be a directory.
+ */
 struct verdict decide_path(const struct policy *policy, enum action action, const char *path);
 
 /* As decide_path, and then the `command` rules. `argv` may be NULL. */

@@ -68,7 +68,7 @@ void index_build(struct policy *policy, struct arena *arena)
 struct search {
     const struct policy *policy;
     const char *path;
-    uint32_t kinds;
+    uint64_t kinds;
     rule_visitor *visit;
     void *context;
 };
@@ -82,7 +82,7 @@ static inline void visit_chain(const struct search *search, uint32_t key)
             search->visit(search->context, rule);
 }
 
-void index_visit(const struct policy *policy, const char *path, uint32_t kinds, rule_visitor *visit,
+void index_visit(const struct policy *policy, const char *path, uint64_t kinds, rule_visitor *visit,
                  void *context)
 {
     struct search search = {policy, path, kinds, visit, context};

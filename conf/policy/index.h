@@ -9,9 +9,9 @@ void index_build(struct policy *policy, struct arena *arena);
 typedef void rule_visitor(void *context, const struct rule *rule);
 
 /* Which rules a search wants: one bit for each section and action. */
-#define RULE_KIND(section, action) (1U << ((section)*8 + (action)))
+#define RULE_KIND(section, action) (UINT64_C(1) << ((section)*ACTION_SLOTS + (action)))
 
-void index_visit(const struct policy *policy, const char *path, uint32_t kinds, rule_visitor *visit,
+void index_visit(const struct policy *policy, const char *path, uint64_t kinds, rule_visitor *visit,
                  void *context);
 
 static inline const struct rule *index_rule(const struct policy *policy, uint16_t link)

@@ -4,7 +4,8 @@
 
 #include "path/glob.h"
 
-const char *const action_names[] = {"read", "write", "exec", "connect", "listen", "env", "command"};
+const char *const action_names[] = {"read",   "write", "exec",    "connect",
+                                    "listen", "env",   "command", "list"};
 const char *const section_names[] = {"allow", "ask", "deny", "protected"};
 
 const char *rule_remainder(const struct rule *rule, const char *path)
@@ -46,9 +47,10 @@ void text_add_rule(struct text *text, const struct rule *rule)
     text_add_char(text, '[');
     text_add(text, section_names[rule->section]);
     text_add(text, "] ");
-    text_add(text, action_names[rule->action]);
+    text_add(text, rule_key(rule));
     text_add(text, rule->flags & RULE_EXCEPTION ? " = !" : " = ");
     text_add(text, rule->flags & RULE_EXISTING ? "existing:" : "");
+    text_add(text, rule->flags & RULE_ABOVE ? "above:" : "");
     text_add(text, socket && (rule->flags & RULE_PATH || rule->pattern[0] == '@') ? "unix:" : "");
     text_add_visible(text, rule->pattern[0] ? rule->pattern : "/");
 }

@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-/* The keys of a policy. The last two are never the action of a request. */
+/* What a rule is about. A call requests only those that action_is_of_call accepts. */
 enum action {
     ACTION_READ,
     ACTION_WRITE,
@@ -17,8 +17,13 @@ enum action {
     ACTION_LISTEN,
     ACTION_ENV,
     ACTION_COMMAND,
+    ACTION_LIST, /* a call that it allows is recorded as a read */
     ACTION_COUNT,
 };
+
+/* The room that an action has in a set of rule kinds, and in a serialized rule. */
+enum { ACTION_SLOTS = 16 };
+_Static_assert((int)ACTION_COUNT < ACTION_SLOTS, "the last slot is for blank rules");
 
 /*
  * SECTION_PROTECT holds agentguard's own files: its `read` and `exec` keep them usable, and the
@@ -32,6 +37,11 @@ extern const char *const section_names[SECTION_COUNT];
 static inline bool action_is_on_file(enum action action)
 {
     return action == ACTION_READ || action == ACTION_WRITE || action == ACTION_EXEC;
+}
+
+static inline bool action_takes_path(enum action action)
+{
+    return action_is_on_file(action) || action == ACTION_LIST;
 }
 
 static inline bool action_is_on_socket(enum action action)
@@ -55,6 +65,8 @@ enum rule_flag {
     RULE_EXCEPTION = 1, /* written with `!` */
     RULE_PATH = 2,      /* a file or a Unix socket path */
     RULE_EXISTING = 4,  /* holds only in directories older than the launch */
+    RULE_BLANK = 8,     /* a denial of reading, written `blank`: a plain read gets a stand-in */
+    RULE_ABOVE = 16,    /* lists the directories above its path */
 };
 
 struct rule {
@@ -100,6 +112,20 @@ static inline bool rule_keeps_own_file_usable(const struct rule *rule)
 {
     return rule->section == SECTION_PROTECT &&
            (rule->action == ACTION_READ || rule->action == ACTION_EXEC);
+}
+
+/* Landlock has no stand-ins, and cannot open a directory without those beneath it. */
+static inline bool rule_needs_broker(const struct rule *rule)
+{
+    return rule->action == ACTION_LIST || rule->flags & RULE_BLANK;
+}
+
+#define BLANK_KEY "blank"
+
+/* The key that the rule is written with. */
+static inline const char *rule_key(const struct rule *rule)
+{
+    return rule->flags & RULE_BLANK ? BLANK_KEY : action_names[rule->action];
 }
 
 /* If `path` lies within the rule's literal part, the rest of it; otherwise NULL. */

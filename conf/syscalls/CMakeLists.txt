@@ -8,5 +8,6 @@ add_layer(
         program.c
         search.c
         socket_call.c
+        stand_in.c
     DEPENDS policy
 )

@@ -131,6 +131,8 @@ static int judge_open(struct judgement *judgement, const struct call *call)
         return -ELOOP;
     bool writes = open_writes(flags) || !exists(resolved);
     struct finding *finding = find(judgement, call, 0, writes ? ACTION_WRITE : ACTION_READ);
+    if (!writes && finding->verdict.reason == reason_unlisted && S_ISDIR(resolved->status.st_mode))
+        finding->verdict = decide_path(judgement->policy, ACTION_LIST, resolved->path);
     mode_t needed = (writes ? S_IWUSR : 0) | ((flags & O_ACCMODE) != O_WRONLY ? S_IRUSR : 0);
     if (finding->verdict.answer != ANSWER_ALLOW && (resolved->held & needed) == needed)
         finding->verdict = verdict_because(ANSWER_ALLOW, reason_held);
@@ -291,6 +293,9 @@ int judgement_open(const struct judgement *judgement, int flags, mode_t mode)
     /* The file was there when reading it was allowed. If it has gone, do not make another. */
     if (judgement->findings[0].action == ACTION_READ)
         flags &= ~O_CREAT;
+    const struct rule *rule = judgement->findings[0].verdict.rule;
+    if (rule && rule->action == ACTION_LIST) /* a file may have taken its place */
+        flags |= O_DIRECTORY;
     return resolved_open(&judgement->paths[0], flags, mode);
 }
 
