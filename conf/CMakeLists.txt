@@ -1,6 +1,18 @@
-# Linked statically: the shim may need nothing but libc, and each shared library slows every exec.
-find_library(inih_library libinih.a REQUIRED)
-find_library(bsd_library libbsd.a REQUIRED)
+# Static where the distribution has them: the shim then needs nothing but libc, and each shared
+# library slows every exec. libmd comes with libbsd, and holds its message digests.
+option(AGENTGUARD_SHARED_LIBS "Link inih, libbsd and libmd dynamically, even if static ones exist" OFF)
+foreach(name inih bsd md)
+    if(NOT AGENTGUARD_SHARED_LIBS)
+        find_library(${name}_static lib${name}.a)
+    endif()
+    if(${name}_static AND NOT AGENTGUARD_SHARED_LIBS)
+        set(${name}_library ${${name}_static})
+    else()
+        find_library(${name}_shared ${name} REQUIRED)
+        set(${name}_library ${${name}_shared})
+        message(STATUS "libagentguard.so will need ${${name}_shared} at run time")
+    endif()
+endforeach()
 
 add_compile_options(-ffunction-sections -fdata-sections)
 
@@ -17,7 +29,7 @@ if(NOT sanitizer_options)
 endif()
 add_library(shim-engine STATIC)
 target_include_directories(shim-engine PUBLIC .)
-target_link_libraries(shim-engine PUBLIC ${inih_library} ${bsd_library})
+target_link_libraries(shim-engine PUBLIC ${inih_library} ${bsd_library} ${md_library})
 foreach(layer ${layers})
     get_target_property(sources ${layer} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.c$")

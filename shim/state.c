@@ -63,6 +63,8 @@ static void begin_launch(void)
     if (!launch_load(&shim.launch, options, NULL, arena) ||
         !serialize(&shim.serialized, &shim.launch, arena) || !launch_create_files(&shim.launch))
         stop_program("");
+    if (!options.workspace)
+        launch_warn_of_home(&shim.launch, arena);
     shim.first = true;
 }
 

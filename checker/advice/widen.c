@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/sys.h"
 #include "load/locations.h"
+#include "load/project.h"
 #include "record/record.h"
 #include "util/own_files.h"
 #include "util/replace.h"
@@ -82,6 +83,11 @@ static const char *read_policy(struct editor *editor, const char **text)
     struct widening *widening = editor->widening;
     struct stat status;
     int error = sys_stat(AT_FDCWD, editor->real_file, &status, 0);
+    if (error == -ENOENT && widening->created_over && widening->options.shared) {
+        *text =
+            "; Your own additions to the project's " SHARED_POLICY_NAME "\n[policy]\nversion = 1\n";
+        return NULL;
+    }
     if (error == -ENOENT && widening->created_over) {
         *text =
             message(editor->arena, "[policy]\nversion = 1\ninclude = %s\n", widening->created_over);
@@ -243,6 +249,8 @@ const char *widen(struct widening *widening, struct arena *arena)
 {
     struct editor editor = {.widening = widening, .arena = arena};
     widening->user = user_name(arena);
+    if (!project_apply_for_editing(&widening->options, &widening->created_over, arena))
+        return "no policy was changed";
     if (!(widening->file = choose_file(widening, arena)))
         return "there is no home directory to keep a policy in; name one with --policy";
     if (!(editor.real_file = real_path(arena, widening->file)))
@@ -266,7 +274,7 @@ const char *widening_summary(const struct widening *widening, struct arena *aren
         lines = message(arena, "%s%s[%s] %s", lines, i ? "  and  " : "",
                         section_names[widening->remedy.lines[i].section],
                         widening->remedy.lines[i].text);
-    if (!widening->created_over)
+    if (!widening->created_over || widening->options.shared)
         return message(arena, "added to %s: %s", widening->file, lines);
     return message(arena, "created your policy %s, which includes %s, and added: %s",
                    widening->file, widening->created_over, lines);

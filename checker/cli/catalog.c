@@ -20,6 +20,7 @@ const struct catalog_entry catalog[] = {
     {"report", TOOLS_COMPANION,
      "review a run: what needs attention, processes, files and destinations"},
     {"init", TOOLS_COMPANION, "look at a project, and write a starting policy for it"},
+    {"trust", TOOLS_COMPANION, "accept the policy that a project shares in .agentguard.ini"},
     {"profiles", TOOLS_COMPANION, "list the built-in profiles, or print one"},
     {"doctor", TOOLS_COMPANION,
      "show what this machine supports, and who enforces each kind of rule"},

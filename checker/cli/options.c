@@ -17,13 +17,13 @@ static const struct {
     struct flag flag;
 } shared[] = {
     {POLICY_FLAGS,
-     {"policy", "FILE", "the policy (default: yours, the system's, or the built-in one)",
+     {"policy", "FILE", "the policy (default: the project's, yours, the system's, or built in)",
       IN_CONFIG(load.file)}},
     {POLICY_FLAGS,
      {"profile", "NAME", "add a built-in profile to the policy; repeatable",
       IN_CONFIG_BY(parse_profile, load)}},
     {POLICY_FLAGS,
-     {"workspace", "DIR", "where relative paths start (default: the current directory)",
+     {"workspace", "DIR", "where relative paths start (default: the project, or this directory)",
       IN_CONFIG(load.workspace)}},
     {LOG_FLAGS,
      {"log", "FILE", "append the log here (default: a new file in the state directory)",

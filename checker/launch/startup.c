@@ -54,6 +54,8 @@ bool startup_load(struct startup *startup, enum layer layer)
     options.context = &digest;
     bool loaded = launch->library && launch_load(launch, options, own_program(arena), arena);
     digest_end(&digest, startup->policy_digest);
+    if (loaded && !options.workspace && !config->observing)
+        launch_warn_of_home(launch, arena);
     return loaded;
 }
 

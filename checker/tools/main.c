@@ -8,14 +8,16 @@ extern const struct command command_approve;
 extern const struct command command_learn;
 extern const struct command command_report;
 extern const struct command command_init;
+extern const struct command command_trust;
 extern const struct command command_profiles;
 extern const struct command command_doctor;
 
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
-        &command_why,    &command_lint, &command_allow,    &command_approve, &command_learn,
-        &command_report, &command_init, &command_profiles, &command_doctor,  NULL,
+        &command_why,      &command_lint,   &command_allow, &command_approve,
+        &command_learn,    &command_report, &command_init,  &command_trust,
+        &command_profiles, &command_doctor, NULL,
     };
     return command_line_main(commands, argc, argv);
 }

@@ -8,7 +8,7 @@ add_layer(
         suggest.c
         sys.c
         text.c
-    LIBRARIES ${bsd_library}
+    LIBRARIES ${bsd_library} ${md_library}
 )
 
 # Every other layer has this one beneath it.

@@ -246,15 +246,44 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
         (words ? compile_words : compile_address)(compiler);
 }
 
-static void protect(struct compiler *compiler, enum action action, const char *path)
+static void add_own_rule(struct compiler *compiler, struct rule rule, const char *path)
 {
     struct text literal = TEXT_OVER(compiler->literal);
-    compiler->rule =
-        (struct rule){.section = SECTION_PROTECT, .action = (uint8_t)action, .flags = RULE_PATH};
+    compiler->rule = rule;
+    compiler->rule.flags = RULE_PATH;
     compiler->wildcards[0] = '\0';
     text_add(&literal, path);
     if (path[0] == '/')
         add_path_rules(compiler);
+}
+
+static void protect(struct compiler *compiler, enum action action, const char *path)
+{
+    add_own_rule(compiler, (struct rule){.section = SECTION_PROTECT, .action = (uint8_t)action},
+                 path);
+}
+
+/*
+ * A trusted file in the workspace gets an ordinary denial, as an agent's settings do, so that git
+ * can still check it out. Its digest is what keeps a changed one from being obeyed.
+ */
+static void protect_sources(struct compiler *compiler)
+{
+    struct policy *policy = compiler->loader->policy;
+    size_t count = policy->source_count, shared = policy->trusted_sources;
+    struct rule denial = {
+        .source = (uint8_t)count, .section = SECTION_DENY, .action = ACTION_WRITE};
+    if (shared > 0)
+        policy->sources[policy->source_count++] = "trust";
+    for (size_t i = 0; i < count; i++) {
+        const char *path = policy->sources[i];
+        bool in_project = i < shared && path[0] == '/' && path_within(path, policy->workspace);
+        denial.line += in_project;
+        if (in_project)
+            add_own_rule(compiler, denial, path);
+        else
+            protect(compiler, ACTION_WRITE, path);
+    }
 }
 
 /* Whoever may start agentguard may start the companions that hold its other commands. */
@@ -317,8 +346,7 @@ void compile_rules(struct loader *loader)
             loader->given_up = true;
         }
     }
-    for (size_t i = 0; i < policy->source_count; i++)
-        protect(compiler, ACTION_WRITE, policy->sources[i]);
+    protect_sources(compiler);
     for (size_t i = 0; i < options->protected_count; i++)
         protect(compiler, ACTION_WRITE, options->protected_paths[i]);
     protect(compiler, ACTION_READ, options->library ? options->library : "");

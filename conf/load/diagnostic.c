@@ -38,14 +38,21 @@ void diagnose(struct loader *loader, enum severity severity, const char *format,
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     struct diagnostic diagnostic = {severity, loader->source, loader->line, cause};
+    if (loader->options->diagnose && severity == SEVERITY_NOTICE)
+        diagnostic.severity = SEVERITY_WARNING;
     if (loader->options->diagnose)
         loader->options->diagnose(loader->options->context, &diagnostic);
-    else if (severity == SEVERITY_ERROR)
+    else if (severity != SEVERITY_WARNING)
         print_error(&diagnostic);
     if (severity == SEVERITY_ERROR && ++loader->errors == MAX_ERRORS) {
         diagnose(loader, SEVERITY_ERROR, "too many errors; the rest was not examined");
         loader->given_up = true;
     }
+}
+
+void ignore_diagnostic(void *context, const struct diagnostic *diagnostic)
+{
+    (void)context, (void)diagnostic;
 }
 
 void diagnose_unknown(struct loader *loader, const char *what, const char *word,

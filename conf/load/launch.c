@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/sys.h"
 #include "load/locations.h"
+#include "load/project.h"
+#include "policy/decide.h"
 
 const char *const layer_names[] = {"shim", "check", "run"};
 
@@ -50,6 +52,8 @@ static const char *beside_library(const struct launch *launch, const char *name,
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena)
 {
+    if (!project_apply(&options, arena))
+        return false;
     const char *user_policy = user_policy_path(arena), *state = state_directory(arena);
     options.program = program ? program : beside_library(launch, LIB_TO_BIN "/agentguard", arena);
     options.companions =
@@ -70,6 +74,28 @@ bool launch_load(struct launch *launch, struct load_options options, const char 
     options.library = launch->library;
     options.private_tmp = private_tmp_path(arena, launch->id);
     return policy_load(&launch->policy, &options, arena);
+}
+
+void launch_warn_of_home(const struct launch *launch, struct arena *arena)
+{
+    const struct policy *policy = &launch->policy;
+    const char *home = home_directory(arena);
+    if (launch->quiet || (policy->workspace[1] && !(home && (home = real_path(arena, home)) &&
+                                                    path_within(home, policy->workspace))))
+        return;
+    struct verdict verdict = decide_path(policy, ACTION_READ, policy->workspace);
+    if (verdict.answer != ANSWER_ALLOW)
+        return;
+    char buffer[768];
+    struct text line = text_over(buffer, sizeof buffer - 1);
+    text_add(&line, "agentguard: warning: the workspace is ");
+    text_add_visible(&line, policy->workspace);
+    text_add(&line, policy->workspace[1]
+                        ? ", so the policy opens your whole home directory"
+                        : ", so the policy opens the whole disk, your home directory too");
+    text_add(&line, "; start in a project's directory, or name one with --workspace");
+    buffer[line.length] = '\n';
+    sys_write_all(2, buffer, line.length + 1);
 }
 
 void print_failure(const char *what, const char *path, int error)

@@ -21,11 +21,15 @@ struct launch {
 const char *launch_new_id(struct arena *arena);
 
 /*
- * Loads the policy of a launch whose other fields are set, and protects agentguard's own files in
- * it. `program` is the agentguard executable, or NULL. Creates nothing. False after an error.
+ * Loads the policy of a launch whose other fields are set, from its project unless the options name
+ * one, and protects agentguard's own files in it. `program` is the agentguard executable, or NULL.
+ * Creates nothing. False after an error.
  */
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena);
+
+/* For a launch whose workspace was not named: says so if it takes in all of the home directory. */
+void launch_warn_of_home(const struct launch *launch, struct arena *arena);
 
 /* Creates the log and any private temporary directory. False after printing the cause. */
 bool launch_create_files(const struct launch *launch);

@@ -1,6 +1,7 @@
 /* Gathers a policy's files and profiles into settings and a list of entries. */
 #include <errno.h>
 #include <limits.h>
+#include <sha2.h>
 #include <time.h>
 
 #include "base/sys.h"
@@ -19,6 +20,7 @@ struct gathering {
     struct loader loader;
     unsigned unlisted, tmpdir;
     const char *identities[MAX_SOURCES];
+    SHA2_CTX *digest; /* while the shared policy is being read */
 };
 enum { UNLISTED_DENY = 1, UNLISTED_ASK = 2, TMPDIR_PRIVATE = 1, TMPDIR_SHARED = 2 };
 
@@ -191,6 +193,13 @@ static void read_profile(struct source *includer, const char *name)
     read_text(includer, label, profile_texts[position]);
 }
 
+/* Profiles count by their names alone, so that an upgrade keeps the trust. */
+static void add_to_digest(SHA2_CTX *digest, const char *text, uint64_t length)
+{
+    SHA256Update(digest, (const uint8_t *)&length, sizeof length);
+    SHA256Update(digest, (const uint8_t *)text, length);
+}
+
 static void read_file(struct source *includer, const char *directory, const char *name)
 {
     struct loader *loader = &includer->gathering->loader;
@@ -200,8 +209,17 @@ static void read_file(struct source *includer, const char *directory, const char
         path = real;
     if (real && !admit(includer, real))
         return;
+    SHA2_CTX *digest = includer->gathering->digest;
+    struct stat status;
+    /* A file that nobody has read yet must not hold up the launch with a pipe or a terminal. */
+    if (digest && sys_stat(AT_FDCWD, path, &status, 0) == 0 && !S_ISREG(status.st_mode)) {
+        diagnose(loader, SEVERITY_ERROR, "%.300s is not a regular file", path);
+        return;
+    }
     char *text = arena_take(loader->arena, MAX_POLICY_BYTES + 2);
     long length = sys_read_file(path, text, MAX_POLICY_BYTES + 2);
+    if (digest && length >= 0)
+        add_to_digest(digest, text, (uint64_t)length);
     if (length < 0)
         diagnose(loader, SEVERITY_ERROR, "cannot read %.300s: %s",
                  includer->includer ? path : "the policy", strerrordesc_np((int)-length));
@@ -250,20 +268,61 @@ static bool find_workspace(struct loader *loader)
     return !error;
 }
 
+/* Mistakes in a file that has changed are not shown: it could include any file to have it quoted.
+ */
+static void read_shared(struct source *top)
+{
+    struct loader *loader = &top->gathering->loader;
+    const struct load_options *options = loader->options;
+    struct load_options muted = *options;
+    char found[SHARED_DIGEST_SIZE];
+    struct stat status;
+    SHA2_CTX digest;
+    SHA256Init(&digest);
+    muted.diagnose = ignore_diagnostic;
+    loader->options = options->trusted_digest ? &muted : options;
+    loader->source = options->shared;
+    top->gathering->digest = &digest;
+    read_file(top, "/", options->shared);
+    top->gathering->digest = NULL;
+    loader->options = options;
+    SHA256End(&digest, options->trusted_digest ? found : options->shared_digest);
+    if (!options->trusted_digest)
+        return;
+    loader->policy->trusted_sources = loader->policy->source_count;
+    if (!loader->errors && strcmp(found, options->trusted_digest) == 0)
+        return;
+    loader->errors = 0;
+    loader->given_up = false;
+    diagnose(loader, SEVERITY_ERROR, "%s",
+             sys_stat(AT_FDCWD, options->shared, &status, 0) == -ENOENT
+                 ? "changed since you trusted it: it is gone; put it back, or run `agentguard "
+                   "trust --revoke`"
+                 : "changed since you trusted it, or a file that it includes has; read it, then "
+                   "run `agentguard trust`");
+    loader->given_up = true;
+}
+
 static void read_sources(struct gathering *gathering)
 {
     struct loader *loader = &gathering->loader;
     const struct load_options *options = loader->options;
     struct source top = {.gathering = gathering};
-    const char *file = options->file ? options->file : standing_policy_path(loader->arena);
+    const char *file =
+        options->file || options->shared ? options->file : standing_policy_path(loader->arena);
     const char *here = real_path(loader->arena, ".");
+    if (options->shared)
+        read_shared(&top);
     loader->source = file;
     if (options->text)
         read_text(&top, options->file ? options->file : "policy", options->text);
     else if (file)
         read_file(&top, here ? here : ".", file);
-    else
+    else if (!options->shared)
         read_profile(&top, "default");
+    loader->source = options->additions;
+    if (options->additions)
+        read_file(&top, "/", options->additions);
     loader->source = "--profile";
     for (size_t i = 0; i < options->profile_count; i++)
         read_profile(&top, options->profiles[i]);
@@ -275,7 +334,7 @@ bool policy_load(struct policy *policy, const struct load_options *options, stru
     struct loader *loader = &gathering.loader;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    *policy = (struct policy){.sources = arena_take(arena, MAX_SOURCES * sizeof(char *)),
+    *policy = (struct policy){.sources = arena_take(arena, (MAX_SOURCES + 1) * sizeof(char *)),
                               .launched = now.tv_sec * 1000000000 + now.tv_nsec};
     loader->entries_end = &loader->entries;
     if (!find_workspace(loader))

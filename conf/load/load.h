@@ -13,7 +13,10 @@ enum {
     MAX_INCLUDE_DEPTH = 16,
 };
 
-enum severity { SEVERITY_ERROR, SEVERITY_WARNING };
+enum { SHARED_DIGEST_SIZE = 65 };
+
+/* A notice is a warning that a launch prints too. */
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTICE };
 
 struct diagnostic {
     enum severity severity;
@@ -23,8 +26,12 @@ struct diagnostic {
 };
 
 struct load_options {
-    const char *file; /* NULL: the user's, the system's, or the built-in default */
-    const char *text; /* read in place of the file, which then only lends its name */
+    const char *file;           /* NULL: `shared` alone, the user's, the system's, or the default */
+    const char *text;           /* read in place of the file, which then only lends its name */
+    const char *shared;         /* a project's own file, which is read first; may be NULL */
+    const char *trusted_digest; /* what it and its includes must hash to; NULL to find that out */
+    char *shared_digest;        /* then receives it */
+    const char *additions;      /* the user's own lines for that project; may be NULL */
     const char *const *profiles;
     size_t profile_count;
     const char *workspace;   /* NULL: the current directory */
@@ -34,7 +41,7 @@ struct load_options {
     const char *library;              /* stays readable whatever the policy says; may be NULL */
     const char *program, *companions; /* agentguard itself, and their directory; may be NULL */
     const char *state_directory;      /* its approval sockets stay out of reach; may be NULL */
-    /* NULL: errors go to stderr and warnings nowhere. */
+    /* NULL: errors and notices go to stderr, and warnings nowhere. */
     void (*diagnose)(void *context, const struct diagnostic *diagnostic);
     /* Optional: shown the bytes of each file and profile, as they are read. */
     void (*saw_source)(void *context, const char *text, size_t length);

@@ -28,6 +28,9 @@ struct loader {
 __attribute__((format(printf, 3, 4))) void diagnose(struct loader *loader, enum severity severity,
                                                     const char *format, ...);
 
+/* For load_options.diagnose. */
+void ignore_diagnostic(void *context, const struct diagnostic *diagnostic);
+
 /* An error about an unknown word, naming the nearest known one or else all of them. */
 void diagnose_unknown(struct loader *loader, const char *what, const char *word,
                       const char *const *known, size_t count);

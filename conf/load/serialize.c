@@ -183,7 +183,7 @@ static void get_settings(struct decoder *decoder, struct launch *launch)
     launch->reads_unseen = get_number(decoder, 2);
     policy->ask_unlisted = get_number(decoder, 2);
     policy->launched = get_number(decoder, INT64_MAX);
-    policy->source_count = (size_t)get_number(decoder, MAX_SOURCES + 1);
+    policy->source_count = (size_t)get_number(decoder, MAX_SOURCES + 2);
     policy->rule_count = (size_t)get_number(decoder, UINT16_MAX);
     launch->id = get_string(decoder);
     launch->library = get_string(decoder);

@@ -87,6 +87,7 @@ struct policy {
     size_t rule_count;
     const char **sources; /* file names, and "profile:NAME" */
     size_t source_count;
+    size_t trusted_sources; /* how many of the first a trusted digest covers; not serialized */
     const char *workspace;
     const char *private_tmp; /* NULL unless the policy asks for one */
     bool ask_unlisted;

@@ -1,10 +1,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/sys.h"
 #include "cli/command.h"
 #include "load/locations.h"
+#include "tools/init/binding.h"
 #include "tools/init/starter.h"
 #include "util/output.h"
 #include "util/own_files.h"
@@ -13,7 +15,7 @@
 
 struct init_flags {
     const char *output;
-    bool force;
+    bool force, keep, unbind;
 };
 
 static const struct init_flags *flags_of(const struct invocation *invocation)
@@ -28,18 +30,25 @@ static const char *named_output(const struct invocation *invocation)
     return output || policy == variable("AGENTGUARD_POLICY") ? output : policy;
 }
 
+/* Projects of the same name each get a file of their own. */
 static const char *usual_output(struct arena *arena, const char *workspace)
 {
     char name[NAME_MAX + sizeof "projects/.ini"];
     const char *user_policy = user_policy_path(arena);
     snprintf(name, sizeof name, "projects/%s.ini", last_component(workspace));
-    return user_policy ? join_path(arena, directory_of(arena, user_policy), name) : NULL;
+    if (!user_policy)
+        return NULL;
+    const char *plain = join_path(arena, directory_of(arena, user_policy), name);
+    const char *real = real_path(arena, plain), *own = project_own_file(workspace, ".ini", arena);
+    return access(own, F_OK) == 0 || !real || binding_is_taken(real, workspace, arena) ? own
+                                                                                       : plain;
 }
 
 /* The real path to write. NULL after saying why there is none. */
 static const char *choose_output(struct invocation *invocation, const char *workspace)
 {
     struct arena *arena = &invocation->arena;
+    const struct init_flags *flags = flags_of(invocation);
     struct stat status;
     const char *named = named_output(invocation);
     const char *given = named ? named : usual_output(arena, workspace);
@@ -55,8 +64,12 @@ static const char *choose_output(struct invocation *invocation, const char *work
             path);
     else if (exists && !S_ISREG(status.st_mode))
         say("%s is not a regular file; '-o -' prints the policy", path);
-    else if (exists && !flags_of(invocation)->force)
-        say("%s exists already; --force replaces it, and -o names another file", path);
+    else if (exists && !flags->force && !flags->keep)
+        say("%s exists already; --keep binds it as it is, --force replaces it, and -o names "
+            "another file",
+            path);
+    else if (!exists && flags->keep)
+        say("there is no %s to keep; name the policy with --policy", path);
     else
         return path;
     return NULL;
@@ -77,11 +90,29 @@ static int save(const struct starter *starter, const char *path, struct arena *a
     return error;
 }
 
-static void report_as_text(const struct starter *starter, const char *path, struct arena *arena)
+struct outcome {
+    const char *path;
+    bool written, bound;
+};
+
+static void print_next_steps(const char *workspace, const struct outcome *outcome,
+                             struct arena *arena)
 {
-    fputs("Wrote ", stdout);
-    print_visible(stdout, path);
-    putchar('\n');
+    if (outcome->bound)
+        puts("Commands started in this project now use it.");
+    fputs("Read it, and then:\n  cd ", stdout);
+    print_visible(stdout, shell_word(arena, workspace));
+    fputs("\n  agentguard run ", stdout);
+    if (!outcome->bound) {
+        fputs("--policy ", stdout);
+        print_visible(stdout, shell_word(arena, outcome->path));
+        putchar(' ');
+    }
+    puts("-- bash");
+}
+
+static void print_findings(const struct starter *starter)
+{
     for (size_t i = 0; i < TOOL_COUNT; i++) {
         if (!starter->survey.evidence[i])
             continue;
@@ -89,17 +120,25 @@ static void report_as_text(const struct starter *starter, const char *path, stru
         print_visible(stdout, starter->survey.evidence[i]);
         puts(starter_suggests(starter, i) ? "; left commented out, as it opens the network" : "");
     }
-    fputs("Read it, and then:\n  cd ", stdout);
-    print_visible(stdout, shell_word(arena, starter->workspace));
-    fputs("\n  agentguard run --policy ", stdout);
-    print_visible(stdout, shell_word(arena, path));
-    puts(" -- bash");
 }
 
-static void report_as_json(const struct starter *starter, const char *path)
+static void report_as_text(const struct starter *starter, const struct outcome *outcome,
+                           struct arena *arena)
+{
+    fputs(outcome->written ? "Wrote " : "Kept ", stdout);
+    print_visible(stdout, outcome->path);
+    putchar('\n');
+    if (outcome->written)
+        print_findings(starter);
+    print_next_steps(starter->workspace, outcome, arena);
+}
+
+static void report_as_json(const struct starter *starter, const struct outcome *outcome)
 {
     struct json json = json_document_on(stdout);
-    json_string(&json, "policy", path);
+    json_string(&json, "policy", outcome->path);
+    json_boolean(&json, "written", outcome->written);
+    json_boolean(&json, "bound", outcome->bound);
     json_string(&json, "workspace", starter->workspace);
     json_begin_array(&json, "included");
     json_string(&json, NULL, "default");
@@ -130,12 +169,54 @@ static bool prepare(struct starter *starter, struct invocation *invocation)
     return !error;
 }
 
+static bool bind_project(const char *policy, const char *root, const struct load_options *options,
+                         struct arena *arena)
+{
+    struct project outer;
+    if (!binding_record(root, RECORD_BOUND, policy, arena))
+        return false;
+    if (project_find(&outer, directory_of(arena, root), options, arena) && outer.root)
+        say("this is now a project of its own, and the policy of %s no longer applies here",
+            outer.root);
+    return true;
+}
+
+static int unbind(struct invocation *invocation)
+{
+    const struct load_options *options = &invocation->config.load;
+    struct project project;
+    if (!project_find(&project, options->workspace ? options->workspace : ".", options,
+                      &invocation->arena))
+        return STATUS_OWN_FAILURE;
+    if (!project.bound)
+        say("no policy is bound here");
+    if (!project.bound || !binding_record(project.root, RECORD_BOUND, NULL, &invocation->arena))
+        return STATUS_OWN_FAILURE;
+    if (invocation->config.json) {
+        struct json json = json_document_on(stdout);
+        json_string(&json, "policy", project.bound);
+        json_boolean(&json, "bound", false);
+        json_string(&json, "workspace", project.root);
+        json_end_document(&json);
+    } else {
+        print_visible(stdout, project.bound);
+        puts(" is no longer used unless it is named.");
+    }
+    return 0;
+}
+
 static int init_main(struct invocation *invocation)
 {
+    struct arena *arena = &invocation->arena;
+    const struct init_flags *flags = flags_of(invocation);
     struct starter starter = {0};
     const char *named = named_output(invocation);
     if (invocation->operand_count)
         return usage_error(invocation->command, "init takes no operand; use --workspace DIR");
+    if (flags->force + flags->keep + flags->unbind > 1)
+        return usage_error(invocation->command, "choose one of --force, --keep and --unbind");
+    if (flags->unbind)
+        return unbind(invocation);
     if (!prepare(&starter, invocation))
         return STATUS_OWN_FAILURE;
     if (named && strcmp(named, "-") == 0) {
@@ -145,16 +226,18 @@ static int init_main(struct invocation *invocation)
     const char *path = choose_output(invocation, starter.workspace);
     if (!path)
         return STATUS_OWN_FAILURE;
-    int error = save(&starter, path, &invocation->arena);
+    int error = flags->keep ? 0 : save(&starter, path, arena);
     if (error) {
         say("cannot write %s: %s", path, strerror(-error));
         return STATUS_OWN_FAILURE;
     }
+    struct outcome outcome = {
+        path, !flags->keep, bind_project(path, starter.workspace, &invocation->config.load, arena)};
     if (invocation->config.json)
-        report_as_json(&starter, path);
+        report_as_json(&starter, &outcome);
     else
-        report_as_text(&starter, path, &invocation->arena);
-    return 0;
+        report_as_text(&starter, &outcome, arena);
+    return outcome.written || outcome.bound ? 0 : STATUS_OWN_FAILURE;
 }
 
 const struct command command_init = {
@@ -164,7 +247,8 @@ const struct command command_init = {
         "Includes `default`, the profile of each toolchain that the project's files point to,\n"
         "and those named with --profile. The network stays closed unless one of those opens it.\n"
         "The policy goes outside the workspace: to the file named with -o or --policy, or else\n"
-        "to $XDG_CONFIG_HOME/agentguard/projects/NAME.ini.\n\n"
+        "to $XDG_CONFIG_HOME/agentguard/projects/NAME.ini. It is bound to the project: commands\n"
+        "started there or below use that policy and workspace, unless they name others.\n\n"
         "Examples:\n"
         "  agentguard init\n"
         "  agentguard init --profile codex -o ~/.config/agentguard/policy.ini\n",
@@ -172,7 +256,11 @@ const struct command command_init = {
     .flags = {{"output", "FILE", "write the policy here; - prints it",
                IN_OPTIONS(struct init_flags, output), .letter = 'o'},
               {"force", NULL, "replace the file if it exists",
-               IN_OPTIONS(struct init_flags, force)}},
+               IN_OPTIONS(struct init_flags, force)},
+              {"keep", NULL, "bind the file that exists, and write nothing",
+               IN_OPTIONS(struct init_flags, keep)},
+              {"unbind", NULL, "stop using the bound policy; the file stays",
+               IN_OPTIONS(struct init_flags, unbind)}},
     .options_size = sizeof(struct init_flags),
     .main = init_main,
 };

@@ -83,7 +83,9 @@ static void check_programs_can_start(struct lint *lint)
 static void check_place_of_source(struct lint *lint, size_t source)
 {
     const char *name = lint->policy->sources[source], *own = user_policy_path(lint->arena);
-    const char *path = name[0] == '/' ? real_path(lint->arena, name) : NULL;
+    const char *path = name[0] == '/' && source >= lint->policy->trusted_sources
+                           ? real_path(lint->arena, name)
+                           : NULL;
     if (path && path_within(path, lint->policy->workspace) && !(own && strcmp(name, own) == 0) &&
         strcmp(name, SYSTEM_POLICY_PATH) != 0)
         warn_rule(lint, whole_source(lint, source), "in-workspace",

@@ -1,0 +1,188 @@
+"""A project's own policy: bound by `init`, or shared in .agentguard.ini and accepted by `trust`."""
+
+import json
+import os
+import shutil
+
+import pytest
+from harness import LAYERS, SECRET
+
+DEFAULT = "[policy]\ninclude = default\n"
+
+
+def ask(world, *arguments, **keywords):
+    result = world.cli(arguments[0], "--json", *arguments[1:], **keywords)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def reads_secret(world, layer="shim", **keywords):
+    return SECRET in world.run(layer, "cat", world.secret, **keywords).stdout
+
+
+@pytest.fixture
+def bound(user_world):
+    """A project whose policy opens the secret. Returns the policy."""
+    (user_world.ws / "sub").mkdir()
+    assert not reads_secret(user_world)
+    policy = user_world.root / ask(user_world, "init")["policy"]
+    assert ask(user_world, "allow", "read", user_world.secret,
+               cwd=user_world.ws / "sub")["policy"] == str(policy)
+    return policy
+
+
+@pytest.fixture
+def shared(user_world):
+    """An untrusted file that opens the secret, through an include."""
+    (user_world.ws / "sub").mkdir()
+    (user_world.ws / "sub/more.ini").write_text(f"[allow]\nread = {user_world.secret}\n")
+    (user_world.ws / ".agentguard.ini").write_text(DEFAULT + "include = sub/more.ini\n")
+    return user_world.ws / ".agentguard.ini"
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_command_started_below_gets_the_policy_and_the_workspace(user_world, bound, layer):
+    (user_world.root / "link").symlink_to("ws/sub")
+    result = user_world.sh(layer, f"cat {user_world.secret}; touch ../made; echo >{bound}",
+                           cwd=user_world.root / "link")
+    assert SECRET in result.stdout and (user_world.ws / "made").exists()
+    assert "default" in bound.read_text()
+    (user_world.root / "ws2").mkdir()
+    assert not reads_secret(user_world, layer, cwd=user_world.root / "ws2")
+
+
+def test_options_and_variables_come_first(user_world, bound):
+    world, sub = user_world, user_world.ws / "sub"
+    other = world.root / "other.ini"
+    other.write_text(DEFAULT)
+
+    def allowed(*options, **keywords):
+        return [world.cli("why", *options, *request, **keywords).returncode == 0
+                for request in (("read", world.secret), ("write", world.ws / "x"))]
+
+    assert allowed(cwd=sub) == allowed("--policy", bound, cwd=sub) == [True, True]
+    assert allowed("--workspace", world.ws, cwd=world.home) == [True, True]
+    assert allowed("--policy", other, cwd=sub) == [False, False]
+    assert allowed("--workspace", sub) == [True, False]
+    assert allowed(env={"AGENTGUARD_WORKSPACE": str(world.root / "tmp")}) == [True, False]
+    assert not reads_secret(world, "preload", env={"AGENTGUARD_POLICY": str(other)})
+
+
+def test_a_file_that_is_not_bound_is_unused(user_world, bound):
+    ask(user_world, "init", "--unbind", cwd=user_world.ws / "sub")
+    assert not reads_secret(user_world)
+    assert "--keep" in user_world.cli("init").stderr and not reads_secret(user_world)
+    assert ask(user_world, "init", "--keep")["bound"] and reads_secret(user_world)
+
+
+def test_projects_of_one_name_keep_their_own_policies(user_world, bound):
+    namesake = user_world.root / "other/ws"
+    namesake.mkdir(parents=True)
+    policy = ask(user_world, "init", cwd=namesake)["policy"]
+    assert ask(user_world, "init", "--force", cwd=namesake)["policy"] == policy != str(bound)
+    assert reads_secret(user_world) and not reads_secret(user_world, cwd=namesake)
+
+
+def test_the_nearest_project_wins(user_world, bound):
+    assert str(user_world.ws) in user_world.cli("init", cwd=user_world.ws / "sub").stderr
+    assert reads_secret(user_world) and not reads_secret(user_world, cwd=user_world.ws / "sub")
+
+
+@pytest.mark.parametrize("layer", ["preload", "run"])
+def test_a_lost_policy_or_record_stops_the_launch(user_world, bound, layer):
+    bound.unlink()
+    result = user_world.run(layer, "touch", "made")
+    assert result.returncode == 125 and "init --unbind" in result.stderr
+    record, = (bound.parents[1] / "bindings").iterdir()
+    record.write_text("")
+    result = user_world.run(layer, "touch", "made")
+    assert result.returncode == 125 and str(record) in result.stderr
+    assert not (user_world.ws / "made").exists()
+
+
+def test_home_is_never_bound(user_world):
+    answer = ask(user_world, "init", "-o", user_world.outside / "p.ini", cwd=user_world.home)
+    assert answer["written"] and not answer["bound"]
+
+
+@pytest.mark.parametrize("layer", ["preload", "run"])
+def test_starting_in_or_above_home_is_pointed_out(user_world, layer):
+    for directory in (user_world.home, user_world.root, "/"):
+        warning = user_world.run(layer, "true", cwd=directory).stderr
+        assert f"the workspace is {directory}," in warning
+    named = {"AGENTGUARD_WORKSPACE": str(user_world.home)}
+    assert "workspace" not in user_world.run(layer, "true", env=named).stderr
+    assert "workspace" not in user_world.run(layer, "true").stderr
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_shared_policy_counts_only_while_it_is_trusted(user_world, shared, layer):
+    def launch():
+        return user_world.sh(layer, f"cat {user_world.secret}", cwd=user_world.ws / "sub",
+                             options=["--quiet"])
+
+    ignored = launch()
+    assert SECRET not in ignored.stdout and ignored.stderr.count("agentguard trust") == 1
+    assert f"read = {user_world.secret}" in user_world.cli("trust", cwd=user_world.ws / "sub").stdout
+    trusted = launch()
+    assert SECRET in trusted.stdout and trusted.stderr == ""
+    shared.write_text(shared.read_text() + "; changed\n")
+    changed = launch()
+    assert changed.returncode == 125 and "changed since" in changed.stderr and not changed.stdout
+    ask(user_world, "trust")
+    assert SECRET in launch().stdout
+    ask(user_world, "trust", "--revoke")
+    assert SECRET not in launch().stdout
+
+
+@pytest.mark.parametrize("change", ["echo >>sub/more.ini", "rm sub/more.ini", "rm .agentguard.ini",
+                                    "rm sub/more.ini; mkfifo sub/more.ini",
+                                    "ln -sf ../../outside/secret sub/more.ini"])
+def test_any_change_stops_the_launch_and_quotes_nothing(user_world, shared, change):
+    ask(user_world, "trust")
+    user_world.sh("none", change)
+    result = user_world.run("run", "true")
+    assert result.returncode == 125 and f"{shared}: changed since" in result.stderr
+    assert SECRET not in result.stderr
+
+
+@pytest.mark.parametrize("layer", ["shim", "run"])
+def test_a_command_cannot_change_its_projects_policy(user_world, shared, layer):
+    shared.write_text(f"[policy]\ninclude = base\ninclude = sub/more.ini\n[allow]\nwrite = .\n"
+                      f"write = ~\nexec = {user_world.prefix}\n")
+    ask(user_world, "trust")
+    result = user_world.sh(layer, f"""echo >>.agentguard.ini; rm sub/more.ini; mv sub other
+        rm -r ~/.config/agentguard/bindings; cd sub; echo '[deny]' >.agentguard.ini
+        {user_world.agentguard} trust""")
+    assert result.returncode == 125 and "guarded command" in result.stderr
+    below = user_world.run(layer, "cat", user_world.secret, cwd=user_world.ws / "sub")
+    assert SECRET in below.stdout and "sub/.agentguard.ini: ignored" in below.stderr
+
+
+def test_trust_does_not_follow_a_copy(user_world, shared):
+    ask(user_world, "trust")
+    shutil.copytree(user_world.ws, user_world.root / "copy")
+    assert reads_secret(user_world) and not reads_secret(user_world, cwd=user_world.root / "copy")
+
+
+def test_your_own_lines_are_added_to_the_teams(user_world, shared):
+    notes, text = user_world.outside / "notes", shared.read_text()
+    notes.write_text("notes\n")
+    ask(user_world, "trust")
+    assert ask(user_world, "lint")["warnings"] == 0
+    assert ask(user_world, "allow", "read", notes)["changed"]
+    assert not ask(user_world, "allow", "read", user_world.secret)["changed"]
+    for _ in range(2):
+        assert user_world.run("run", "cat", notes, user_world.secret).stdout == f"notes\n{SECRET}\n"
+        ask(user_world, "init", "--force")
+    assert shared.read_text() == text
+
+
+@pytest.mark.parametrize("text, message", [(None, "there is no .agentguard.ini"),
+                                           ("[allow]\nwirte = .\n", ".agentguard.ini:2: unknown key")])
+def test_trust_accepts_nothing_that_does_not_load(user_world, text, message):
+    if text:
+        (user_world.ws / ".agentguard.ini").write_text(text)
+    result = user_world.cli("trust")
+    assert result.returncode == 125 and message in result.stderr
+    assert os.listdir(user_world.home) == []
