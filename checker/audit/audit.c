@@ -18,7 +18,7 @@ static void print_denial(const struct launch *launch, const struct finding *find
     char buffer[DENIAL_LINE_SIZE];
     struct text line = TEXT_OVER(buffer);
     text_add_denial(&line, &launch->policy, finding);
-    sys_write_all(STDERR_FILENO, line.data, line.length);
+    print_to_stderr(line.data, line.length);
 }
 
 bool audit_request(const struct audit *audit, const struct record *record)

@@ -90,6 +90,18 @@ static int await_listener(int report)
     return waits[0].revents && read(report, &listener, sizeof listener) > 0 ? listener : -1;
 }
 
+/*
+ * So that the subreaper outlives a SIGKILL to the whole job, and tidies up. A session leader's
+ * group is orphaned and ignores Ctrl-Z; a parent elsewhere in that session would change that.
+ */
+static void leave_the_job(void)
+{
+    if (getpgrp() == getsid(0))
+        setsid();
+    else
+        setpgid(0, 0);
+}
+
 static pid_t start_command(const void *setup, int channel)
 {
     int report[2];
@@ -101,6 +113,7 @@ static pid_t start_command(const void *setup, int channel)
         say("cannot start the command: %s", strerror(-command));
         return -1;
     }
+    leave_the_job();
     int listener = await_listener(report[0]);
     if (listener < 0)
         return -1;

@@ -12,11 +12,12 @@
 #include "notify/workers.h"
 #include "util/output.h"
 #include "util/process.h"
+#include "util/thread.h"
 
-enum { STRAGGLER_MENTION_MS = 2000 };
+enum { STRAGGLER_MENTION_MS = 2000, LAST_OUTPUT_MS = 500 };
 
 struct job {
-    const struct child *child;
+    struct child *child;
     int status;
     bool ended;            /* the command itself has */
     bool asked_to_end;     /* somebody has asked for an end */
@@ -72,13 +73,30 @@ static bool owns_terminal(pid_t group, pid_t heir)
     return owns;
 }
 
+/* Without those that were ignored at launch, as under nohup. */
+static sigset_t ending_signals(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    struct sigaction action;
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, numbers[i]);
+    return set;
+}
+
 static void take_signal(struct job *job, int signals)
 {
     struct signalfd_siginfo event;
     if (read(signals, &event, sizeof event) != sizeof event)
         return;
     int number = (int)event.ssi_signo;
-    bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    sigset_t endings = ending_signals();
+    /* A hangup reaches by itself those that it is meant for, and spares what nohup started. */
+    bool ends = number != SIGHUP && sigismember(&endings, number);
+    if (sigismember(&endings, number))
+        job->child->ending_signal = number;
     job->asked_to_end |= ends;
     /* `fg` gives the terminal to the supervisor's group, which a guarded shell has left. */
     if (number == SIGCONT && job->stopped_in_front)
@@ -119,6 +137,9 @@ static bool take_status(struct job *job)
     job->ended_at = milliseconds_now();
     if (job->asked_to_end && WIFSIGNALED(status))
         subreaper_end_all(&job->child->subreaper);
+    /* The kernel would do this as the session's leader ended, had that been the command. */
+    if (job->child->ending_signal == SIGHUP && getsid(0) == getpid())
+        kill(0, SIGHUP);
     return true;
 }
 
@@ -133,7 +154,7 @@ static void mention_stragglers(struct job *job)
             count, plural(count, "process", "processes"), plural(count, "it", "them"));
 }
 
-int job_wait(const struct child *child, const struct supervisor *supervisor)
+int job_wait(struct child *child, const struct supervisor *supervisor)
 {
     struct job job = {.child = child, .status = -1};
     sigset_t passed;
@@ -164,4 +185,24 @@ void job_die_by(int signal_number)
     signal(signal_number, SIG_DFL);
     raise(signal_number);
     mask_one(SIG_UNBLOCK, signal_number);
+}
+
+static void *end_when_asked(void *memory)
+{
+    const struct child *child = memory;
+    sigset_t endings = ending_signals();
+    int number = child->ending_signal;
+    /* Ctrl-C is everyday input to an agent, and says nothing of how its run should end. */
+    if ((number && number != SIGINT) || sigwait(&endings, &number) == 0) {
+        usleep(LAST_OUTPUT_MS * 1000);
+        job_die_by(number);
+    }
+    return NULL;
+}
+
+void job_limit_output(const struct child *child)
+{
+    sigset_t endings = ending_signals();
+    if (!start_thread(end_when_asked, (void *)child))
+        pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
 }

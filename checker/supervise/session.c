@@ -89,6 +89,7 @@ static int supervise(struct session *session)
     if (!prepare(session) || !child_start(&session->child, &setup))
         return -1;
     supervisor->subreaper = session->child.subreaper.pid;
+    stderr_queue_open();
     workers_start(supervisor, session->child.listener,
                   in_mode(supervisor, IN_RUN) ? broker_notification : observe_notification, arena);
     adjust_own_resources(supervisor->config);
@@ -121,6 +122,9 @@ static int conclude(const struct session *session, int wait_status)
     summary.status = exit_status(wait_status, summary.tallies, startup->config);
     log_close(session->audit.log, summary.status, hash);
     summary.lost = log_lost(session->audit.log);
+    if (!startup->config->observing)
+        job_limit_output(&session->child);
+    stderr_queue_close();
     if (startup->config->observing || session->child.pid == 0)
         return summary.status;
     setvbuf(stderr, arena_take(startup->arena, BUFSIZ), _IOFBF, BUFSIZ);

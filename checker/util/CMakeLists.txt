@@ -5,6 +5,7 @@ add_layer(
         process.c
         quote.c
         replace.c
+        stderr_queue.c
         subreaper.c
         thread.c
     DEPENDS load

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/sys.h"
 #include "base/text.h"
 #include "load/locations.h"
 
@@ -21,7 +20,7 @@ void say(const char *format, ...)
     text_add(&line, "agentguard: ");
     text_add_visible(&line, plain);
     text_add_char(&line, '\n');
-    sys_write_all(STDERR_FILENO, line.data, line.length);
+    print_to_stderr(line.data, line.length);
 }
 
 void print_visible(FILE *stream, const char *string)
@@ -46,6 +45,6 @@ struct json json_document_on(FILE *stream)
 bool use_colour(FILE *stream)
 {
     const char *terminal = variable("TERM");
-    return isatty(fileno(stream)) && !variable("NO_COLOR") &&
+    return isatty(stream == stderr ? STDERR_FILENO : fileno(stream)) && !variable("NO_COLOR") &&
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
