@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/repeats.h"
+#include "record/expected.h"
 #include "state.h"
 #include "syscalls/hook_message.h"
 
@@ -113,9 +114,12 @@ int report_objection(struct scratch *scratch, const char *call)
     if (!finding)
         return 0;
     unsigned repeats = times_seen(finding->action, finding->resolved);
-    if (repeats == 0) {
+    if (repeats == 0 && !denial_is_expected(&launch->policy, finding)) {
         struct text line = TEXT_OVER(scratch->text);
         text_add_denial(&line, &launch->policy, finding);
+        if (launch->policy.explains_to_process)
+            text_add(&line, "agentguard: " DO_NOT_RETRY
+                            " `agentguard why` shows the user what to allow.\n");
         print_line(&line);
     }
     if (shim_is_supervised())

@@ -1,10 +1,13 @@
 add_layer(
     SOURCES
+        hint.c
+        live_runs.c
         names.c
         policy_text.c
         portable.c
         remedy.c
         request.c
+        variables.c
         widen.c
     DEPENDS util record
 )

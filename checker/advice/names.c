@@ -23,6 +23,11 @@ static const struct {
     {"node", "@(node|nodejs)"},
     {"rust", "@(cargo|rustc|rustup)"},
     {"go", "go"},
+    {"java", "@(java|javac)"},
+    {"uv", "uv"},
+    {"bun", "bun"},
+    {"pnpm", "pnpm?(.cjs)"},
+    {"yarn", "yarn?(.js)"},
     {"git", "git"},
 };
 
@@ -115,6 +120,8 @@ static const char *tail_of(const char *word, size_t length, bool first)
 static const char *random_part(const char *word, size_t length, bool first, bool temporary)
 {
     size_t letters = span(word, is_plain), digits = span(word + letters, isdigit);
+    if (digits > LONGEST_RANDOM) /* as Java makes them */
+        return word + letters;
     if (temporary && first && starts_with(word, "tmp") && length > strlen("tmp"))
         return word + strlen("tmp");
     if (looks_random(word, length) && (temporary || !first))

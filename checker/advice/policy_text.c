@@ -45,7 +45,7 @@ static const char *end_of_section(const char *text, const char *section)
 const char *policy_text_insert(const char *text, const struct remedy_line *line,
                                const char *comment, struct arena *arena)
 {
-    const char *section = section_names[line->section], *ending = line_ending_of(text);
+    const char *section = line->section, *ending = line_ending_of(text);
     const char *found = end_of_section(text, section), *at = found ? found : strchr(text, '\0');
     size_t size = strlen(text) + strlen(line->text) + 4 * strlen(comment) + 64;
     struct text result = text_over(arena_take(arena, size), size);

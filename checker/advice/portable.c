@@ -66,3 +66,12 @@ const char *portable_value(const struct policy *policy, const char *target, bool
     }
     return value_of(kind, "", path, glob, arena);
 }
+
+bool policy_includes_profile(const struct policy *policy, const char *profile)
+{
+    for (size_t i = 0; i < policy->source_count; i++)
+        if (starts_with(policy->sources[i], PROFILE_PREFIX) &&
+            strcmp(policy->sources[i] + strlen(PROFILE_PREFIX), profile) == 0)
+            return true;
+    return false;
+}

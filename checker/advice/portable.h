@@ -17,5 +17,7 @@ const char *portable_value(const struct policy *policy, const char *target, bool
 /* True for the built-in policy, and the user's and the system's standing ones. */
 bool policy_serves_every_project(const struct policy *policy, struct arena *arena);
 
+bool policy_includes_profile(const struct policy *policy, const char *profile);
+
 /* The real path of the home directory, or "". */
 const char *real_home(struct arena *arena);

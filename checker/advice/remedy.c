@@ -1,9 +1,10 @@
 #include "advice/remedy.h"
 
 #include "policy/index.h"
-#include "util/output.h"
+#include "util/format.h"
 
-static const char *format_line(const struct rule *rule, struct arena *arena)
+static const char *format_line(const struct policy *policy, const struct rule *rule,
+                               struct arena *arena)
 {
     const char *value = rule->pattern;
     bool socket = rule->action == ACTION_CONNECT || rule->action == ACTION_LISTEN;
@@ -12,7 +13,7 @@ static const char *format_line(const struct rule *rule, struct arena *arena)
     if (rule->flags & RULE_PATH || value[0] == '@') {
         text_add(&line, socket ? "unix:" : "");
         text_add(&line, value[0] ? value : "/");
-        value = policy_value(line.data, arena);
+        value = portable_value(policy, line.data, *rule_wildcards(rule), arena);
         text_cut(&line, 0);
     }
     text_add(&line, action_names[rule->action]);
@@ -44,7 +45,7 @@ static const char *pattern_for(const struct request *request, const struct rule 
 }
 
 /* An exception to the rule that is in the way, or else a grant. */
-static struct rule next_rule(const struct request *request, const struct rule *obstacle,
+static struct rule next_rule(const struct request *request, bool glob, const struct rule *obstacle,
                              struct arena *arena)
 {
     struct rule rule = {.pattern = pattern_for(request, obstacle, arena),
@@ -54,12 +55,17 @@ static struct rule next_rule(const struct request *request, const struct rule *o
     rule.literal_length = (uint16_t)strlen(rule.pattern);
     if (request_path(request) && rule.action != ACTION_COMMAND)
         rule.flags |= RULE_PATH;
+    const char *wildcard = glob && rule.flags & RULE_PATH ? strpbrk(rule.pattern, "*?") : NULL;
+    if (wildcard)
+        rule.literal_length =
+            (uint16_t)((const char *)memrchr(rule.pattern, '/', (size_t)(wildcard - rule.pattern)) -
+                       rule.pattern);
     return rule;
 }
 
 /* Adds lines to a copy of the policy until it says yes, so the advice is known to work. */
-struct remedy remedy_for(const struct policy *policy, const struct request *request,
-                         struct arena *arena)
+struct remedy remedy_for_pattern(const struct policy *policy, const struct request *request,
+                                 bool glob, struct arena *arena)
 {
     struct remedy remedy = {0};
     struct policy trial = *policy;
@@ -73,19 +79,44 @@ struct remedy remedy_for(const struct policy *policy, const struct request *requ
             (verdict.rule && verdict.rule->section == SECTION_PROTECT))
             return (struct remedy){0};
         struct rule *rule = &trial.rules[trial.rule_count++];
-        *rule = next_rule(request, verdict.rule, arena);
+        *rule = next_rule(request, glob, verdict.rule, arena);
         remedy.lines[remedy.count++] =
-            (struct remedy_line){rule->section, format_line(rule, arena)};
+            (struct remedy_line){section_names[rule->section], format_line(policy, rule, arena)};
         index_build(&trial, arena);
     }
 }
 
-void print_remedy(FILE *stream, const struct remedy *remedy)
+struct remedy remedy_for(const struct policy *policy, const struct request *request,
+                         struct arena *arena)
 {
-    for (size_t i = 0; i < remedy->count; i++) {
-        fprintf(stream, "%s[%s] ", i ? "  and  " : "", section_names[remedy->lines[i].section]);
-        print_visible(stream, remedy->lines[i].text);
-    }
+    return remedy_for_pattern(policy, request, false, arena);
+}
+
+struct remedy remedy_including(const char *profile, struct arena *arena)
+{
+    return (struct remedy){1, {{"policy", arena_format(arena, "include = %s", profile)}}};
+}
+
+struct remedy remedy_blanking(const struct policy *policy, const char *path, struct arena *arena)
+{
+    const char *line =
+        arena_format(arena, BLANK_KEY " = %s", portable_value(policy, path, false, arena));
+    return (struct remedy){1, {{section_names[SECTION_DENY], line}}};
+}
+
+bool is_blanked(const struct policy *policy, const char *path)
+{
+    const struct rule *rule = decide_path(policy, ACTION_READ, path).rule;
+    return rule && rule->flags & RULE_BLANK;
+}
+
+const char *remedy_text(const struct remedy *remedy, struct arena *arena)
+{
+    const char *text = "";
+    for (size_t i = 0; i < remedy->count; i++)
+        text = arena_format(arena, "%s%s[%s] %s", text, i ? "  and  " : "",
+                            remedy->lines[i].section, remedy->lines[i].text);
+    return text;
 }
 
 void json_remedy(struct json *json, const char *key, const struct remedy *remedy)
@@ -93,7 +124,7 @@ void json_remedy(struct json *json, const char *key, const struct remedy *remedy
     json_begin_array(json, key);
     for (size_t i = 0; i < remedy->count; i++) {
         json_begin_object(json, NULL);
-        json_string(json, "section", section_names[remedy->lines[i].section]);
+        json_string(json, "section", remedy->lines[i].section);
         json_string(json, "line", remedy->lines[i].text);
         json_end_object(json);
     }

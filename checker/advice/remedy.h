@@ -1,8 +1,6 @@
 /* The lines that would make a policy allow a request. */
 #pragma once
 
-#include <stdio.h>
-
 #include "advice/portable.h"
 #include "advice/request.h"
 #include "base/json.h"
@@ -13,7 +11,7 @@ enum { MAX_REMEDY_LINES = 6 };
 struct remedy {
     size_t count;
     struct remedy_line {
-        enum section section;
+        const char *section;
         const char *text; /* "read = !/work/.env", ready for the file */
     } lines[MAX_REMEDY_LINES];
 };
@@ -21,8 +19,18 @@ struct remedy {
 struct remedy remedy_for(const struct policy *policy, const struct request *request,
                          struct arena *arena);
 
+/* With `glob`, `*` and `?` in the path stand for any name. */
+struct remedy remedy_for_pattern(const struct policy *policy, const struct request *request,
+                                 bool glob, struct arena *arena);
+
+struct remedy remedy_including(const char *profile, struct arena *arena);
+
+/* The line that gives a file a stand-in, and whether it has one already. */
+struct remedy remedy_blanking(const struct policy *policy, const char *path, struct arena *arena);
+bool is_blanked(const struct policy *policy, const char *path);
+
 /* "[deny] read = !/a  and  [allow] read = /a" */
-void print_remedy(FILE *stream, const struct remedy *remedy);
+const char *remedy_text(const struct remedy *remedy, struct arena *arena);
 
 /* [{"section":"allow","line":"read = /a"}] */
 void json_remedy(struct json *json, const char *key, const struct remedy *remedy);

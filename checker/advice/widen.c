@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pwd.h>
-#include <stdarg.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "load/locations.h"
 #include "load/project.h"
 #include "record/record.h"
+#include "util/format.h"
 #include "util/own_files.h"
 #include "util/replace.h"
 
@@ -25,28 +25,17 @@ struct editor {
     struct launch launch;
 };
 
-__attribute__((format(printf, 2, 3))) static const char *message(struct arena *arena,
-                                                                 const char *format, ...)
-{
-    char *text = arena_take(arena, MESSAGE_SIZE);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, MESSAGE_SIZE, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 static const char *failure(const struct editor *editor, const char *what, int error)
 {
-    return message(editor->arena, "cannot %s %s: %s", what, editor->widening->file,
-                   strerrordesc_np(error));
+    return arena_format(editor->arena, "cannot %s %s: %s", what, editor->widening->file,
+                        strerrordesc_np(error));
 }
 
 static const char *user_name(struct arena *arena)
 {
     struct passwd entry, *found = NULL;
     getpwuid_r(getuid(), &entry, arena_take(arena, MESSAGE_SIZE), MESSAGE_SIZE, &found);
-    return found ? found->pw_name : message(arena, "uid %u", getuid());
+    return found ? found->pw_name : arena_format(arena, "uid %u", getuid());
 }
 
 /* The built-in policy, and a system one that is not the user's to change, are included instead. */
@@ -89,19 +78,20 @@ static const char *read_policy(struct editor *editor, const char **text)
         return NULL;
     }
     if (error == -ENOENT && widening->created_over) {
-        *text =
-            message(editor->arena, "[policy]\nversion = 1\ninclude = %s\n", widening->created_over);
+        *text = arena_format(editor->arena, "[policy]\nversion = 1\ninclude = %s\n",
+                             widening->created_over);
         return NULL;
     }
     widening->created_over = NULL;
     if (!error && !S_ISREG(status.st_mode))
-        return message(editor->arena, "%s is not a regular file", widening->file);
+        return arena_format(editor->arena, "%s is not a regular file", widening->file);
     char *bytes = arena_take(editor->arena, MAX_POLICY_BYTES + 2);
     long length = sys_read_file(editor->real_file, bytes, MAX_POLICY_BYTES + 2);
     if (length < 0 || length > MAX_POLICY_BYTES)
         return failure(editor, "read", length < 0 ? (int)-length : EFBIG);
     if (strlen(bytes) != (size_t)length)
-        return message(editor->arena, "%s has a NUL byte; save it as UTF-8 text", widening->file);
+        return arena_format(editor->arena, "%s has a NUL byte; save it as UTF-8 text",
+                            widening->file);
     *text = bytes;
     return NULL;
 }
@@ -135,14 +125,35 @@ static struct verdict current_verdict(const struct editor *editor)
     return request_decide(&editor->launch.policy, &editor->widening->request);
 }
 
+static bool is_granted(const struct editor *editor)
+{
+    const struct policy *policy = &editor->launch.policy;
+    const struct widening *widening = editor->widening;
+    if (widening->profile)
+        return policy_includes_profile(policy, widening->profile);
+    return widening->blank ? is_blanked(policy, widening->request.target)
+                           : current_verdict(editor).answer == ANSWER_ALLOW;
+}
+
+static struct remedy lines_to_add(const struct editor *editor)
+{
+    const struct policy *policy = &editor->launch.policy;
+    const struct widening *widening = editor->widening;
+    if (widening->profile)
+        return remedy_including(widening->profile, editor->arena);
+    return widening->blank
+               ? remedy_blanking(policy, widening->request.target, editor->arena)
+               : remedy_for_pattern(policy, &widening->request, widening->glob, editor->arena);
+}
+
 static const char *why_no_remedy(const struct editor *editor)
 {
     struct verdict verdict = current_verdict(editor);
     struct text grounds = text_over(arena_take(editor->arena, MESSAGE_SIZE), MESSAGE_SIZE);
     text_add_grounds(&grounds, &editor->launch.policy, &verdict);
-    return message(editor->arena, "no added line can allow this (%s)%s", grounds.data,
-                   verdict.reason == reason_unlisted ? "; look for a `!` exception that covers it"
-                                                     : "");
+    return arena_format(
+        editor->arena, "no added line can allow this (%s)%s", grounds.data,
+        verdict.reason == reason_unlisted ? "; look for a `!` exception that covers it" : "");
 }
 
 static const char *add_lines(struct editor *editor, const char **text)
@@ -151,8 +162,8 @@ static const char *add_lines(struct editor *editor, const char **text)
     char time_buffer[40];
     struct text time = TEXT_OVER(time_buffer);
     text_add_time_now(&time);
-    const char *comment = message(editor->arena, "%.10s, %.100s: %.*s", time.data, widening->user,
-                                  LONGEST_REASON, widening->reason);
+    const char *comment = arena_format(editor->arena, "%.10s, %.100s: %.*s", time.data,
+                                       widening->user, LONGEST_REASON, widening->reason);
     for (size_t i = 0; i < widening->remedy.count; i++) {
         if (strpbrk(widening->remedy.lines[i].text, "\r\n"))
             return "a policy line cannot hold a line break";
@@ -161,9 +172,9 @@ static const char *add_lines(struct editor *editor, const char **text)
     if (strlen(*text) > MAX_POLICY_BYTES)
         return failure(editor, "add to", EFBIG);
     if (!load(editor, *text))
-        return message(editor->arena, "the policy would not load with that: %s",
-                       editor->diagnostic);
-    return current_verdict(editor).answer == ANSWER_ALLOW ? NULL : why_no_remedy(editor);
+        return arena_format(editor->arena, "the policy would not load with that: %s",
+                            editor->diagnostic);
+    return is_granted(editor) ? NULL : why_no_remedy(editor);
 }
 
 /* A draft in a directory that a guarded command can write could be changed before the rename. */
@@ -183,7 +194,7 @@ static int store(const struct editor *editor, const char *text)
 void widening_add_fields(struct text *event, const struct widening *widening, size_t line)
 {
     record_add_string(event, "policy", widening->file);
-    record_add_string(event, "section", section_names[widening->remedy.lines[line].section]);
+    record_add_string(event, "section", widening->remedy.lines[line].section);
     record_add_string(event, "line", widening->remedy.lines[line].text);
     record_add_string(event, "reason", widening->reason);
     record_add_string(event, "user", widening->user);
@@ -214,19 +225,19 @@ static const char *store_and_log(struct editor *editor, const char *text)
                                      : join_path(arena, state_directory(arena), POLICY_CHANGES_LOG);
     int log = sys_open(AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT, 0600);
     if (log < 0)
-        return message(arena, "cannot open the log %s: %s", path, strerrordesc_np(-log));
+        return arena_format(arena, "cannot open the log %s: %s", path, strerrordesc_np(-log));
     int error = store(editor, text);
     widening->changed = !error;
     int log_error = error ? 0 : log_lines(editor, log);
     sys_close(log);
     if (log_error)
-        return message(arena, "%s was changed, but the log %s could not be written: %s",
-                       widening->file, path, strerrordesc_np(-log_error));
+        return arena_format(arena, "%s was changed, but the log %s could not be written: %s",
+                            widening->file, path, strerrordesc_np(-log_error));
     if (error == -EXDEV)
-        return message(arena,
-                       "the command could tamper with an edit of %s; use `agentguard allow` "
-                       "when it has ended",
-                       widening->file);
+        return arena_format(arena,
+                            "the command could tamper with an edit of %s; use `agentguard allow` "
+                            "when it has ended",
+                            widening->file);
     return error ? failure(editor, "write", -error) : NULL;
 }
 
@@ -238,9 +249,9 @@ static const char *edit(struct editor *editor)
         return problem;
     if (!load(editor, text))
         return editor->diagnostic;
-    if (current_verdict(editor).answer == ANSWER_ALLOW)
+    if (is_granted(editor))
         return NULL;
-    widening->remedy = remedy_for(&editor->launch.policy, &widening->request, editor->arena);
+    widening->remedy = lines_to_add(editor);
     problem = widening->remedy.count ? add_lines(editor, &text) : why_no_remedy(editor);
     return problem ? problem : store_and_log(editor, text);
 }
@@ -269,13 +280,9 @@ const char *widening_summary(const struct widening *widening, struct arena *aren
 {
     if (!widening->changed)
         return "the policy allows that already; nothing was changed";
-    const char *lines = "";
-    for (size_t i = 0; i < widening->remedy.count; i++)
-        lines = message(arena, "%s%s[%s] %s", lines, i ? "  and  " : "",
-                        section_names[widening->remedy.lines[i].section],
-                        widening->remedy.lines[i].text);
+    const char *lines = remedy_text(&widening->remedy, arena);
     if (!widening->created_over || widening->options.shared)
-        return message(arena, "added to %s: %s", widening->file, lines);
-    return message(arena, "created your policy %s, which includes %s, and added: %s",
-                   widening->file, widening->created_over, lines);
+        return arena_format(arena, "added to %s: %s", widening->file, lines);
+    return arena_format(arena, "created your policy %s, which includes %s, and added: %s",
+                        widening->file, widening->created_over, lines);
 }

@@ -14,6 +14,9 @@ enum { LONGEST_REASON = 1000 };
 struct widening {
     struct load_options options; /* which policy */
     struct request request;
+    const char *profile; /* to be included, in place of a request */
+    bool glob;           /* `*` and `?` in the path stand for any name */
+    bool blank;          /* the read gets a stand-in, and not the file */
     const char *reason;
     const char *run; /* the id to log it under */
     const char *log; /* NULL: POLICY_CHANGES_LOG */

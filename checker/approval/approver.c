@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "syscalls/program.h"
 #include "syscalls/search.h"
 #include "util/output.h"
+#include "util/subreaper.h"
 
 struct inspection {
     const struct policy *policy;
@@ -114,36 +114,31 @@ bool approver_prepare(struct approver *approver, const char *name, const struct 
     return true;
 }
 
-/* In a session of its own: away from the command's terminal, and easy to end with its children. */
-static int spawn(pid_t *pid, const struct approver *approver, int input, int output)
+struct consultation {
+    const struct approver *approver;
+    int input, output;
+};
+
+static void become_approver(const void *context)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    posix_spawn_file_actions_init(&actions);
-    int error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    error = error ? error : posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    error = error ? error : posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    error = error ? error : posix_spawn_file_actions_addchdir_np(&actions, "/");
-    if (!error)
-        error = posix_spawn(pid, approver->path, &actions, &attributes,
-                            (char *[]){(char *)approver->name, NULL}, approver->environment);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error;
+    const struct consultation *consultation = context;
+    const struct approver *approver = consultation->approver;
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    if (dup2(consultation->input, STDIN_FILENO) >= 0 &&
+        dup2(consultation->output, STDOUT_FILENO) >= 0 && chdir("/") == 0) {
+        closefrom(STDERR_FILENO + 1);
+        execve(approver->path, (char *[]){(char *)approver->name, NULL}, approver->environment);
+    }
+    print_failure("cannot run the approver", approver->path, errno);
+    raise(SIGKILL); /* an exit status would be taken for its answer */
 }
 
 /* Only a status of 0 allows. A word on stdout can then make the answer last. */
-static enum choice verdict_of(const struct approver *approver, int status, int output)
+static enum choice verdict_of(const struct approver *approver, struct inquiry *inquiry, int status,
+                              int output)
 {
-    char word[16] = "";
+    char word[ANSWER_SIZE] = "";
     if (WIFSIGNALED(status)) {
         say("the approver %s was ended by signal %d", approver->path, WTERMSIG(status));
         return CHOICE_NOBODY;
@@ -152,43 +147,50 @@ static enum choice verdict_of(const struct approver *approver, int status, int o
         return CHOICE_NO;
     if (pread(output, word, sizeof word - 1, 0) > 0)
         word[strcspn(word, "\r\n")] = '\0';
-    enum choice choice = choice_parse(word);
+    enum choice choice = choice_parse(word, inquiry->directory);
     return choice == CHOICE_PENDING ? CHOICE_ONCE : choice;
 }
 
-static enum choice await(pid_t pid, const struct approver *approver, const struct inquiry *inquiry,
-                         int output)
+static enum choice await(const struct subreaper *subreaper, const struct consultation *consultation,
+                         struct inquiry *inquiry)
 {
-    int status, ending = (int)sys_call(SYS_pidfd_open, pid, 0);
-    enum choice choice = CHOICE_PENDING;
-    pid_t ended = 0;
-    while (!ended && (choice = inquiry_state(inquiry)) == CHOICE_PENDING) {
-        wait_briefly(ending, POLLIN);
-        ended = waitpid(pid, &status, WNOHANG);
-    }
-    sys_close(ending);
-    if (ended)
-        return ended == pid ? verdict_of(approver, status, output) : CHOICE_NOBODY;
-    if (kill(-pid, SIGKILL) == 0)
-        while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+    enum choice choice;
+    int status;
+    while ((choice = inquiry_state(inquiry)) == CHOICE_PENDING) {
+        if (!wait_briefly(subreaper->channel, POLLIN))
             continue;
+        if (!subreaper_next_status(subreaper, &status))
+            return CHOICE_NOBODY;
+        if (WIFEXITED(status) || WIFSIGNALED(status))
+            return verdict_of(consultation->approver, inquiry, status, consultation->output);
+    }
+    return choice;
+}
+
+/* Under a subreaper: away from the command's terminal, and ended even if the supervisor is killed.
+ */
+static enum choice consult(const struct consultation *consultation, struct inquiry *inquiry)
+{
+    struct subreaper subreaper;
+    if (!subreaper_start_session(&subreaper, become_approver, consultation)) {
+        print_failure("cannot run the approver", consultation->approver->path, errno);
+        return CHOICE_NOBODY;
+    }
+    enum choice choice = await(&subreaper, consultation, inquiry);
+    subreaper_end_all(&subreaper);
+    TEMP_FAILURE_RETRY(waitpid(subreaper.pid, NULL, 0));
+    sys_close(subreaper.channel);
     return choice;
 }
 
 /* Files rather than pipes, so that an approver that reads or writes too little blocks nobody. */
-enum choice approver_ask(const struct approver *approver, const struct inquiry *inquiry)
+enum choice approver_ask(const struct approver *approver, struct inquiry *inquiry)
 {
-    int input = memfd_create("question", MFD_CLOEXEC), output = memfd_create("answer", MFD_CLOEXEC);
-    int error = input < 0 || output < 0
-                    ? errno
-                    : -sys_write_all(input, inquiry->json, inquiry->json_length);
-    pid_t pid = 0;
-    if (!error)
-        error = lseek(input, 0, SEEK_SET) < 0 ? errno : spawn(&pid, approver, input, output);
-    if (error)
-        print_failure("cannot run the approver", approver->path, error);
-    enum choice choice = error ? CHOICE_NOBODY : await(pid, approver, inquiry, output);
-    sys_close(input);
-    sys_close(output);
-    return choice;
+    SCOPED int input = memfd_create("question", MFD_CLOEXEC);
+    SCOPED int output = memfd_create("answer", MFD_CLOEXEC);
+    if (input >= 0 && output >= 0 &&
+        pwrite(input, inquiry->json, inquiry->json_length, 0) == (ssize_t)inquiry->json_length)
+        return consult(&(struct consultation){approver, input, output}, inquiry);
+    print_failure("cannot run the approver", approver->path, errno);
+    return CHOICE_NOBODY;
 }

@@ -13,4 +13,4 @@ struct approver {
 bool approver_prepare(struct approver *approver, const char *name, const struct policy *policy,
                       struct arena *arena);
 
-enum choice approver_ask(const struct approver *approver, const struct inquiry *inquiry);
+enum choice approver_ask(const struct approver *approver, struct inquiry *inquiry);

@@ -129,23 +129,23 @@ static enum choice send_question(int connection, const struct inquiry *inquiry)
     return state;
 }
 
-static enum choice receive_answer(int connection)
+static enum choice receive_answer(int connection, struct inquiry *inquiry)
 {
-    char word[16];
+    char word[ANSWER_SIZE];
     ssize_t length = recv(connection, word, sizeof word, 0);
     if (length <= 0 || word[length - 1] != '\n')
         return CHOICE_NOBODY;
     word[length - 1] = '\0';
-    enum choice choice = choice_parse(word);
+    enum choice choice = choice_parse(word, inquiry->directory);
     return choice == CHOICE_PENDING ? CHOICE_NOBODY : choice;
 }
 
-enum choice channel_ask(int connection, const struct inquiry *inquiry)
+enum choice channel_ask(int connection, struct inquiry *inquiry)
 {
     enum choice choice = send_question(connection, inquiry);
     while (choice == CHOICE_PENDING)
-        choice =
-            wait_briefly(connection, POLLIN) ? receive_answer(connection) : inquiry_state(inquiry);
+        choice = wait_briefly(connection, POLLIN) ? receive_answer(connection, inquiry)
+                                                  : inquiry_state(inquiry);
     return choice;
 }
 

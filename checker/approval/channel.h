@@ -16,7 +16,7 @@ int channel_accept(int listener);
 int channel_connect(const char *state_directory);
 
 /* Sends the question and waits for the answer. */
-enum choice channel_ask(int connection, const struct inquiry *inquiry);
+enum choice channel_ask(int connection, struct inquiry *inquiry);
 
 /* Sends a short line, if the other side is still there. */
 void channel_tell(int connection, const char *line);

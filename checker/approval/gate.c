@@ -152,6 +152,10 @@ static enum choice ask(struct gate *gate, struct inquiry *inquiry, struct arena 
     else
         choice = channel_ask(connection, inquiry);
     const char *note = choice == CHOICE_ALWAYS ? allow_always(gate, inquiry->question, arena) : "";
+    if (choice == CHOICE_DIRECTORY) {
+        subjects_approve_directory(gate->subjects, inquiry->question->finding, inquiry->directory);
+        note = inquiry->directory;
+    }
     if (connection >= 0 && choice_is_answer(choice))
         channel_tell(connection, note);
     sys_close(connection);
@@ -195,16 +199,22 @@ struct reply gate_ask(struct gate *gate, const struct question *question)
 {
     struct inquiry inquiry = {.question = question,
                               .closing = &gate->closing,
+                              .subjects = gate->subjects,
                               .deadline = milliseconds_now() + gate->timeout};
     struct subject *subject = NULL;
     if (!gate->state_directory || would_change_approver(gate, question->finding) ||
         !(subject = subject_hold(gate->subjects, question->finding)))
         return (struct reply){false, "policy"};
+    const char *answerer = gate->approver.path ? "approver" : "human";
+    if (subjects_directory_covers(gate->subjects, question->finding)) {
+        subject_release(subject);
+        return (struct reply){true, answerer};
+    }
     gate->asking++;
     enum choice choice = ask_in_turn(gate, &inquiry, subject);
     subject_release(subject);
     gate->asking--;
-    if (choice_is_answer(choice))
-        return (struct reply){choice != CHOICE_NO, "human"};
+    if (choice_is_answer(choice) || choice == CHOICE_COVERED)
+        return (struct reply){choice != CHOICE_NO, answerer};
     return (struct reply){false, choice == CHOICE_TIMEOUT ? "timeout" : "policy"};
 }

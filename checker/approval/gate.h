@@ -17,7 +17,8 @@ struct question {
 
 struct reply {
     bool allowed;
-    const char *by; /* for the log: "human", "timeout", or "policy" when there was nobody to ask */
+    const char
+        *by; /* for the log: "human", "approver", "timeout", or "policy" with nobody to ask */
 };
 
 /* Before the command starts. NULL after saying why. */

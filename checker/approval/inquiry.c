@@ -1,11 +1,14 @@
 #include "approval/inquiry.h"
 
+#include <bsd/string.h>
 #include <poll.h>
 #include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "advice/names.h"
 #include "advice/remedy.h"
+#include "approval/memory.h"
 #include "base/clock.h"
 #include "base/sys.h"
 #include "record/record.h"
@@ -14,21 +17,40 @@
 
 enum { MOMENT_MS = 100, MOST_PARENTS = 32 };
 
-const char *const choice_names[] = {"no", "once", "run", "always"};
+const char *const choice_names[] = {"no", "once", "run", "always", "dir"};
 
-enum choice choice_parse(const char *word)
+static enum choice choice_named(const char *word, size_t length)
 {
-    for (enum choice choice = 0; choice < CHOICE_PENDING; choice++)
-        if (strcasecmp(word, choice_names[choice]) == 0 ||
-            strcasecmp(word, (char[]){choice_names[choice][0], '\0'}) == 0)
+    for (enum choice choice = 0; choice_is_answer(choice); choice++)
+        if ((length == 1 || length == strlen(choice_names[choice])) &&
+            strncasecmp(word, choice_names[choice], length) == 0)
             return choice;
-    return strcasecmp(word, "yes") == 0 || strcasecmp(word, "y") == 0 ? CHOICE_ONCE
-                                                                      : CHOICE_PENDING;
+    return (length == 1 || length == 3) && strncasecmp(word, "yes", length) == 0 ? CHOICE_ONCE
+                                                                                 : CHOICE_PENDING;
+}
+
+enum choice choice_parse(const char *answer, char *directory)
+{
+    size_t length = strcspn(answer, " \t");
+    enum choice choice = choice_named(answer, length);
+    const char *above = answer + length + strspn(answer + length, " \t");
+    if (choice != CHOICE_DIRECTORY)
+        return *above ? CHOICE_PENDING : choice;
+    length = strlen(above) - ends_with(above, "/");
+    bool lies_above =
+        length > 0 && strncmp(directory, above, length) == 0 && strchr("/", directory[length]);
+    if (!directory[0] || (*above && !lies_above))
+        return CHOICE_PENDING;
+    if (*above)
+        directory[length] = '\0';
+    return choice;
 }
 
 enum choice inquiry_state(const struct inquiry *inquiry)
 {
     const struct question *question = inquiry->question;
+    if (subjects_directory_covers(inquiry->subjects, question->finding))
+        return CHOICE_COVERED;
     if (*inquiry->closing || (question->abandoned && question->abandoned(question->context)))
         return CHOICE_WITHDRAWN;
     return milliseconds_now() >= inquiry->deadline ? CHOICE_TIMEOUT : CHOICE_PENDING;
@@ -96,6 +118,24 @@ static void write_grounds(struct json *json, const struct finding *finding,
     json_remedy(json, "remedy", &remedy);
 }
 
+/* The target's own, if it is or will be one. Never one that holds the home directory. */
+static void offer_directory(struct inquiry *inquiry, struct arena *arena)
+{
+    const struct finding *finding = inquiry->question->finding;
+    const struct rule *rule = finding->verdict.rule;
+    char *directory = inquiry->directory;
+    struct stat status;
+    if (!action_is_on_file(finding->action) || finding->resolved[0] != '/' ||
+        (rule && rule->action == ACTION_COMMAND))
+        return;
+    strlcpy(directory, finding->resolved, PATH_MAX);
+    if (!starts_with(inquiry->question->call, "mkdir") &&
+        (stat(directory, &status) < 0 || !S_ISDIR(status.st_mode)))
+        cut_to_parent(directory);
+    if (holds_home(&(struct surroundings){.home = real_home(arena)}, directory))
+        directory[0] = '\0';
+}
+
 bool inquiry_describe(struct inquiry *inquiry, const struct startup *startup, struct arena *arena)
 {
     FILE *stream = open_memstream(&inquiry->json, &inquiry->json_length);
@@ -103,6 +143,8 @@ bool inquiry_describe(struct inquiry *inquiry, const struct startup *startup, st
         return false;
     struct json json = {.stream = stream};
     write_request(&json, inquiry->question, startup, arena);
+    offer_directory(inquiry, arena);
+    json_string(&json, "directory", inquiry->directory[0] ? inquiry->directory : NULL);
     write_parents(&json, inquiry->question->pid);
     write_grounds(&json, inquiry->question->finding, &startup->launch.policy, arena);
     int64_t left = inquiry->deadline - milliseconds_now();

@@ -13,9 +13,18 @@ struct subject {
     bool being_asked, approved;
 };
 
+/* Another rule's question about something inside is still asked. */
+struct approved_directory {
+    struct approved_directory *next;
+    enum action action;
+    const char *rule_pattern;
+    char path[];
+};
+
 struct subjects {
     pthread_mutex_t lock;
     void *tree;
+    struct approved_directory *directories;
 };
 
 struct subjects *subjects_new(struct arena *arena)
@@ -96,4 +105,37 @@ void subject_end_turn(struct subject *subject, bool approved_for_run)
     subject->being_asked = false;
     subject->approved = approved_for_run;
     pthread_mutex_unlock(&subjects->lock);
+}
+
+static const char *pattern_of(const struct finding *finding)
+{
+    return finding->verdict.rule ? finding->verdict.rule->pattern : reason_unlisted;
+}
+
+void subjects_approve_directory(struct subjects *subjects, const struct finding *finding,
+                                const char *path)
+{
+    struct approved_directory *directory = malloc(sizeof *directory + strlen(path) + 1);
+    if (!directory)
+        return;
+    stpcpy(directory->path, path);
+    directory->action = finding->action;
+    directory->rule_pattern = pattern_of(finding);
+    pthread_mutex_lock(&subjects->lock);
+    directory->next = subjects->directories;
+    subjects->directories = directory;
+    pthread_mutex_unlock(&subjects->lock);
+}
+
+bool subjects_directory_covers(struct subjects *subjects, const struct finding *finding)
+{
+    bool covered = false;
+    pthread_mutex_lock(&subjects->lock);
+    for (const struct approved_directory *directory = subjects->directories; directory && !covered;
+         directory = directory->next)
+        covered = (finding->action == directory->action || finding->action == ACTION_READ) &&
+                  directory->rule_pattern == pattern_of(finding) &&
+                  path_within(finding->resolved, directory->path);
+    pthread_mutex_unlock(&subjects->lock);
+    return covered;
 }

@@ -16,3 +16,8 @@ void subject_release(struct subject *subject);
 enum turn { TURN_APPROVED, TURN_TAKEN, TURN_BUSY };
 enum turn subject_take_turn(struct subject *subject);
 void subject_end_turn(struct subject *subject, bool approved_for_run);
+
+/* The answer "dir": this action, and reading, beneath `path` until the run ends. */
+void subjects_approve_directory(struct subjects *subjects, const struct finding *finding,
+                                const char *path);
+bool subjects_directory_covers(struct subjects *subjects, const struct finding *finding);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "record/expected.h"
 #include "util/output.h"
 
 enum { DENIAL_LINE_SIZE = 64 * 1024 };
@@ -25,7 +26,9 @@ bool audit_request(const struct audit *audit, const struct record *record)
 {
     const struct launch *launch = audit->launch;
     const struct finding *finding = record->finding;
-    if (record->outcome != OUTCOME_ALLOW) {
+    if (record->outcome == OUTCOME_DENY && denial_is_expected(&launch->policy, finding)) {
+        tally_count(audit->tallies, TALLY_EXPECTED, record->program, finding->resolved);
+    } else if (record->outcome != OUTCOME_ALLOW) {
         bool first = tally_request(audit->tallies, record);
         if (first && launch->layer == LAYER_RUN && !launch->quiet)
             print_denial(launch, finding);
@@ -41,4 +44,14 @@ void audit_unenforced(const struct audit *audit, const char *reason)
     record_add_string(&text, "reason", reason);
     log_write(audit->log, &text);
     say("best effort: %s", reason);
+}
+
+void audit_open_route(const struct audit *audit, const char *path, const char *reason)
+{
+    if (!tally_count(audit->tallies, TALLY_OPEN_ROUTE, path, reason))
+        return;
+    struct text text = log_begin_event(audit->log, getpid(), "open-route");
+    record_add_string(&text, "path", path);
+    record_add_string(&text, "reason", reason);
+    log_write(audit->log, &text);
 }

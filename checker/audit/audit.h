@@ -18,3 +18,6 @@ bool audit_request(const struct audit *audit, const struct record *record);
 
 /* A protection that --best-effort went without. */
 void audit_unenforced(const struct audit *audit, const char *reason);
+
+/* A way for code to run unconfined later, which this run could not close. Once for each. */
+void audit_open_route(const struct audit *audit, const char *path, const char *reason);

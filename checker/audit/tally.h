@@ -10,6 +10,8 @@ enum tally_kind {
     TALLY_REFUSAL,
     TALLY_ESCAPE, /* one that the policy allows */
     TALLY_OUT_OF_REACH,
+    TALLY_EXPECTED,   /* a denial that is not shown */
+    TALLY_OPEN_ROUTE, /* `program` is the file through which code could later run unconfined */
     TALLY_KINDS,
 };
 

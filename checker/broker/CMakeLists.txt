@@ -4,6 +4,7 @@ add_layer(
         boundary.c
         broker.c
         exec.c
+        failures.c
         files.c
         metadata.c
         pins.c

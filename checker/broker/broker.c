@@ -6,6 +6,7 @@
 #include "broker/authorize.h"
 #include "broker/boundary.h"
 #include "broker/exec.h"
+#include "broker/failures.h"
 #include "broker/files.h"
 #include "broker/signals.h"
 #include "broker/sockets.h"
@@ -63,6 +64,7 @@ static long broker_change(struct notification *notification)
         result = change_for_target(notification);
     if (changes_names)
         names_unlock(notification);
+    account_for_failed_change(notification, result);
     return result;
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "broker/failures.h"
 #include "broker/state.h"
 #include "notify/account.h"
 #include "notify/cause.h"
@@ -113,6 +114,8 @@ static void await_outcome(struct notification *notification)
         if (pid < 0 || !WIFSTOPPED(status))
             return;
         int event = status >> 16;
+        if (event != PTRACE_EVENT_EXEC)
+            account_for_failed_exec(notification);
         if (event == PTRACE_EVENT_EXEC && !is_what_was_judged(notification, pid, &running))
             end_impostor(notification, pid, &running);
         else if (ptrace(PTRACE_DETACH, pid, NULL, event ? 0L : (long)WSTOPSIG(status)) == 0)

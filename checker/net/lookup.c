@@ -5,6 +5,7 @@
 
 #include "approval/gate.h"
 #include "net/dns_message.h"
+#include "notify/explain.h"
 #include "syscalls/judge.h"
 
 struct query {
@@ -52,6 +53,8 @@ static bool may_leave(struct query *query)
         reply = gate_ask(query->supervisor->gate,
                          &(struct question){asker->pid, asker->program, "dns", finding,
                                             asker_has_gone, (void *)asker});
+    if (enforcing && !reply.allowed)
+        explain_denial(query->supervisor, asker->pid, finding);
     enum outcome forbidden = enforcing ? OUTCOME_DENY : OUTCOME_BREACH;
     bool recorded =
         audit_request(query->supervisor->audit,
@@ -94,7 +97,7 @@ size_t lookup_answer(struct lookup *lookup, const struct supervisor *supervisor,
                      const struct asker *asker)
 {
     struct query query = {
-        .supervisor = supervisor, .asker = asker, .judgement.policy = &supervisor->launch->policy};
+        .supervisor = supervisor, .asker = asker, .judgement.policy = supervisor->policy};
     if (!dns_read_query(lookup->query, lookup->query_length, &query.question) ||
         res_ninit(&query.state) < 0)
         return 0;

@@ -3,10 +3,11 @@ add_layer(
         account.c
         cause.c
         credentials.c
+        explain.c
         foreign.c
         notification.c
         target.c
         workers.c
-    DEPENDS audit sandbox
+    DEPENDS advice audit sandbox
     LIBRARIES PkgConfig::seccomp
 )

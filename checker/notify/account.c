@@ -1,6 +1,7 @@
 #include "notify/account.h"
 
 #include "notify/cause.h"
+#include "notify/explain.h"
 #include "util/output.h"
 #include "util/process.h"
 
@@ -21,6 +22,8 @@ bool account_finding(struct notification *notification, const struct finding *fi
                             .outcome = outcome,
                             .by = by,
                             .cause = cause_of(notification, finding)};
+    if (outcome == OUTCOME_DENY && launch->layer == LAYER_RUN)
+        explain_denial(notification->supervisor, record.pid, finding);
     if (finding->action == ACTION_EXEC)
         record.parent = process_parent(notification->thread);
     return audit_request(audit, &record);

@@ -46,6 +46,7 @@ int notification_receive(struct notification *notification)
     notification->thread = (pid_t)notification->request.pid;
     notification->program[0] = '\0';
     notification->marked = false;
+    notification->judgement.policy = notification->supervisor->policy;
     notification->foreign = is_foreign_call(notification);
     memcpy(notification->arguments, notification->request.data.args,
            sizeof notification->arguments);

@@ -4,10 +4,11 @@
 #include "audit/audit.h"
 #include "sandbox/plan.h"
 
-/* The members are set before the first worker starts. What they point to does its own locking. */
+/* Only `policy` changes once the workers have started. Each part does its own locking. */
 struct supervisor {
     const struct config *config;
     const struct launch *launch;
+    const struct policy *_Atomic policy; /* the launch's, until `allow` adds to it */
     const struct plan *plan;
     const struct audit *audit;
     pid_t subreaper; /* the guarded tree is its descendants */
@@ -18,6 +19,7 @@ struct supervisor {
 
     /* NULL under check. */
     struct credentials *credentials;
+    struct explanations *explanations;
     struct gate *gate;
     struct broker *broker;
 };

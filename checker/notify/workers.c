@@ -110,7 +110,6 @@ static void *work(void *memory)
     pthread_mutex_init(&worker->lock, NULL);
     worker->thread = pthread_self();
     worker->notification.listener = pool->listener;
-    worker->notification.judgement.policy = &pool->supervisor->launch->policy;
     worker->notification.judgement.caller = &worker->notification.caller;
     pthread_mutex_lock(&pool->lock);
     LIST_INSERT_HEAD(&pool->all, worker, link);

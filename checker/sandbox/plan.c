@@ -66,3 +66,12 @@ const struct plan *plan_for(const struct launch *launch, const struct kernel *ke
     filter_build(&plan->filter, plan->modes);
     return plan;
 }
+
+bool plan_grants(const struct plan *plan, const char *path, bool to_run)
+{
+    const struct grants *grants = &plan->grants;
+    for (const struct grant *grant = grants->list; grant < grants->list + grants->count; grant++)
+        if ((grant->runs || !to_run) && path_within(path, grant->path))
+            return true;
+    return !plan->landlock_abi;
+}

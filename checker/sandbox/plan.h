@@ -23,3 +23,6 @@ struct plan {
 /* For check or run, by the launch's layer. Changes nothing, and asks only through `kernel`. */
 const struct plan *plan_for(const struct launch *launch, const struct kernel *kernel,
                             struct arena *arena);
+
+/* True if Landlock, where there is one, lets the real path be read or run. */
+bool plan_grants(const struct plan *plan, const char *path, bool to_run);

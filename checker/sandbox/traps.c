@@ -112,7 +112,8 @@ const struct trap traps[] = {
 
     /* Ways to get out of the supervisor's sight, or to take its place once it has died. */
     ANSWER(prctl, IN_RUN, 0, IS(0, PR_SET_DUMPABLE), IS(1, 0)),
-    REFUSE(seccomp, IN_RUN, own_listener, EBUSY, HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)),
+    REFUSE(seccomp, IN_RUN, own_listener, EBUSY, HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER),
+           NOT(2, 0)), /* libseccomp tries each flag with no program */
     REFUSE(landlock_create_ruleset, IN_RUN, own_landlock, EOPNOTSUPP, ANY),
 
     /* Other processes, the terminal and the kernel. */

@@ -17,6 +17,7 @@ struct attempt {
     const struct startup *startup;
     struct log *log;
     struct judgement judgement;
+    const char *refused, *grounds; /* of the first program that the policy did not allow */
     char buffer[RECORD_SIZE];
 };
 
@@ -73,6 +74,15 @@ static char **without_preload(const struct startup *startup)
     return injection_apply(&injection, startup->environment, space);
 }
 
+static void remember_refusal(struct attempt *attempt, const struct finding *finding)
+{
+    struct arena *arena = attempt->startup->arena;
+    struct text grounds = TEXT_OVER(attempt->buffer);
+    text_add_grounds(&grounds, &attempt->startup->launch.policy, &finding->verdict);
+    attempt->refused = arena_copy(arena, finding->resolved);
+    attempt->grounds = arena_copy(arena, grounds.data);
+}
+
 static int try_command(struct attempt *attempt, const char *path, char *const *argv)
 {
     const struct startup *startup = attempt->startup;
@@ -82,6 +92,11 @@ static int try_command(struct attempt *attempt, const char *path, char *const *a
     attempt->judgement.program = PROGRAM_UNKNOWN;
     int error = judge_file_call(&attempt->judgement, &call);
     const struct finding *objection = judgement_objection(&attempt->judgement);
+    if (objection && !attempt->refused)
+        remember_refusal(attempt, objection);
+    else if (!error && !objection && attempt->refused)
+        say("%s may not run (%s), so %s runs in its place", attempt->refused, attempt->grounds,
+            path);
     if (error || (objection && layer != LAYER_RUN))
         return error ? error : refuse(attempt, objection);
     if (layer == LAYER_SHIM)
@@ -120,6 +135,10 @@ int first_exec(const struct startup *startup, struct log *log)
     attempt->judgement.policy = &startup->launch.policy;
     attempt->judgement.caller = &own_caller;
     int error = -search_path(startup->argv[0], getenv("PATH"), try_path, attempt);
-    say("cannot run %s: %s", startup->argv[0], strerror(error));
+    if (error == EACCES && attempt->refused && startup->launch.quiet)
+        say("cannot run %s: the policy denies exec %s (%s)", startup->argv[0], attempt->refused,
+            attempt->grounds);
+    else
+        say("cannot run %s: %s", startup->argv[0], strerror(error));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_REFUSED;
 }

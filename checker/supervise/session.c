@@ -12,9 +12,11 @@
 #include "net/resolver.h"
 #include "notify/cause.h"
 #include "notify/credentials.h"
+#include "notify/explain.h"
 #include "notify/workers.h"
 #include "observe/observe.h"
 #include "supervise/job.h"
+#include "supervise/reload.h"
 #include "supervise/summary.h"
 #include "util/output.h"
 
@@ -60,6 +62,7 @@ static bool prepare(struct session *session)
     if (!in_mode(supervisor, IN_RUN))
         return true;
     supervisor->broker = broker_new(arena);
+    supervisor->explanations = explanations_new(arena);
     return (supervisor->credentials = credentials_new(arena)) &&
            (supervisor->gate = gate_open(session->startup, session->audit.log));
 }
@@ -93,6 +96,8 @@ static int supervise(struct session *session)
     workers_start(supervisor, session->child.listener,
                   in_mode(supervisor, IN_RUN) ? broker_notification : observe_notification, arena);
     adjust_own_resources(supervisor->config);
+    if (!supervisor->config->observing)
+        reload_start(supervisor, session->startup);
     if (!supervisor->config->log)
         prune_logs(arena);
     int status = job_wait(&session->child, supervisor);
@@ -115,8 +120,12 @@ static int conclude(const struct session *session, int wait_status)
 {
     const struct startup *startup = session->startup;
     char hash[CHAIN_HASH_SIZE];
+    struct hinter hinter = {.policy = session->supervisor.policy,
+                            .policy_was_named = startup->config->load.file,
+                            .arena = startup->arena};
     struct summary summary = {.launch = &startup->launch,
                               .tallies = tally_finish(session->audit.tallies),
+                              .hinter = &hinter,
                               .hash = hash,
                               .arena = startup->arena};
     summary.status = exit_status(wait_status, summary.tallies, startup->config);
@@ -158,6 +167,7 @@ int session_run(struct startup *startup)
     session->startup = startup;
     session->supervisor = (struct supervisor){.config = startup->config,
                                               .launch = &startup->launch,
+                                              .policy = &startup->launch.policy,
                                               .plan = plan,
                                               .audit = &session->audit};
     startup->launch.reads_unseen = plan->modes & READS_UNSEEN;

@@ -1,17 +1,34 @@
 #include "supervise/summary.h"
 
-#include "advice/remedy.h"
+#include "advice/variables.h"
+#include "util/format.h"
 #include "util/output.h"
 
 enum { MOST_SHOWN = 12, PROGRAMS_NAMED = 4 };
 
-static const char *const kind_keys[] = {"breaches", "denials", "blind_spots",
-                                        "refusals", "escapes", "out_of_reach"};
+static const char *const kind_keys[] = {"breaches", "denials",      "blind_spots", "refusals",
+                                        "escapes",  "out_of_reach", "expected",    "open_routes"};
 
-static struct remedy remedy_of(const struct summary *summary, const struct tally_entry *entry)
+static struct hint hint_of(const struct summary *summary, const struct tally_entry *entry)
 {
     struct request request = request_of(&entry->finding, summary->arena);
-    return remedy_for(&summary->launch->policy, &request, summary->arena);
+    return hint_for(summary->hinter, &request);
+}
+
+static void print_row(const char *label, const char *text)
+{
+    if (!text || !text[0])
+        return;
+    fputs(label, stderr);
+    print_visible(stderr, text);
+    fputc('\n', stderr);
+}
+
+static void print_hint(const struct hint *hint, struct arena *arena)
+{
+    print_row("    to allow: ", remedy_text(&hint->remedy, arena));
+    print_row("    with: ", hint->command);
+    print_row("    note: ", hint->advice);
 }
 
 static void print_times(size_t count)
@@ -37,31 +54,69 @@ static void print_request(const struct summary *summary, const struct tally_entr
     fputs(entry->by_others ? " and others" : "", stderr);
     print_times(entry->count);
     fprintf(stderr, "    rule: %s\n", buffer);
-    struct remedy remedy = breach ? (struct remedy){0} : remedy_of(summary, entry);
-    if (remedy.count > 0) {
-        fputs("    to allow: ", stderr);
-        print_remedy(stderr, &remedy);
-        fputc('\n', stderr);
+}
+
+/* Denials that one profile would end are shown as one. Returns how many calls those were. */
+static size_t print_profile_group(const struct summary *summary, const struct tally *tally,
+                                  struct hint *hints, size_t first)
+{
+    const char *profile = hints[first].profile;
+    size_t calls = 0, position = 0;
+    for (const struct tally_entry *entry = tally->first; profile && entry;
+         entry = entry->next, position++)
+        calls += position > first && hints[position].profile == profile ? entry->count : 0;
+    print_hint(&hints[first], summary->arena);
+    if (calls > 0)
+        fprintf(stderr, "    and %zu more that the %s profile allows\n", calls, profile);
+    return calls;
+}
+
+static bool profile_came_earlier(const struct hint *hints, size_t position)
+{
+    for (size_t i = 0; hints[position].profile && i < position; i++)
+        if (hints[i].profile == hints[position].profile)
+            return true;
+    return false;
+}
+
+/* Returns how many calls it accounted for. */
+static size_t print_requests(const struct summary *summary, const struct tally *tally, bool breach)
+{
+    struct hint *hints = arena_take(summary->arena, tally->entries * sizeof *hints);
+    size_t position = 0, shown = 0, calls = 0;
+    for (const struct tally_entry *entry = tally->first; entry; entry = entry->next, position++) {
+        struct hint hint = hint_of(summary, entry);
+        hints[position] = breach && !hint.profile ? (struct hint){0} : hint;
     }
+    position = 0;
+    for (const struct tally_entry *entry = tally->first; entry; entry = entry->next, position++) {
+        if (profile_came_earlier(hints, position) || shown++ >= MOST_SHOWN)
+            continue;
+        print_request(summary, entry, breach);
+        calls += entry->count + print_profile_group(summary, tally, hints, position);
+    }
+    return calls;
+}
+
+static size_t print_subjects(const struct tally *tally, bool refused)
+{
+    size_t shown = 0, calls = 0;
+    for (const struct tally_entry *entry = tally->first; entry && shown++ < MOST_SHOWN;
+         entry = entry->next) {
+        calls += entry->count;
+        fprintf(stderr, refused ? "  refused %s to " : "  CANNOT SEE into %s, used by ",
+                entry->note);
+        print_visible(stderr, last_component(entry->program));
+        print_times(entry->count);
+    }
+    return calls;
 }
 
 static void print_entries(const struct summary *summary, enum tally_kind kind)
 {
     const struct tally *tally = &summary->tallies[kind];
-    size_t shown = 0, calls = 0;
-    for (const struct tally_entry *entry = tally->first; entry && shown++ < MOST_SHOWN;
-         entry = entry->next) {
-        calls += entry->count;
-        if (tally_is_of_requests(kind)) {
-            print_request(summary, entry, kind == TALLY_BREACH);
-            continue;
-        }
-        fprintf(stderr,
-                kind == TALLY_REFUSAL ? "  refused %s to " : "  CANNOT SEE into %s, used by ",
-                entry->note);
-        print_visible(stderr, last_component(entry->program));
-        print_times(entry->count);
-    }
+    size_t calls = tally_is_of_requests(kind) ? print_requests(summary, tally, kind == TALLY_BREACH)
+                                              : print_subjects(tally, kind == TALLY_REFUSAL);
     if (calls < tally->total)
         fprintf(stderr, "  and %zu more; see `agentguard report`\n", tally->total - calls);
 }
@@ -112,12 +167,21 @@ static void print_headline(const struct summary *summary)
     fputs(summary->launch->reads_unseen ? " seen\n" : "\n", stderr);
 }
 
+static void print_open_routes(const struct summary *summary)
+{
+    for (const struct tally_entry *entry = summary->tallies[TALLY_OPEN_ROUTE].first; entry;
+         entry = entry->next)
+        print_row("  OPEN ROUTE ",
+                  arena_format(summary->arena, "%s: %s", entry->program, entry->note));
+}
+
 void summary_print(const struct summary *summary)
 {
     static const enum tally_kind order[] = {TALLY_BREACH, TALLY_BLIND_SPOT, TALLY_DENIAL,
                                             TALLY_REFUSAL};
     const struct tally *escapes = &summary->tallies[TALLY_ESCAPE];
     print_headline(summary);
+    print_open_routes(summary);
     for (size_t i = 0; i < sizeof order / sizeof *order; i++)
         print_entries(summary, order[i]);
     for (const struct tally_entry *entry = escapes->first; entry; entry = entry->next)
@@ -128,6 +192,13 @@ void summary_print(const struct summary *summary)
             "  the kernel refuses reads by static programs and the loader unseen; --log-all shows "
             "them\n",
             stderr);
+    size_t expected = summary->tallies[TALLY_EXPECTED].total;
+    if (expected > 0 && summary->status != 0)
+        fprintf(stderr, "  %zu %s that the policy expects %s only in the log\n", expected,
+                plural(expected, "refusal", "refusals"), plural(expected, "is", "are"));
+    const char **dropped =
+        dropped_variables(summary->hinter->policy, summary->status != 0, summary->arena);
+    print_row("  ", describe_dropped_variables(dropped, summary->arena));
     if (summary->lost)
         fprintf(stderr, "  %zu records could not be written\n", summary->lost);
     fputs("  log ", stderr);
@@ -138,21 +209,23 @@ void summary_print(const struct summary *summary)
 static void write_entry(struct json *json, const struct summary *summary, enum tally_kind kind,
                         const struct tally_entry *entry)
 {
-    static const char *const note_keys[] = {"cause",  "cause", "channel",
-                                            "reason", "cause", "cause"};
+    static const char *const note_keys[] = {"cause", "cause", "channel",  "reason",
+                                            "cause", "cause", "resolved", "reason"};
     json_begin_object(json, NULL);
     json_count(json, "count", entry->count);
-    json_string(json, "program", entry->program);
+    json_string(json, kind == TALLY_OPEN_ROUTE ? "path" : "program", entry->program);
     json_string(json, note_keys[kind], entry->note);
     if (tally_is_of_requests(kind)) {
         char buffer[GROUNDS_SIZE];
         struct text origin = TEXT_OVER(buffer);
-        struct remedy remedy = remedy_of(summary, entry);
+        struct hint hint = hint_of(summary, entry);
         text_add_verdict_origin(&origin, &summary->launch->policy, &entry->finding.verdict);
         json_string(json, "action", action_names[entry->finding.action]);
         json_string(json, "resolved", entry->finding.resolved);
         json_string(json, "rule", buffer);
-        json_remedy(json, "remedy", &remedy);
+        json_remedy(json, "remedy", &hint.remedy);
+        json_string(json, "command", hint.command);
+        json_string(json, "advice", hint.advice);
     }
     json_end_object(json);
 }
@@ -168,6 +241,8 @@ void summary_print_json(const struct summary *summary)
     json_string(&json, "layer", layer_names[launch->layer]);
     json_string(&json, "log", launch->log);
     json_string(&json, "hash", summary->hash);
+    json_strings(&json, "dropped_variables",
+                 dropped_variables(summary->hinter->policy, true, summary->arena));
     for (enum tally_kind kind = 0; kind < TALLY_KINDS; kind++) {
         const struct tally *tally = &summary->tallies[kind];
         char total_key[32];

@@ -1,12 +1,14 @@
 /* What check and run print on stderr when the last process has ended. */
 #pragma once
 
+#include "advice/hint.h"
 #include "audit/tally.h"
 #include "launch/startup.h"
 
 struct summary {
     const struct launch *launch;
     const struct tally *tallies;
+    struct hinter *hinter;
     int status;
     const char *hash;
     size_t lost; /* records that could not be written */

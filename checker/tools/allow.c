@@ -1,3 +1,4 @@
+#include "advice/live_runs.h"
 #include "advice/widen.h"
 #include "cli/command.h"
 #include "launch/startup.h"
@@ -6,18 +7,93 @@
 
 struct allow_flags {
     const char *reason, *log;
+    bool glob;
 };
 
-static void print_as_json(const struct widening *widening)
+/* A live run of the policy that was changed. */
+struct told_run {
+    struct told_run *next;
+    const char *id, *answer;
+};
+
+static struct told_run *tell_live_runs(const struct widening *widening, struct arena *arena)
+{
+    const char *file = real_path(arena, widening->file);
+    struct told_run *told = NULL;
+    for (const char **id = live_run_ids(arena); file && *id; id++) {
+        const char *answer = live_run_tell(*id, file, arena);
+        if (!answer)
+            continue;
+        struct told_run *run = arena_take(arena, sizeof *run);
+        *run = (struct told_run){told, *id, answer};
+        told = run;
+    }
+    return told;
+}
+
+static bool has_applied(const struct told_run *run)
+{
+    return strcmp(run->answer, LIVE_RUN_APPLIED) == 0;
+}
+
+static void print_as_json(const struct widening *widening, const struct told_run *told)
 {
     struct json json = json_document_on(stdout);
     json_boolean(&json, "changed", widening->changed);
     json_boolean(&json, "created", widening->changed && widening->created_over);
     json_string(&json, "policy", widening->file);
-    json_string(&json, "action", action_names[widening->request.action]);
-    json_string(&json, "resolved", widening->request.target);
+    json_string(&json, "action",
+                widening->profile ? "profile" : action_names[widening->request.action]);
+    json_string(&json, "resolved",
+                widening->profile ? widening->profile : widening->request.target);
     json_remedy(&json, "added", &widening->remedy);
+    json_begin_array(&json, "live_runs");
+    for (; told; told = told->next) {
+        json_begin_object(&json, NULL);
+        json_string(&json, "run", told->id);
+        json_boolean(&json, "in_effect", has_applied(told));
+        json_string(&json, "reason", has_applied(told) ? NULL : told->answer);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
     json_end_document(&json);
+}
+
+static void print_as_text(const struct widening *widening, const struct told_run *told,
+                          struct arena *arena)
+{
+    print_visible(stdout, widening_summary(widening, arena));
+    putchar('\n');
+    if (widening->changed && !told)
+        puts("it holds from the next launch");
+    for (; told; told = told->next) {
+        fputs(has_applied(told) ? "in effect in run " : "not fully in effect in run ", stdout);
+        print_visible(stdout, told->id);
+        fputs(has_applied(told) ? "" : ": ", stdout);
+        print_visible(stdout, has_applied(told) ? "" : told->answer);
+        putchar('\n');
+    }
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *take_operands(struct widening *widening, struct invocation *invocation)
+{
+    const struct allow_flags *flags = invocation->options;
+    char **words = invocation->operands;
+    if (words[0] && strcmp(words[0], "profile") == 0) {
+        widening->profile = words[1];
+        return words[1] && !words[2] && !strpbrk(words[1], "/.$~ ")
+                   ? NULL
+                   : "expected one profile; 'agentguard profiles' lists them";
+    }
+    if ((widening->blank = words[0] && strcmp(words[0], BLANK_KEY) == 0))
+        words[0] = (char *)action_names[ACTION_READ];
+    const char *mistake = request_parse(&widening->request, words, &invocation->arena);
+    const char *path = mistake ? NULL : request_path(&widening->request);
+    widening->glob = flags->glob;
+    if (path && strpbrk(path, "*?") && !flags->glob)
+        say("the target was taken as one name; --glob makes it a pattern");
+    return mistake;
 }
 
 static int allow_main(struct invocation *invocation)
@@ -28,7 +104,7 @@ static int allow_main(struct invocation *invocation)
                                 .reason = flags->reason ? flags->reason : "no reason given",
                                 .run = launch_new_id(arena),
                                 .log = flags->log};
-    const char *problem = request_parse(&widening.request, invocation->operands, arena);
+    const char *problem = take_operands(&widening, invocation);
     if (problem)
         return usage_error(invocation->command, "%s", problem);
     if (strlen(widening.reason) > LONGEST_REASON)
@@ -40,31 +116,31 @@ static int allow_main(struct invocation *invocation)
         say("%s", problem);
         return STATUS_OWN_FAILURE;
     }
-    const char *path = request_path(&widening.request);
-    if (path && strpbrk(path, "*?"))
-        say("the target was taken as one name; edit the policy to add a glob");
-    if (invocation->config.json) {
-        print_as_json(&widening);
-    } else {
-        print_visible(stdout, widening_summary(&widening, arena));
-        putchar('\n');
-    }
+    /* Even if nothing changed now, a run may be older than the line. */
+    const struct told_run *told = tell_live_runs(&widening, arena);
+    if (invocation->config.json)
+        print_as_json(&widening, told);
+    else
+        print_as_text(&widening, told, arena);
     return 0;
 }
 
 const struct command command_allow = {
     .name = "allow",
-    .operands = "ACTION TARGET",
-    .details =
-        "ACTION is read, write, exec, connect, listen or env. The lines are those that `why`\n"
-        "shows. Without a policy file, yours is created on top of the built-in one.\n"
-        "Runs that have started keep the policy that they started with.\n\n"
-        "Examples:\n"
-        "  agentguard allow read ~/datasets --reason 'training data'\n"
-        "  agentguard allow connect pypi.org:443 --policy ci.ini --reason 'pip install'\n",
+    .operands = "ACTION TARGET | profile NAME",
+    .details = "ACTION is read, write, exec, list, blank, connect, listen or env. The lines are "
+               "those that\n"
+               "`why` shows. Without a policy file, yours is created on top of the built-in one.\n"
+               "Each live `run` of that policy takes the change at once, or says why it cannot.\n\n"
+               "Examples:\n"
+               "  agentguard allow read ~/datasets --reason 'training data'\n"
+               "  agentguard allow connect pypi.org:443 --policy ci.ini --reason 'pip install'\n"
+               "  agentguard allow profile go\n",
     .shared_flags = POLICY_FLAGS | JSON_FLAG,
     .flags = {{"reason", "TEXT", "why; kept as a comment and in the log",
                IN_OPTIONS(struct allow_flags, reason)},
+              {"glob", NULL, "take * and ? in a path as wildcards",
+               IN_OPTIONS(struct allow_flags, glob)},
               {"log", "FILE", "log the change here (default: in the state directory)",
                IN_OPTIONS(struct allow_flags, log)}},
     .options_size = sizeof(struct allow_flags),

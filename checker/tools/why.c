@@ -1,4 +1,4 @@
-#include "advice/remedy.h"
+#include "advice/hint.h"
 #include "base/sys.h"
 #include "cli/command.h"
 #include "launch/startup.h"
@@ -11,6 +11,8 @@ struct explanation {
     struct request request;
     struct verdict verdict;
     struct remedy remedy;
+    struct hint hint; /* may be safer, or last longer */
+    struct arena *arena;
 };
 
 static void print_as_json(const struct explanation *why, struct text *text)
@@ -27,7 +29,18 @@ static void print_as_json(const struct explanation *why, struct text *text)
         text_add_rule(text, why->verdict.rule);
     json_string(&json, "rule_text", why->verdict.rule ? text->data : NULL);
     json_remedy(&json, "remedy", &why->remedy);
+    json_remedy(&json, "hint", &why->hint.remedy);
+    json_string(&json, "advice", why->hint.advice);
     json_end_document(&json);
+}
+
+static void print_row(const char *label, const char *text)
+{
+    if (!text || !text[0])
+        return;
+    printf("  %s:%*s", label, (int)(strlen("to allow ") - strlen(label)), "");
+    print_visible(stdout, text);
+    putchar('\n');
 }
 
 static void print_as_text(const struct explanation *why, struct text *text)
@@ -40,11 +53,14 @@ static void print_as_text(const struct explanation *why, struct text *text)
     if (why->verdict.answer == ANSWER_ALLOW)
         return;
     fputs("  to allow: ", stdout);
-    print_remedy(stdout, &why->remedy);
+    print_visible(stdout, remedy_text(&why->remedy, why->arena));
     if (why->remedy.count == 0)
         fputs(why->verdict.rule ? "no line can" : "remove the `!` exception that covers it",
               stdout);
     putchar('\n');
+    const char *better = remedy_text(&why->hint.remedy, why->arena);
+    print_row("better", strcmp(better, remedy_text(&why->remedy, why->arena)) != 0 ? better : NULL);
+    print_row("note", why->hint.advice);
 }
 
 static int why_main(struct invocation *invocation)
@@ -52,7 +68,7 @@ static int why_main(struct invocation *invocation)
     static const int statuses[] = {[ANSWER_ALLOW] = 0, [ANSWER_DENY] = 1, [ANSWER_ASK] = 2};
     struct arena *arena = &invocation->arena;
     struct launch launch;
-    struct explanation why = {.policy = &launch.policy};
+    struct explanation why = {.policy = &launch.policy, .arena = arena};
     const char *mistake = request_parse(&why.request, invocation->operands, arena);
     if (mistake)
         return usage_error(invocation->command, "%s", mistake);
@@ -64,8 +80,10 @@ static int why_main(struct invocation *invocation)
     if (why.request.action == ACTION_READ &&
         sys_stat(AT_FDCWD, why.request.target, &status, 0) == 0 && S_ISDIR(status.st_mode))
         why.verdict = decide_path(why.policy, ACTION_LIST, why.request.target);
-    if (why.verdict.answer != ANSWER_ALLOW)
+    if (why.verdict.answer != ANSWER_ALLOW) {
         why.remedy = remedy_for(why.policy, &why.request, arena);
+        why.hint = hint_for(&(struct hinter){.policy = why.policy, .arena = arena}, &why.request);
+    }
     struct text text = text_over(arena_take(arena, GROUNDS_SIZE), GROUNDS_SIZE);
     (invocation->config.json ? print_as_json : print_as_text)(&why, &text);
     return statuses[why.verdict.answer];

@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
+        format.c
         output.c
         own_files.c
         process.c

@@ -156,8 +156,13 @@ static pid_t start_session_leader(const void *context, int channel)
     /* Out of its parent's process group, so that it outlives even a SIGKILL sent to all of that. */
     setpgid(0, 0);
     pid_t child = fork();
-    if (child != 0)
+    if (child != 0) {
+        /* Its parent's files must close when the parent closes them. */
+        for (int fd = STDERR_FILENO + 1; fd < channel; fd++)
+            sys_close(fd);
+        closefrom(channel + 1);
         return child;
+    }
     sys_close(channel);
     setsid();
     sigemptyset(&none);

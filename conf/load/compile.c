@@ -216,7 +216,8 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
     struct text expanded = TEXT_OVER(compiler->value);
     const char *value = entry->value;
     bool file = action_takes_path(entry->action), listing = entry->action == ACTION_LIST;
-    bool words = !file && !action_is_on_socket(entry->action);
+    bool quiet = entry->action == ACTION_QUIET,
+         words = !file && !quiet && !action_is_on_socket(entry->action);
     compiler->rule = (struct rule){.line = entry->line,
                                    .source = entry->source,
                                    .section = entry->section,
@@ -240,7 +241,8 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
         return;
     if (socket && compiler->value[0] == '@')
         add_rule(compiler, compiler->value, "");
-    else if (file || socket)
+    else if (file || socket ||
+             (quiet && (strchr(compiler->value, '/') || !strchr(compiler->value, ':'))))
         compile_path(compiler);
     else
         (words ? compile_words : compile_address)(compiler);

@@ -12,17 +12,29 @@
 static const char *const section_headers[] = {"allow", "ask", "deny", "policy"};
 enum { HEADER_POLICY = 3 };
 
-enum setting { SETTING_VERSION, SETTING_INCLUDE, SETTING_UNLISTED, SETTING_TMPDIR };
-static const char *const setting_names[] = {"version", "include", "unlisted", "tmpdir"};
+enum setting {
+    SETTING_VERSION,
+    SETTING_INCLUDE,
+    SETTING_UNLISTED,
+    SETTING_TMPDIR,
+    SETTING_EXPLAIN
+};
+static const char *const setting_names[] = {"version", "include", "unlisted", "tmpdir", "explain"};
 
 /* Settings are sets, so that their order cannot matter. */
 struct gathering {
     struct loader loader;
-    unsigned unlisted, tmpdir;
+    unsigned unlisted, tmpdir, explain;
     const char *identities[MAX_SOURCES];
     SHA2_CTX *digest; /* while the shared policy is being read */
 };
-enum { UNLISTED_DENY = 1, UNLISTED_ASK = 2, TMPDIR_PRIVATE = 1, TMPDIR_SHARED = 2 };
+enum {
+    UNLISTED_DENY = 1,
+    UNLISTED_ASK = 2,
+    TMPDIR_PRIVATE = 1,
+    TMPDIR_SHARED = 2,
+    EXPLAIN_PROCESS = 1
+};
 
 struct source {
     struct gathering *gathering;
@@ -81,6 +93,9 @@ static void take_setting(struct source *source, const char *key, const char *val
     case SETTING_TMPDIR:
         gathering->tmpdir |= choose(loader, value, "private", "shared");
         break;
+    case SETTING_EXPLAIN:
+        gathering->explain |= choose(loader, value, "process", "terminal");
+        break;
     default:
         if (key_position(key) >= 0)
             diagnose(loader, SEVERITY_ERROR, "%s belongs in [allow], [ask] or [deny]", key);
@@ -100,6 +115,8 @@ static void take_entry(struct source *source, int section, const char *key, cons
         diagnose_unknown(loader, "key", key, rule_keys().names, KEY_COUNT);
     } else if (blank && section != SECTION_DENY) {
         diagnose(loader, SEVERITY_ERROR, "blank belongs in [deny]");
+    } else if (action == ACTION_QUIET && section != SECTION_DENY) {
+        diagnose(loader, SEVERITY_ERROR, "quiet belongs in [deny]");
     } else if (action == ACTION_LIST && section != SECTION_ALLOW) {
         diagnose(loader, SEVERITY_ERROR, "list belongs in [allow]; restrict a directory with read");
     } else if (loader->entry_count == MAX_RULES) {
@@ -107,12 +124,13 @@ static void take_entry(struct source *source, int section, const char *key, cons
         loader->given_up = true;
     } else {
         struct entry *entry = arena_take(loader->arena, sizeof *entry);
-        *entry = (struct entry){.value = value,
-                                .line = loader->line,
-                                .source = source->number,
-                                .section = (uint8_t)section,
-                                .action = (uint8_t)(blank ? ACTION_READ : action),
-                                .flags = blank ? RULE_BLANK : 0};
+        *entry =
+            (struct entry){.value = value,
+                           .line = loader->line,
+                           .source = source->number,
+                           .section = (uint8_t)(action == ACTION_QUIET ? SECTION_ALLOW : section),
+                           .action = (uint8_t)(blank ? ACTION_READ : action),
+                           .flags = blank ? RULE_BLANK : 0};
         *loader->entries_end = entry;
         loader->entries_end = &entry->next;
         loader->entry_count++;
@@ -341,6 +359,7 @@ bool policy_load(struct policy *policy, const struct load_options *options, stru
         return false;
     read_sources(&gathering);
     policy->ask_unlisted = gathering.unlisted == UNLISTED_ASK;
+    policy->explains_to_process = gathering.explain == EXPLAIN_PROCESS;
     policy->private_tmp = gathering.tmpdir == TMPDIR_PRIVATE ? options->private_tmp : NULL;
     compile_rules(loader);
     return loader->errors == 0;

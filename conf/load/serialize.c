@@ -37,6 +37,7 @@ static void put_launch(struct text *text, const struct launch *launch)
                                 launch->quiet,
                                 launch->reads_unseen,
                                 policy->ask_unlisted,
+                                policy->explains_to_process,
                                 (uint64_t)policy->launched,
                                 policy->source_count,
                                 policy->rule_count};
@@ -182,6 +183,7 @@ static void get_settings(struct decoder *decoder, struct launch *launch)
     launch->quiet = get_number(decoder, 2);
     launch->reads_unseen = get_number(decoder, 2);
     policy->ask_unlisted = get_number(decoder, 2);
+    policy->explains_to_process = get_number(decoder, 2);
     policy->launched = get_number(decoder, INT64_MAX);
     policy->source_count = (size_t)get_number(decoder, MAX_SOURCES + 2);
     policy->rule_count = (size_t)get_number(decoder, UINT16_MAX);

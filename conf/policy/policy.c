@@ -4,8 +4,8 @@
 
 #include "path/glob.h"
 
-const char *const action_names[] = {"read",   "write", "exec",    "connect",
-                                    "listen", "env",   "command", "list"};
+const char *const action_names[] = {"read", "write",   "exec", "connect", "listen",
+                                    "env",  "command", "list", "quiet"};
 const char *const section_names[] = {"allow", "ask", "deny", "protected"};
 
 const char *rule_remainder(const struct rule *rule, const char *path)

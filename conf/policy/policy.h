@@ -17,7 +17,8 @@ enum action {
     ACTION_LISTEN,
     ACTION_ENV,
     ACTION_COMMAND,
-    ACTION_LIST, /* a call that it allows is recorded as a read */
+    ACTION_LIST,  /* a call that it allows is recorded as a read */
+    ACTION_QUIET, /* written in [deny], but kept as an allow rule, since it restricts nothing */
     ACTION_COUNT,
 };
 
@@ -91,7 +92,8 @@ struct policy {
     const char *workspace;
     const char *private_tmp; /* NULL unless the policy asks for one */
     bool ask_unlisted;
-    int64_t launched; /* nanoseconds, on the clock that stamps files */
+    bool explains_to_process; /* a denied process gets the reason on its own stderr */
+    int64_t launched;         /* nanoseconds, on the clock that stamps files */
 
     uint16_t *chains;
     size_t chain_mask;

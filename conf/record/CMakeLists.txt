@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
+        expected.c
         mask.c
         record.c
     DEPENDS load syscalls

@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include "base/clock.h"
+#include "record/expected.h"
 #include "record/mask.h"
 
 /* A longer command line is cut, and the record says so. */
@@ -128,6 +129,8 @@ void record_format(struct text *text, const struct launch *launch, const struct 
     record_add_string(text, "by", record->by ? record->by : "policy");
     record_add_bool(text, "hooked", !record->cause);
     record_add_string(text, "cause", record->cause);
+    if (record->outcome == OUTCOME_DENY && denial_is_expected(&launch->policy, finding))
+        record_add_bool(text, "quiet", true);
 }
 
 bool record_is_wanted(const struct launch *launch, const struct finding *finding)

@@ -10,6 +10,7 @@ enum program_kind {
     PROGRAM_SCRIPT,
     PROGRAM_UNKNOWN, /* unreadable, or of a format that the kernel may still know */
     PROGRAM_STATIC,
+    PROGRAM_RAW_CALLS, /* loads the library, but its runtime goes round libc */
     PROGRAM_FOREIGN_ARCHITECTURE,
     PROGRAM_FOREIGN_LIBC,
     PROGRAM_SETUID,
@@ -17,7 +18,7 @@ enum program_kind {
 
 enum { SHEBANG_SIZE = 256 };
 
-/* `path` names a regular file. For a script, `space` is left holding its interpreter. */
+/* `path` names a regular file. `space` is left holding any interpreter or loader. */
 enum program_kind program_inspect(int dir, const char *path, const struct stat *status,
                                   char space[PATH_MAX]);
 

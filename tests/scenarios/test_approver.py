@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import SECRET
-from reviewing import approver
+from reviewing import approver, read_until
 
 
 def read_secret(world, options, times=1):
@@ -22,9 +22,9 @@ def is_alive(pid):
 
 
 @pytest.mark.parametrize("body, verdict, by", [
-    ("exit 0", "allow", "human"),
-    ("exit 1", "deny", "human"),
-    ("echo always; exit 2", "deny", "human"),
+    ("exit 0", "allow", "approver"),
+    ("exit 1", "deny", "approver"),
+    ("echo always; exit 2", "deny", "approver"),
     ("kill -TERM $$; exit 0", "deny", "policy"),
 ])
 def test_the_exit_status_decides(world, body, verdict, by):
@@ -135,3 +135,14 @@ def test_a_bad_timeout_stops_the_run(user_world, value):
     result = user_world.run("run", "touch", "ran", options=["--ask-timeout", value])
     assert result.returncode == 125 and "--ask-timeout" in result.stderr
     assert not (user_world.ws / "ran").exists()
+
+
+def test_it_does_not_outlive_a_killed_supervisor(user_world):
+    world = user_world
+    world.policy(f"[ask]\nread = {world.secret}\n")
+    options = approver(world, "sleep 600 & echo $! started >&2; wait")
+    with world.start("run", "cat", world.secret, options=options) as supervisor:
+        pid = int(read_until(supervisor.stderr.fileno(), b" started").split()[0])
+        supervisor.kill()
+        supervisor.communicate(timeout=60)  # the sleeper holds the pipe
+    assert not is_alive(pid)

@@ -6,7 +6,8 @@ import re
 import pytest
 from harness import SOURCE
 
-COMMANDS = sorted(path.stem for path in (SOURCE / "checker" / "commands").glob("*.c"))
+COMMANDS = re.findall(r'^    \{"(\w+)",', (SOURCE / "checker/cli/catalog.c").read_text(), re.MULTILINE)
+assert "run" in COMMANDS
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -39,7 +39,9 @@ def test_the_text_shows_real_path_rule_and_remedy(user_world):
     assert user_world.cli("why", "--policy", policy, "read", "notes").stdout.splitlines() == [
         f"deny read {real}",
         f"  rule:     {policy}:10: [deny] read = {user_world.ws}/**/.env",
-        f"  to allow: [deny] read = !{real}"]
+        "  to allow: [deny] read = !${WORKSPACE}/.env",
+        "  better:   [deny] blank = ${WORKSPACE}/.env",
+        "  note:     this holds secrets; with that line a program gets an empty file, and no error"]
 
 
 @pytest.mark.parametrize("name", ["outside/a *$b #c", "ws/.env"])

@@ -8,8 +8,7 @@ static const char *remedy_lines(const char *text, const char *words)
     struct remedy remedy = remedy_for(load(text), &request, &scratch);
     const char *lines = "";
     for (size_t i = 0; i < remedy.count; i++)
-        lines = format("%s\n[%s]\n%s", lines, section_names[remedy.lines[i].section],
-                       remedy.lines[i].text);
+        lines = format("%s\n[%s]\n%s", lines, remedy.lines[i].section, remedy.lines[i].text);
     return lines;
 }
 

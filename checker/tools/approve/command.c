@@ -26,7 +26,8 @@ const struct command command_approve = {
     .operands = "",
     .details =
         "Under `run`, a call that matches [ask] waits for an answer: once, run (for this run),\n"
-        "always (which adds to the policy) or no. This serves all your runs, also later ones,\n"
+        "dir (this run, in the whole directory), always (which adds to the policy) or no.\n"
+        "This serves all your runs, also later ones,\n"
         "until its input ends. With --json each question is a line with an id, and a line\n"
         "such as '3 once' answers it.\n\n"
         "Examples:\n"

@@ -1,12 +1,15 @@
 #include "tools/approve/console.h"
 
+#include <bsd/string.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include "advice/live_runs.h"
 #include "approval/channel.h"
 #include "base/clock.h"
 #include "base/sys.h"
@@ -14,7 +17,8 @@
 #include "util/output.h"
 
 enum {
-    ANSWER_SIZE = 128,
+    /* How long an answer that outlives the input waits for a run to start. */
+    LAST_CALL_MS = 2000,
     SILENT_SUPERVISOR_SECONDS = 15,
     /* Time to notice that the question on the screen has changed. */
     REACTION_MS = 1000,
@@ -26,6 +30,8 @@ struct console {
     int64_t deaf_until;
     char answer[ANSWER_SIZE];
     size_t length;
+    char directory[PATH_MAX]; /* what "dir" would cover */
+    int64_t last_call;
     bool has_answer, input_ended;
 };
 
@@ -56,7 +62,8 @@ static bool attend(struct console *console, int fd)
     struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
                                {.fd = console->has_answer ? -1 : STDIN_FILENO, .events = POLLIN}};
     fflush(stdout);
-    if (poll(watched, COUNT(watched), -1) > 0 && !watched[0].revents)
+    if (poll(watched, COUNT(watched), console->has_answer ? LAST_CALL_MS / 4 : -1) > 0 &&
+        !watched[0].revents)
         read_input(console);
     return watched[0].revents != 0;
 }
@@ -69,22 +76,25 @@ static bool out_of_answers(const struct console *console)
 /* "ANSWER", or "ID ANSWER", which cannot land on a later question. */
 static enum choice take_answer(struct console *console)
 {
-    char *rest = console->answer;
-    const char *first = strtok_r(rest, " \t", &rest), *second = strtok_r(rest, " \t", &rest);
-    const char *digits = first, *word = second ? second : first;
-    enum choice choice = word && !*rest ? choice_parse(word) : CHOICE_PENDING;
+    const char *words = console->answer + strspn(console->answer, " \t");
+    int64_t id = take_number(&words);
+    char directory[PATH_MAX];
+    strlcpy(directory, console->directory, sizeof directory);
+    enum choice choice = choice_parse(words + strspn(words, " \t"), directory);
     discard_answer(console);
-    if (second && (take_number(&digits) != console->id || *digits)) {
-        say("the open question is %u, not '%s'", console->id, first);
+    if (id >= 0 && id != console->id) {
+        say("the open question is %u, not '%" PRId64 "'", console->id, id);
     } else if (choice == CHOICE_PENDING) {
-        say("answer once, run, always or no");
+        say("answer once, run, always or no%s",
+            directory[0] ? "; or dir, with no path or one above the directory shown" : "");
     } else if (console->terminal && milliseconds_now() < console->deaf_until) {
         say("the question has just changed; read it, and answer again");
     } else {
+        strlcpy(console->directory, directory, sizeof console->directory);
         return choice;
     }
     if (!console->json)
-        prompt_invite();
+        prompt_invite(console->directory);
     return CHOICE_PENDING;
 }
 
@@ -119,6 +129,7 @@ static char *receive_line(FILE *supervisor)
 static void show_question(struct console *console, const char *line, yajl_val question)
 {
     console->id++;
+    strlcpy(console->directory, prompt_directory(question), sizeof console->directory);
     if (console->terminal) {
         tcflush(STDIN_FILENO, TCIFLUSH);
         discard_answer(console);
@@ -131,7 +142,7 @@ static void show_question(struct console *console, const char *line, yajl_val qu
         return;
     }
     prompt_show(question, console->id);
-    prompt_invite();
+    prompt_invite(console->directory);
     fputs(console->terminal ? "\a" : "\n", stdout);
 }
 
@@ -139,7 +150,7 @@ static void show_question(struct console *console, const char *line, yajl_val qu
 static void show_outcome(const struct console *console, enum choice choice, const char *note)
 {
     static const char *const words[] = {"Denied.", "Allowed once.", "Allowed for this run.",
-                                        "Allowed: "};
+                                        "Allowed: ", "Allowed for this run, in all of "};
     if (console->json) {
         struct json json = json_document_on(stdout);
         json_string(&json, "event", note ? "answered" : "withdrawn");
@@ -168,7 +179,10 @@ static void conclude_question(struct console *console, FILE *supervisor)
     if (choice == CHOICE_WITHDRAWN) {
         console->deaf_until = milliseconds_now() + REACTION_MS;
     } else {
-        channel_tell(fileno(supervisor), choice_names[choice]);
+        char answer[ANSWER_SIZE];
+        snprintf(answer, sizeof answer, "%s %s", choice_names[choice],
+                 choice == CHOICE_DIRECTORY ? console->directory : "");
+        channel_tell(fileno(supervisor), answer);
         note = receive_line(supervisor);
     }
     show_outcome(console, choice, note);
@@ -205,11 +219,24 @@ static void announce(bool as_json)
     json_end_document(&json);
 }
 
+/* The input has ended, with an answer left over and no run that could ask for it. */
+static bool answer_has_no_taker(struct console *console)
+{
+    struct pollfd input = {.fd = STDIN_FILENO};
+    struct arena arena = {0};
+    bool ended =
+        console->input_ended || poll(&input, 1, 0) > 0 || lseek(STDIN_FILENO, 0, SEEK_CUR) > 0;
+    if (!console->last_call || !console->has_answer || !ended || live_run_ids(&arena)[0])
+        console->last_call = milliseconds_now() + LAST_CALL_MS;
+    arena_free(&arena);
+    return milliseconds_now() > console->last_call;
+}
+
 void console_serve(int listener, bool json)
 {
     struct console console = {.json = json, .terminal = isatty(STDIN_FILENO)};
     announce(json);
-    while (!out_of_answers(&console)) {
+    while (!out_of_answers(&console) && !answer_has_no_taker(&console)) {
         int connection = attend(&console, listener) ? channel_accept(listener) : -1;
         if (connection >= 0)
             serve_supervisor(&console, connection);

@@ -146,10 +146,17 @@ void prompt_show(yajl_val question, unsigned id)
         print_field("directory", field(question, "cwd"), &row);
     print_processes(question, &row);
     print_grounds(question, &row);
+    print_field("if dir", prompt_directory(question), &row);
     print_request(question, &row);
 }
 
-void prompt_invite(void)
+const char *prompt_directory(yajl_val question)
 {
-    fputs("Allow? [o]nce, for this [r]un, [a]lways, [n]o: ", stdout);
+    return field(question, "directory");
+}
+
+void prompt_invite(const char *directory)
+{
+    printf("Allow? [o]nce, for this [r]un, %s[a]lways, [n]o: ",
+           directory[0] ? "for the [d]irectory, " : "");
 }

@@ -186,7 +186,7 @@ static void write_warning(const struct writer *writer, const struct withheld *wi
     fputc('\n', stream);
     struct remedy remedy = remedy_for(&writer->policy, request, &scratch);
     for (size_t i = 0; i < remedy.count; i++) {
-        fprintf(stream, ";[%s]\n;", section_names[remedy.lines[i].section]);
+        fprintf(stream, ";[%s]\n;", remedy.lines[i].section);
         print_visible(stream, remedy.lines[i].text);
         fputc('\n', stream);
     }

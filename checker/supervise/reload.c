@@ -1,0 +1,200 @@
+#include "supervise/reload.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "advice/live_runs.h"
+#include "base/sys.h"
+#include "load/locations.h"
+#include "policy/index.h"
+#include "util/own_files.h"
+#include "util/thread.h"
+
+/* A worker may still be reading an earlier policy, so none is ever freed. */
+enum { MOST_RELOADS = 256 };
+
+struct reloader {
+    struct supervisor *supervisor;
+    int listener;
+    struct arena kept;
+    unsigned reloads;
+};
+
+/* One message's work. */
+struct reload {
+    const struct supervisor *supervisor;
+    const char *file;
+    struct arena *kept, scratch;
+    struct launch fresh;  /* as the files are now */
+    struct launch merged; /* what the run has, and what is new in `fresh` */
+};
+
+static bool is_file(struct reload *reload, const char *source)
+{
+    const char *real = source[0] == '/' ? real_path(&reload->scratch, source) : NULL;
+    return real && strcmp(real, reload->file) == 0;
+}
+
+static void ignore_diagnostic(void *context, const struct diagnostic *diagnostic)
+{
+    (void)context, (void)diagnostic;
+}
+
+static bool load_afresh(struct reload *reload)
+{
+    const struct launch *launch = reload->supervisor->launch;
+    struct load_options options = reload->supervisor->config->load;
+    options.workspace = launch->policy.workspace;
+    if (options.file)
+        options.file = launch->policy.sources[0];
+    options.diagnose = ignore_diagnostic;
+    reload->fresh = *launch;
+    return launch_load(&reload->fresh, options, own_program(&reload->scratch), &reload->scratch);
+}
+
+static bool has_file(struct reload *reload, const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->source_count; i++)
+        if (is_file(reload, policy->sources[i]))
+            return true;
+    return false;
+}
+
+static bool has_rule(const struct policy *policy, const struct rule *wanted)
+{
+    for (const struct rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
+        if (rule->section == wanted->section && rule->action == wanted->action &&
+            rule->flags == wanted->flags && strcmp(rule->pattern, wanted->pattern) == 0)
+            return true;
+    return false;
+}
+
+static size_t source_position(const struct policy *policy, const char *name)
+{
+    size_t position = 0;
+    while (position < policy->source_count && strcmp(policy->sources[position], name) != 0)
+        position++;
+    return position;
+}
+
+/* Every version shares one array of sources, so that each can name the rules of a later one. */
+static bool add_rule(struct reload *reload, struct rule rule)
+{
+    struct policy *merged = &reload->merged.policy;
+    const char *source = reload->fresh.policy.sources[rule.source];
+    size_t position = source_position(merged, source);
+    if (position == MAX_SOURCES || merged->rule_count == UINT16_MAX - 1)
+        return false;
+    if (position == merged->source_count)
+        merged->sources[merged->source_count++] = arena_copy(reload->kept, source);
+    rule.source = (uint8_t)position;
+    rule.pattern = arena_copy(reload->kept, rule.pattern);
+    merged->rules[merged->rule_count++] = rule;
+    return true;
+}
+
+/*
+ * The command has had time to change what a path resolves to. So no rule is ever dropped, and only
+ * the edited file, and what it newly includes, can add one.
+ */
+static bool merge(struct reload *reload)
+{
+    const struct policy *current = reload->supervisor->policy, *fresh = &reload->fresh.policy;
+    struct policy *merged = &reload->merged.policy;
+    bool may_add[MAX_SOURCES];
+    for (size_t i = 0; i < fresh->source_count; i++)
+        may_add[i] = is_file(reload, fresh->sources[i]) ||
+                     source_position(current, fresh->sources[i]) == current->source_count;
+    reload->merged = *reload->supervisor->launch;
+    *merged = *current;
+    merged->rules =
+        arena_take(reload->kept, (current->rule_count + fresh->rule_count) * sizeof *merged->rules);
+    memcpy(merged->rules, current->rules, current->rule_count * sizeof *merged->rules);
+    for (const struct rule *rule = fresh->rules; rule < fresh->rules + fresh->rule_count; rule++)
+        if (may_add[rule->source] && !has_rule(current, rule) && !add_rule(reload, *rule))
+            return false;
+    index_build(merged, reload->kept);
+    return true;
+}
+
+/* What the kernel was told at launch cannot be changed. NULL if the new rules need no such change.
+ */
+static const char *fixed_at_launch(const struct reload *reload, const struct plan *wanted)
+{
+    const struct policy *merged = &reload->merged.policy;
+    const struct plan *plan = reload->supervisor->plan;
+    for (const struct grant *grant = wanted->grants.list;
+         grant < wanted->grants.list + wanted->grants.count; grant++) {
+        if (grant->runs && !plan_grants(plan, grant->path, true))
+            return "the kernel fixed at launch which programs can run; start the run again for "
+                   "that";
+        if (plan->modes & READS_UNSEEN && !plan_grants(plan, grant->path, false))
+            return "the kernel fixed at launch what static programs and the loader can read; start "
+                   "the run again for those";
+    }
+    for (size_t i = reload->supervisor->policy->rule_count; i < merged->rule_count; i++)
+        if (merged->rules[i].action == ACTION_ENV)
+            return "its processes have their variables already; start the run again for those";
+    return NULL;
+}
+
+/* Returns the answer for `allow`, which is "" if the file is not this run's. */
+static const char *apply(struct reloader *reloader, struct reload *reload)
+{
+    struct supervisor *supervisor = reloader->supervisor;
+    if (!load_afresh(reload))
+        return has_file(reload, supervisor->policy) ? "its policy does not load any more" : "";
+    if (!has_file(reload, &reload->fresh.policy))
+        return "";
+    if (!in_mode(supervisor, IN_RUN))
+        return "under check the hooks keep the policy that they started with; start it again";
+    if (++reloader->reloads > MOST_RELOADS || !merge(reload))
+        return "it has taken as many changes as it can; start the run again";
+    struct kernel kernel = kernel_detect(supervisor->config);
+    const struct plan *plan = supervisor->plan,
+                      *wanted = plan_for(&reload->merged, &kernel, &reload->scratch);
+    if (plan->modes & READS_UNSEEN & ~wanted->modes ||
+        wanted->execs_need_proof > plan->execs_need_proof || wanted->gap_count > plan->gap_count)
+        return "the sandbox that was set up at launch could not enforce the new rules; start the "
+               "run again";
+    const char *rest = fixed_at_launch(reload, wanted);
+    struct policy *policy = arena_take(reload->kept, sizeof *policy);
+    *policy = reload->merged.policy;
+    struct text event = log_begin_event(supervisor->audit->log, getpid(), "policy-reload");
+    record_add_string(&event, "policy", reload->file);
+    record_add_number(&event, "rules_added", policy->rule_count - supervisor->policy->rule_count);
+    if (!log_write(supervisor->audit->log, &event))
+        return "the change could not be written to its log";
+    supervisor->policy = policy;
+    return rest ? rest : LIVE_RUN_APPLIED;
+}
+
+static void answer(struct reloader *reloader, int connection)
+{
+    char file[LIVE_MESSAGE_SIZE + 1] = "";
+    struct reload reload = {
+        .supervisor = reloader->supervisor, .file = file, .kept = &reloader->kept};
+    const char *words =
+        recv(connection, file, LIVE_MESSAGE_SIZE, 0) > 0 ? apply(reloader, &reload) : "";
+    send(connection, words, strlen(words), MSG_NOSIGNAL);
+    arena_free(&reload.scratch);
+}
+
+static void *serve(void *context)
+{
+    struct reloader *reloader = context;
+    for (int connection; (connection = live_run_accept(reloader->listener)) >= 0;
+         sys_close(connection))
+        answer(reloader, connection);
+    sys_close(reloader->listener);
+    return NULL;
+}
+
+void reload_start(struct supervisor *supervisor, const struct startup *startup)
+{
+    struct reloader *reloader = arena_take(startup->arena, sizeof *reloader);
+    reloader->supervisor = supervisor;
+    reloader->listener = live_run_listen(startup->launch.id, startup->arena);
+    if (reloader->listener >= 0 && !start_thread(serve, reloader))
+        sys_close(reloader->listener);
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "syscalls/finding.h"
+
+/* True for a denial that is logged but not shown: a `quiet` rule covers it, or it got a stand-in.
+ */
+bool denial_is_expected(const struct policy *policy, const struct finding *finding);
+
+/* For an agent, which would otherwise look for another way. */
+#define DO_NOT_RETRY \
+    "the sandbox's policy refuses this, so trying again or another way will not help."
