@@ -3,6 +3,7 @@ add_library(shim SHARED
     guard.c
     guard_open.c
     hint.c
+    own_sockets.c
     report.c
     scratch.c
     state.c

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
+#include "own_sockets.h"
 #include "report.h"
 #include "state.h"
 #include "syscalls/socket_call.h"
@@ -63,13 +64,12 @@ static int judge_socket_call(struct judgement *judgement, const struct call *cal
     static const struct caller_memory own_memory = {.read = read_own_memory};
     struct socket_message message;
     if (call->row->kind == CALL_LISTEN)
-        return judge_listen(judgement, call->dir[0]);
+        return judge_own_listen(judgement, call->dir[0]);
     judgement->count = 0;
     int error = socket_call_read(call, 0, &own_memory, &message);
     if (error || !socket_message_names_address(call, &message))
         return error;
-    return judge_address(judgement, &message.address.storage, message.address.length,
-                         socket_call_use(call));
+    return judge_own_address(judgement, call, &message.address);
 }
 
 static int judge(struct judgement *judgement, const struct call *call)

@@ -6,6 +6,8 @@
 #include "base/suggest.h"
 #include "base/sys.h"
 #include "load/locations.h"
+#include "policy/self.h"
+#include "policy/typed_address.h"
 #include "syscalls/search.h"
 
 enum { MESSAGE_SIZE = 512, MOST_WORDS = 64 };
@@ -81,7 +83,8 @@ static const char *parse_address(struct request *request, const char *word, stru
     }
     request->target = word;
     struct ip ip;
-    if (starts_with(word, unix_prefix) || (host_name_normalise(name, word) && !ip_parse(&ip, name)))
+    if (starts_with(word, unix_prefix) || pattern_is_self(word) ||
+        (host_name_normalise(name, word) && !ip_parse(&ip, name)))
         return NULL;
     return address_pattern_parse(&pattern, word);
 }
@@ -117,35 +120,6 @@ struct request request_of(const struct finding *finding, struct arena *arena)
     return request;
 }
 
-static struct verdict decide_address(const struct policy *policy, const struct request *request)
-{
-    struct endpoint endpoint = {.kind = ENDPOINT_ABSTRACT};
-    struct address_pattern pattern;
-    char host[HOST_NAME_SIZE];
-    if (starts_with(request->target, unix_prefix)) {
-        struct text name = TEXT_OVER(endpoint.name);
-        text_add(&name, request->target + strlen(unix_prefix));
-        return decide_endpoint(policy, request->action, &endpoint, host);
-    }
-    if (host_name_normalise(host, request->target))
-        return decide_host(policy, request->action, host, ANY_PORT);
-    if (starts_with(request->target, "family:") || address_pattern_parse(&pattern, request->target))
-        return verdict_because(ANSWER_DENY, "no rule can name it");
-    if (pattern.kind == HOST_NAME && strcmp(pattern.name, "localhost") == 0)
-        ip_parse(&pattern.network, "127.0.0.1");
-    else if (pattern.kind != HOST_NETWORK)
-        return decide_host(policy, request->action,
-                           pattern.kind == HOST_NAME
-                               ? pattern.name
-                               : strndupa(request->target, strcspn(request->target, ":")),
-                           pattern.first_port);
-    endpoint =
-        (struct endpoint){.kind = ENDPOINT_IP, .ip = pattern.network, .port = pattern.first_port};
-    if (request->action == ACTION_CONNECT)
-        ip_as_destination(&endpoint.ip);
-    return decide_endpoint(policy, request->action, &endpoint, host);
-}
-
 struct verdict request_decide(const struct policy *policy, const struct request *request)
 {
     const char *path = request_path(request);
@@ -155,5 +129,6 @@ struct verdict request_decide(const struct policy *policy, const struct request 
         return decide_exec(policy, request->target, request->argv);
     if (action_takes_path(request->action))
         return decide_path(policy, request->action, request->target);
-    return path ? decide_path(policy, request->action, path) : decide_address(policy, request);
+    return path ? decide_path(policy, request->action, path)
+                : decide_typed_address(policy, request->action, request->target);
 }

@@ -8,6 +8,7 @@
 
 #include "broker/authorize.h"
 #include "broker/pins.h"
+#include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "net/socket.h"
 #include "notify/account.h"
@@ -37,9 +38,7 @@ static void address_as_judged(struct socket_address *address, const struct endpo
 static int authorize_destination(struct notification *notification, struct destination *destination)
 {
     struct judgement *judgement = &notification->judgement;
-    const struct socket_address *address = &destination->address;
-    int error = judge_address(judgement, &address->storage, address->length,
-                              socket_call_use(&notification->call));
+    int error = judge_target_address(notification, destination->socket, &destination->address);
     /* libc tries these by itself, and then does without. They would look up any name. */
     if (!error && judgement_objection(judgement) && is_name_service(judgement))
         return -EACCES;
@@ -51,6 +50,8 @@ static int authorize_destination(struct notification *notification, struct desti
         return 0;
     if ((destination->pin = pin_object(notification, 0)) < 0)
         return destination->pin;
+    if (judgement->endpoint.own && !own_sockets_made(notification, destination->pin))
+        return -ECONNREFUSED; /* the run's socket has just given way to another */
     return address_through_pin(&destination->address, destination->pin, "");
 }
 
@@ -90,6 +91,8 @@ static long bind_to_path(struct notification *notification, int socket,
         result = address_through_pin(&address, parent, name);
     if (!result)
         result = CALL_AS_TARGET(notification, SYS_bind, socket, &address.storage, address.length);
+    if (!result)
+        own_sockets_note_file(notification, parent, name);
     if (relative)
         sys_call(SYS_fchdir, own_directory);
     return result;
@@ -99,8 +102,7 @@ static long bind_for_target(struct notification *notification, int socket,
                             const struct socket_address *address)
 {
     names_lock(notification);
-    long result =
-        judge_address(&notification->judgement, &address->storage, address->length, USE_BIND);
+    long result = judge_target_address(notification, socket, address);
     if (!result && !(result = authorize(notification, true)))
         result = notification->judgement.endpoint.kind == ENDPOINT_SOCKET_PATH
                      ? bind_to_path(notification, socket, *address)
@@ -124,14 +126,14 @@ static struct socket_address bound_address(int socket)
 static long listen_for_target(struct notification *notification, int socket)
 {
     struct socket_address before = bound_address(socket);
-    long result = judge_listen(&notification->judgement, socket);
+    long result = judge_target_listen(notification, socket);
     if (result || (result = authorize(notification, false)))
         return result;
     result = CALL_AS_TARGET(notification, SYS_listen, socket, notification->call.backlog);
     struct socket_address after = bound_address(socket);
     if (result || memcmp(&before.storage, &after.storage, sizeof after.storage) == 0)
         return result;
-    if (!(result = judge_listen(&notification->judgement, socket)) &&
+    if (!(result = judge_target_listen(notification, socket)) &&
         (judgement_objection(&notification->judgement) || !notification->judgement.count))
         result = authorize(notification, false);
     if (result)

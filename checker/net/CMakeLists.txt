@@ -4,6 +4,7 @@ add_layer(
         dns_message.c
         lookup.c
         messages.c
+        own_sockets.c
         resolver.c
         socket.c
     DEPENDS approval notify

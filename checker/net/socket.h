@@ -2,15 +2,15 @@
 #pragma once
 
 #include "notify/target.h"
+#include "syscalls/judge_self.h"
 
-/* SOCK_STREAM or the like, or a negative errno. */
-int socket_type(int socket);
 bool socket_blocks(int socket, int flags);
 
 /* Where a call really goes: the judged address, a pinned socket file, or the resolver. */
 struct destination {
     struct socket_address address;
-    int pin; /* to be closed after the call, unless negative */
+    int socket; /* that makes the call */
+    int pin;    /* to be closed after the call, unless negative */
 };
 
 /*

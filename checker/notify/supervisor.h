@@ -16,6 +16,7 @@ struct supervisor {
     struct workers *workers;
     struct causes *causes;
     struct resolver *resolver;
+    struct own_sockets *own_sockets;
 
     /* NULL under check. */
     struct credentials *credentials;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "net/own_sockets.h"
 #include "notify/account.h"
 #include "notify/cause.h"
 #include "notify/target.h"
@@ -48,6 +49,8 @@ long receive_hook_message(struct notification *notification)
 {
     if (notification->arguments[1] == HOOK_DENIAL)
         return receive_denial(notification);
+    if (notification->arguments[1] == HOOK_SOCKET)
+        return own_sockets_tell_hook(notification);
     if (copy_string(notification, (uint64_t)notification->arguments[2], notification->paths[0],
                     PATH_MAX))
         cause_expect_hooked(notification->supervisor->causes, notification->paths[0]);

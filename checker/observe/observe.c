@@ -4,6 +4,7 @@
 #include <linux/openat2.h>
 
 #include "base/sys.h"
+#include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "net/socket.h"
 #include "notify/account.h"
@@ -64,8 +65,7 @@ static int observe_file_call(struct notification *notification)
 
 static void observe_address(struct notification *notification, const struct socket_address *address)
 {
-    if (judge_address(&notification->judgement, &address->storage, address->length,
-                      socket_call_use(&notification->call)))
+    if (judge_observed_address(notification, address))
         return;
     if (judgement_objection(&notification->judgement) && is_name_service(&notification->judgement))
         account_blind_spot(notification, "a name service daemon");
@@ -119,7 +119,7 @@ static long observe_listen(struct notification *notification)
         account_blind_spot(notification, "a socket that it listens on");
     if (socket < 0)
         return 0;
-    if (judge_listen(&notification->judgement, socket) == 0)
+    if (judge_target_listen(notification, socket) == 0)
         note_findings(notification);
     sys_close(socket);
     return 0;

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/sys.h"
 #include "broker/broker.h"
+#include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "notify/cause.h"
 #include "notify/credentials.h"
@@ -59,6 +60,7 @@ static bool prepare(struct session *session)
         return false;
     supervisor->causes = causes_new(arena);
     supervisor->resolver = resolver_new(supervisor, arena);
+    supervisor->own_sockets = own_sockets_new(supervisor, arena);
     if (!in_mode(supervisor, IN_RUN))
         return true;
     supervisor->broker = broker_new(arena);

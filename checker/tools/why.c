@@ -2,6 +2,7 @@
 #include "base/sys.h"
 #include "cli/command.h"
 #include "launch/startup.h"
+#include "policy/typed_address.h"
 #include "record/record.h"
 #include "util/output.h"
 
@@ -52,6 +53,9 @@ static void print_as_text(const struct explanation *why, struct text *text)
            why->verdict.reason == reason_unlisted ? " (no rule allows it)" : "");
     if (why->verdict.answer == ANSWER_ALLOW)
         return;
+    if (why->request.action == ACTION_CONNECT &&
+        self_rule_allowing(why->policy, why->request.target))
+        puts("  unless:   a process of the same run listens there, which `connect = self` allows");
     fputs("  to allow: ", stdout);
     print_visible(stdout, remedy_text(&why->remedy, why->arena));
     if (why->remedy.count == 0)

@@ -10,6 +10,7 @@
 #include "path/resolve.h"
 #include "policy/decide.h"
 #include "policy/index.h"
+#include "policy/self.h"
 
 /* A restriction is kept under each name that leads to its target. */
 enum { NAMES_PER_ENTRY = 3 };
@@ -173,6 +174,8 @@ static void compile_address(struct compiler *compiler)
 {
     struct address_pattern pattern;
     const char *error = address_pattern_parse(&pattern, compiler->value);
+    if (pattern_is_self(compiler->value))
+        error = compiler->rule.action == ACTION_CONNECT ? NULL : "only connect takes self";
     if (error && strchr("/.@", compiler->value[0]))
         error = "a Unix socket is written unix:PATH or unix:@NAME";
     if (error)

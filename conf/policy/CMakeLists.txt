@@ -6,6 +6,8 @@ add_layer(
         index.c
         listing.c
         policy.c
+        self.c
         subtree.c
+        typed_address.c
     DEPENDS path
 )

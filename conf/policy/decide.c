@@ -7,6 +7,7 @@
 #include "policy/hosts.h"
 #include "policy/index.h"
 #include "policy/listing.h"
+#include "policy/self.h"
 
 const char *const answer_names[] = {"allow", "ask", "deny"};
 const char reason_unlisted[] = "unlisted";
@@ -228,6 +229,8 @@ static void match_known_name(void *context, const char *name, const struct ip *i
 static bool endpoint_matches(const struct rule *rule, const struct endpoint *endpoint)
 {
     struct address_pattern pattern;
+    if (endpoint->own && self_covers(rule, endpoint))
+        return true;
     if (endpoint->kind == ENDPOINT_ABSTRACT)
         return rule->pattern[0] == '@' && glob_match_string(rule->pattern, endpoint->name);
     if (!parse_for_port(&pattern, rule, endpoint->port))
@@ -264,6 +267,18 @@ struct verdict decide_endpoint(const struct policy *policy, enum action action,
     return verdict;
 }
 
+struct verdict decide_own_socket(const struct policy *policy, const char *path)
+{
+    struct matches matches;
+    matches_begin(&matches, policy, path);
+    index_visit(policy, path, IN_EVERY_SECTION(ACTION_CONNECT) | IN_EVERY_SECTION(ACTION_READ),
+                note_match, &matches);
+    FOR_RULES (rule, policy, ACTION_CONNECT)
+        if (pattern_is_self(rule->pattern))
+            note_match(&matches, rule);
+    return conclude(&matches, ACTION_CONNECT);
+}
+
 struct verdict decide_host(const struct policy *policy, enum action action, const char *name,
                            int port)
 {
@@ -294,7 +309,8 @@ struct verdict decide_variable(const struct policy *policy, const char *name)
 bool policy_reaches_network(const struct policy *policy)
 {
     FOR_RULES (rule, policy, ACTION_CONNECT)
-        if (rule->section != SECTION_DENY && rule->pattern[0] != '@')
+        if (rule->section != SECTION_DENY && rule->pattern[0] != '@' &&
+            !pattern_is_self(rule->pattern))
             return true;
     return policy->ask_unlisted;
 }

@@ -34,6 +34,9 @@ struct verdict decide_exec(const struct policy *policy, const char *path, char *
 struct verdict decide_endpoint(const struct policy *policy, enum action action,
                                const struct endpoint *endpoint, char host[HOST_NAME_SIZE]);
 
+/* Connecting to a socket file on which a process of this run receives. */
+struct verdict decide_own_socket(const struct policy *policy, const char *path);
+
 enum { ANY_PORT = -1 };
 
 /* A normalised host name. With ANY_PORT: may it be looked up? */

@@ -5,7 +5,9 @@ add_layer(
         hook_message.c
         judge_files.c
         judge_network.c
+        judge_self.c
         program.c
+        receiver.c
         search.c
         socket_call.c
         stand_in.c

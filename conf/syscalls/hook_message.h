@@ -14,6 +14,7 @@
 enum hook_message {
     HOOK_DENIAL, /* a struct told_denial: a hook refused this, so the kernel never saw it */
     HOOK_JUDGED, /* a real path: a hook judged it, and libc will now make the call */
+    HOOK_SOCKET, /* a struct listed_socket: the answer is 1 if a process of the run holds it */
 };
 
 struct denial_message {

@@ -1,0 +1,124 @@
+#include "syscalls/judge_self.h"
+
+#include <errno.h>
+#include <linux/if.h>
+
+#include "base/sys.h"
+#include "policy/self.h"
+
+int socket_type(int socket)
+{
+    int type = 0;
+    socklen_t size = sizeof type;
+    long error = sys_call(SYS_getsockopt, socket, SOL_SOCKET, SO_TYPE, &type, &size);
+    return error ? (int)error : type;
+}
+
+static struct verdict verdict_for(const struct judgement *judgement, enum action action,
+                                  struct endpoint endpoint, bool own)
+{
+    char host[HOST_NAME_SIZE];
+    endpoint.own = own;
+    return endpoint.kind == ENDPOINT_SOCKET_PATH
+               ? decide_own_socket(judgement->policy, judgement->paths[0].path)
+               : decide_endpoint(judgement->policy, action, &endpoint, host);
+}
+
+/* NULL if `self` can cover this use of a socket; otherwise why it cannot. */
+static const char *beyond_self(const struct endpoint *endpoint, int type, enum address_use use)
+{
+    if (endpoint->kind != ENDPOINT_IP || (type == SOCK_DGRAM) == (use == USE_SEND))
+        return NULL;
+    return use == USE_SEND
+               ? "self does not cover TCP Fast Open"
+               : "self does not cover a connected UDP socket, whose port may change hands";
+}
+
+static enum receiver receiver_of(const struct judgement *judgement, struct receiver_query *query,
+                                 const struct run_sockets *run)
+{
+    const struct stat *file = &judgement->paths[0].status;
+    if (judgement->endpoint.kind != ENDPOINT_SOCKET_PATH)
+        return receiver_find(query, run);
+    if (run->made)
+        return run->made(run->context, file) ? RECEIVER_OWN : RECEIVER_OUTSIDE;
+    query->file = file->st_ino;
+    return receiver_find(query, run);
+}
+
+/* A client that waits for its server to start is refused by the kernel, and that is no denial. */
+static bool run_may_listen_there(const struct judgement *judgement)
+{
+    const struct endpoint *endpoint = &judgement->endpoint;
+    if (endpoint->kind == ENDPOINT_SOCKET_PATH)
+        return decide_path(judgement->policy, ACTION_LISTEN, judgement->paths[0].path).answer ==
+               ANSWER_ALLOW;
+    if (endpoint->kind != ENDPOINT_IP)
+        return verdict_for(judgement, ACTION_LISTEN, *endpoint, false).answer == ANSWER_ALLOW;
+    /* A client of "localhost" tries both families, whichever the server took. */
+    static const char *const places[] = {"127.0.0.1", "::1", "0.0.0.0", "::"};
+    struct endpoint place = *endpoint;
+    for (size_t i = 0; verdict_for(judgement, ACTION_LISTEN, place, false).answer != ANSWER_ALLOW;)
+        if (i == COUNT(places) || !ip_parse(&place.ip, places[i++]))
+            return false;
+    return true;
+}
+
+int judge_socket_address(struct judgement *judgement, int socket,
+                         const struct socket_address *address, enum address_use use,
+                         const struct run_sockets *run)
+{
+    int error = judge_address(judgement, &address->storage, address->length, use);
+    if (error || !judgement->count || use == USE_BIND ||
+        !self_rule_for(judgement->policy, &judgement->endpoint))
+        return error;
+    struct verdict *verdict = &judgement->findings[0].verdict;
+    struct verdict if_own = verdict_for(judgement, ACTION_CONNECT, judgement->endpoint, true);
+    struct receiver_query query = {*address, socket_type(socket), 0};
+    if (if_own.answer == verdict->answer || query.type < 0)
+        return 0;
+    bool widens = if_own.answer < verdict->answer;
+    const char *obstacle = widens ? beyond_self(&judgement->endpoint, query.type, use) : NULL;
+    enum receiver receiver = receiver_of(judgement, &query, run);
+    if (receiver == RECEIVER_NONE && widens && query.type != SOCK_DGRAM && use == USE_CONNECT &&
+        run_may_listen_there(judgement)) {
+        judgement->count = 0;
+        return -ECONNREFUSED;
+    }
+    if (receiver == RECEIVER_OWN ? !obstacle : receiver == RECEIVER_UNKNOWN && !widens) {
+        *verdict = if_own;
+        judgement->endpoint.own = widens;
+    } else if (receiver == RECEIVER_OWN) {
+        verdict->reason = obstacle;
+    } else if (receiver == RECEIVER_UNKNOWN) {
+        verdict->reason = "self needs the kernel's socket tables (sock_diag), which gave no answer";
+    }
+    return 0;
+}
+
+/* Undoing it takes CAP_NET_RAW; or, for UDP, a disconnect, which gives up a chosen port too. */
+static bool is_tied_to_loopback(int socket, bool may_tie)
+{
+    static const char loopback[] = "lo";
+    char device[IFNAMSIZ] = "";
+    socklen_t size = sizeof device;
+    if (may_tie)
+        sys_call(SYS_setsockopt, socket, SOL_SOCKET, SO_BINDTODEVICE, loopback, sizeof loopback);
+    sys_call(SYS_getsockopt, socket, SOL_SOCKET, SO_BINDTODEVICE, device, &size);
+    return strcmp(device, loopback) == 0;
+}
+
+void judge_as_loopback(struct judgement *judgement, int socket, bool listens, bool may_tie)
+{
+    struct endpoint loopback = judgement->endpoint;
+    struct verdict *verdict = &judgement->findings[0].verdict;
+    if (!judgement->count || verdict->rule || loopback.kind != ENDPOINT_IP ||
+        !ip_is_wildcard(&loopback.ip) || (loopback.port && !listens))
+        return;
+    ip_parse(&loopback.ip, "127.0.0.1");
+    struct verdict tied = verdict_for(judgement, ACTION_LISTEN, loopback, false);
+    const struct rule *self = self_rule_for(judgement->policy, &loopback);
+    if (self && !rule_restricts(self) && tied.answer == ANSWER_ALLOW &&
+        is_tied_to_loopback(socket, may_tie))
+        *verdict = tied;
+}

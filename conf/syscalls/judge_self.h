@@ -1,0 +1,24 @@
+/* `connect = self`: the part of a verdict that depends on who is listening now. */
+#pragma once
+
+#include "syscalls/judge.h"
+#include "syscalls/receiver.h"
+
+/*
+ * As judge_address, for an address that `socket` is about to use. Sets judgement->endpoint.own if
+ * the verdict rests on the receiver being the run's. -ECONNREFUSED if nobody listens where the run
+ * might have.
+ */
+int judge_socket_address(struct judgement *judgement, int socket,
+                         const struct socket_address *address, enum address_use use,
+                         const struct run_sockets *run);
+
+/*
+ * After a bind or a listen has been judged. Test servers ask for any port on every interface. Under
+ * `self`, one that may listen on loopback is tied to that interface, and judged so. Without
+ * `may_tie` the socket is left as it is.
+ */
+void judge_as_loopback(struct judgement *judgement, int socket, bool listens, bool may_tie);
+
+/* SOCK_STREAM or the like, or a negative errno. */
+int socket_type(int socket);
