@@ -6,7 +6,8 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 
 option(AGENTGUARD_WERROR "Treat warnings as errors" OFF)
-option(AGENTGUARD_SANITIZE "Build the checker and unit tests with ASan and UBSan" OFF)
+set(AGENTGUARD_SANITIZE OFF CACHE STRING
+    "Build all but the shim with ASan and UBSan (ON), or with TSan (thread)")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -29,7 +30,9 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prot
                     $<$<BOOL:${AGENTGUARD_WERROR}>:-Werror>)
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 
-if(AGENTGUARD_SANITIZE)
+if(AGENTGUARD_SANITIZE STREQUAL "thread")
+    set(sanitizer_options -fsanitize=thread)
+elseif(AGENTGUARD_SANITIZE)
     set(sanitizer_options -fsanitize=address,undefined -fno-sanitize-recover=all
                           -fno-omit-frame-pointer)
 endif()

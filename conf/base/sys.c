@@ -56,6 +56,20 @@ int sys_write_all(int fd, const char *data, size_t length)
     return 0;
 }
 
+#ifdef __SANITIZE_THREAD__ /* which has to see that memory has been handed back */
+void *sys_map(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void sys_unmap(void *memory, size_t size)
+{
+    if (memory)
+        munmap(memory, size);
+}
+#else
 void *sys_map(size_t size)
 {
     long address = sys_call6(SYS_mmap, 0, (long)size, PROT_READ | PROT_WRITE,
@@ -71,3 +85,4 @@ void sys_unmap(void *memory, size_t size)
     if (memory)
         sys_call(SYS_munmap, memory, size);
 }
+#endif

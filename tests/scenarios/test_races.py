@@ -1,7 +1,8 @@
-# ctest labels: slow
+# ctest labels: slow races
 """A second thread, or an outside process, swaps the target while `run` is judging it."""
 
 import contextlib
+import os
 import shutil
 import socket
 import subprocess
@@ -11,7 +12,7 @@ from harness import SECRET
 from kernel import keep_owners, running, snapshot
 from network import user_network  # noqa: F401
 
-ROUNDS, CONTROL_ROUNDS = 100_000, 5_000
+ROUNDS, CONTROL_ROUNDS = int(os.environ.get("RACE_ROUNDS", 100_000)), 5_000
 
 # The bad name differs from the good one in a single byte. Landlock is no help in the first case.
 GOOD = "../ws/a/f"
