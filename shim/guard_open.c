@@ -90,9 +90,27 @@ static int open_checked(const char *name, const struct call *call)
     return fd;
 }
 
+/* Most opens in a search for a header or module find nothing, and need no round trip for that. */
+static bool is_surely_missing(const struct call *call)
+{
+    enum { PLAIN = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY | O_LARGEFILE };
+    struct stat status;
+    if (!shim_is_supervised() || shim_launch()->reads_unseen || call->row->kind != CALL_OPEN ||
+        call->flags & ~PLAIN)
+        return false;
+    int how = call->flags & O_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0;
+    return sys_stat(call->dir[0], call->path[0], &status, how) == -ENOENT;
+}
+
 /* Landlock refuses in silence. Asking again, marked, lets the supervisor name the rule. */
 static int open_under_run(const char *name, const struct call *call, const long arguments[6])
 {
+    int type;
+    if (is_surely_missing(call)) {
+        if (begin_cancellable(name, &type))
+            end_cancellable(type);
+        return -ENOENT;
+    }
     long fd = make_call(name, call, arguments);
     if (fd != -EACCES || !shim_launch()->reads_unseen || call->row->kind != CALL_OPEN ||
         open_writes(call->flags) || call->flags & O_CREAT)

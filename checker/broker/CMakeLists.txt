@@ -5,8 +5,11 @@ add_layer(
         broker.c
         exec.c
         failures.c
+        fifos.c
         files.c
         metadata.c
+        names.c
+        open.c
         pins.c
         signals.c
         sockets.c

@@ -4,19 +4,8 @@
 
 #include "approval/gate.h"
 #include "base/sys.h"
-#include "broker/state.h"
 #include "notify/account.h"
 #include "notify/workers.h"
-
-void names_lock(const struct notification *notification)
-{
-    pthread_mutex_lock(&notification->supervisor->broker->names_lock);
-}
-
-void names_unlock(const struct notification *notification)
-{
-    pthread_mutex_unlock(&notification->supervisor->broker->names_lock);
-}
 
 static bool is_abandoned(void *notification)
 {
@@ -76,7 +65,7 @@ static int put_questions(struct notification *notification, struct reply replies
     return 0;
 }
 
-int authorize(struct notification *notification, bool names_locked)
+int(authorize)(struct notification *notification)
 {
     const struct judgement *judgement = &notification->judgement;
     const struct finding *objection = judgement_objection(judgement);
@@ -87,11 +76,7 @@ int authorize(struct notification *notification, bool names_locked)
         return -EACCES;
     }
     if (objection) {
-        if (names_locked)
-            names_unlock(notification);
         error = put_questions(notification, replies);
-        if (names_locked)
-            names_lock(notification);
         error = error ? error : check_unchanged(notification);
     }
     for (size_t i = 0; !error && i < judgement->count; i++)

@@ -7,7 +7,9 @@
 #include "broker/boundary.h"
 #include "broker/exec.h"
 #include "broker/failures.h"
+#include "broker/fifos.h"
 #include "broker/files.h"
+#include "broker/names.h"
 #include "broker/signals.h"
 #include "broker/sockets.h"
 #include "broker/state.h"
@@ -17,17 +19,51 @@
 #include "notify/account.h"
 #include "notify/credentials.h"
 #include "notify/foreign.h"
+#include "notify/handover.h"
 #include "notify/target.h"
 #include "syscalls/stand_in.h"
 
 struct broker *broker_new(struct arena *arena)
 {
     struct broker *broker = arena_take(arena, sizeof *broker);
-    pthread_mutex_init(&broker->names_lock, NULL);
-    pthread_mutex_init(&broker->trace_lock, NULL);
+    broker->names = names_new(arena);
+    broker->fifos = fifos_new(arena);
     broker->terminals = terminals_new(arena);
     broker->system_v = system_v_objects_new(arena);
     return broker;
+}
+
+static long try_open(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    int error = judge_file_call(&notification->judgement, call);
+    if (error || (error = boundary_check_open(notification)))
+        return error;
+    int stand_in = stand_in_open(&notification->judgement, call);
+    if ((error = authorize(notification)))
+        return stand_in < 0 ? error : reply_descriptor(notification, stand_in, call->flags);
+    return open_for_target(notification);
+}
+
+static long try_change(struct notification *notification)
+{
+    long result = judge_file_call(&notification->judgement, &notification->call);
+    if (!result && !(result = authorize(notification)))
+        result = change_for_target(notification);
+    account_for_failed_change(notification, result);
+    return result;
+}
+
+/* A name that changed after it was judged is judged afresh, but nobody is asked twice. */
+static long until_race_is_won(struct notification *notification, notification_handler *attempt)
+{
+    const struct judgement *judgement = &notification->judgement;
+    long reply = attempt(notification);
+    for (int lost = 1; reply == -ELOOP && lost < MAX_RACES_LOST && judgement->count > 0 &&
+                       !judgement_objection(judgement);
+         lost++)
+        reply = attempt(notification);
+    return reply;
 }
 
 static long broker_open(struct notification *notification)
@@ -37,35 +73,8 @@ static long broker_open(struct notification *notification)
     if (call->flags & O_PATH)
         return call->row->kind == CALL_OPEN ? reply_continue(notification, CONTINUE_PATH_ONLY)
                                             : -ENOSYS;
-    int error = target_check_restrictions(notification), fd = -ELOOP;
-    if (error)
-        return error;
-    for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
-        error = judge_file_call(&notification->judgement, call);
-        if (error || (error = boundary_check_open(notification)))
-            return error;
-        int stand_in = stand_in_open(&notification->judgement, call);
-        if ((error = authorize(notification, false)))
-            return stand_in < 0 ? error : reply_descriptor(notification, stand_in, call->flags);
-        fd = open_for_target(notification);
-        if (judgement_objection(&notification->judgement))
-            break;
-    }
-    return reply_descriptor(notification, fd, call->flags);
-}
-
-static long broker_change(struct notification *notification)
-{
-    bool changes_names = call_has(&notification->call, CALL_CHANGES_NAMES);
-    if (changes_names)
-        names_lock(notification);
-    long result = judge_file_call(&notification->judgement, &notification->call);
-    if (!result && !(result = authorize(notification, changes_names)))
-        result = change_for_target(notification);
-    if (changes_names)
-        names_unlock(notification);
-    account_for_failed_change(notification, result);
-    return result;
+    int error = target_check_restrictions(notification);
+    return error ? error : until_race_is_won(notification, try_open);
 }
 
 static long broker_file_call(struct notification *notification)
@@ -79,10 +88,9 @@ static long broker_file_call(struct notification *notification)
     if (call_has(&notification->call, CALL_OPENS))
         return broker_open(notification);
     if (notification->call.row->kind != CALL_EXEC)
-        return broker_change(notification);
+        return until_race_is_won(notification, try_change);
     error = judge_file_call(&notification->judgement, &notification->call);
-    return error || (error = authorize(notification, false)) ? error
-                                                             : exec_for_target(notification);
+    return error || (error = authorize(notification)) ? error : exec_for_target(notification);
 }
 
 static int meet_link(void *notification, const char *path, pid_t proc_link_owner)
@@ -128,6 +136,7 @@ static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
     [ON_ASYNC_SIGNALS] = guard_async_signals,
     [ON_SYSTEM_V_GET] = system_v_get,
     [ON_SYSTEM_V_USE] = system_v_use,
+    [ON_LOCK] = handover_await_copies,
     [ON_CREDENTIALS] = credentials_will_change,
 };
 

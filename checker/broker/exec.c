@@ -1,7 +1,6 @@
 #include "broker/exec.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@
 #include "notify/workers.h"
 #include "util/process.h"
 
-enum { COMMAND_LINE_BYTES = 8 * 1024 * 1024 };
+enum { COMMAND_LINE_BYTES = 8 * 1024 * 1024, PAUSE_MICROSECONDS = 20 };
 
 /* Kernel-internal: the call starts again, whatever stopped it. */
 enum { ERESTARTNOINTR = 513 };
@@ -147,17 +146,22 @@ static bool is_traced_by_supervisor(pid_t thread)
     return tracer > 0 && process_of_thread(tracer) == getpid();
 }
 
+static atomic_uint *seizures_of(const struct notification *notification)
+{
+    struct broker *broker = notification->supervisor->broker;
+    return &broker->seizing[(size_t)notification->thread % COUNT(broker->seizing)];
+}
+
 static bool go_on_traced(struct notification *notification)
 {
-    pthread_mutex_t *lock = &notification->supervisor->broker->trace_lock;
     long options = PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
-    pthread_mutex_lock(lock);
+    ++*seizures_of(notification);
     bool traced = ptrace(PTRACE_SEIZE, notification->thread, NULL, options) == 0;
     if (traced) {
         notification_reply(notification, reply_continue(notification, CONTINUE_EXEC_TRACED));
         ptrace(PTRACE_INTERRUPT, notification->thread, NULL, NULL);
     }
-    pthread_mutex_unlock(lock);
+    --*seizures_of(notification);
     return traced;
 }
 
@@ -171,7 +175,10 @@ long exec_for_target(struct notification *notification)
         return REPLY_SENT;
     }
     /* Its last exec failed, and it is back before that one's stop. It takes it, and retries. */
-    if (is_traced_by_supervisor(notification->thread))
+    if (is_traced_by_supervisor(notification->thread)) {
+        while (*seizures_of(notification) > 0)
+            usleep(PAUSE_MICROSECONDS);
         return -ERESTARTNOINTR;
+    }
     return notification_is_live(notification) ? go_on_unproved(notification) : -EINTR;
 }

@@ -3,8 +3,9 @@
 
 #include "notify/notification.h"
 
-/* A descriptor of the supervisor's. -ELOOP if a symlink has appeared since the judging. */
-int open_for_target(struct notification *notification);
+/* These return the reply, which is -ELOOP if a name has changed and must be judged afresh. */
+
+long open_for_target(struct notification *notification);
 
 /* Everything else: names, metadata and message queues. */
 long change_for_target(struct notification *notification);

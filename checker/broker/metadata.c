@@ -1,10 +1,13 @@
 /* Sizes, modes, owners, times and attributes. Each is set through the pin's name in /proc. */
 #include <errno.h>
 #include <linux/limits.h>
+#include <signal.h>
+#include <sys/resource.h>
 
 #include "broker/files.h"
 #include "broker/pins.h"
 #include "notify/credentials.h"
+#include "notify/status.h"
 #include "notify/target.h"
 
 enum { PAGE = 4096, MICROSECONDS = 1000000 };
@@ -105,6 +108,20 @@ static long apply(const struct call *call, int pin, const struct copies *copies)
     }
 }
 
+/* The kernel would go by the supervisor's limit. */
+static int check_size_limit(struct notification *notification, int pin)
+{
+    struct stat status;
+    off_t length = notification->call.length;
+    if (length <= 0 || (uint64_t)length <= target_limit(notification, RLIMIT_FSIZE) ||
+        sys_stat(pin, "", &status, AT_EMPTY_PATH) < 0 || !S_ISREG(status.st_mode) ||
+        length <= status.st_size)
+        return 0;
+    if (notification_is_live(notification))
+        sys_call(SYS_tgkill, notification_process(notification), notification->thread, SIGXFSZ);
+    return -EFBIG;
+}
+
 long change_metadata_for_target(struct notification *notification)
 {
     struct copies copies;
@@ -115,6 +132,9 @@ long change_metadata_for_target(struct notification *notification)
     SCOPED int pin = pin_object(notification, 0);
     if (pin < 0)
         return pin;
+    if (notification->call.row->kind == CALL_TRUNCATE &&
+        (result = check_size_limit(notification, pin)))
+        return result;
     BORROW_CREDENTIALS(borrowed, notification);
     return borrowed.error ? borrowed.error : apply(&notification->call, pin, &copies);
 }

@@ -71,6 +71,19 @@ int pin_object(struct notification *notification, size_t which)
     return -EACCES;
 }
 
+int pin_same_kind(struct notification *notification)
+{
+    const struct resolved_path *judged = &notification->judgement.paths[0];
+    struct stat pinned;
+    int pin = pin_object(notification, 0);
+    if (pin < 0 || judged->proc_link[0] ||
+        (sys_stat(pin, "", &pinned, AT_EMPTY_PATH) == 0 &&
+         (pinned.st_mode & S_IFMT) == (judged->status.st_mode & S_IFMT)))
+        return pin;
+    sys_close(pin);
+    return -ELOOP;
+}
+
 int pin_parent(const struct resolved_path *resolved, char name[NAME_MAX + 2])
 {
     const char *last = last_component(resolved->path);

@@ -7,5 +7,8 @@
 /* The object of the judgement's `which`th path. */
 int pin_object(struct notification *notification, size_t which);
 
+/* The first path's object, or -ELOOP if that is no longer the kind of file that was judged. */
+int pin_same_kind(struct notification *notification);
+
 /* The directory that holds it. `name` receives its name there, with any trailing slash. */
 int pin_parent(const struct resolved_path *resolved, char name[NAME_MAX + 2]);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "broker/authorize.h"
+#include "broker/names.h"
 #include "broker/pins.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
@@ -73,7 +74,7 @@ static bool name_means_the_same(struct notification *notification, int directory
 
 /*
  * Programs read a socket's name back, so it is bound as written wherever that is safe. With the
- * names locked, nothing inside can change where it leads.
+ * names frozen, nothing inside can change where it leads.
  */
 static long bind_to_path(struct notification *notification, int socket,
                          struct socket_address address)
@@ -85,13 +86,15 @@ static long bind_to_path(struct notification *notification, int socket,
     SCOPED int parent = pin_parent(&notification->judgement.paths[0], name);
     bool relative = notification->judgement.endpoint.name[0] != '/';
     long result = parent < 0 ? parent : 0;
+    CLAIM(claim);
+    bool frozen = names_freeze(&claim, notification);
     BORROW_UMASK(notification);
-    if (!result &&
-        (!name_means_the_same(notification, directory) || (relative && fchdir(directory) < 0)))
+    if (!result && (!frozen || !name_means_the_same(notification, directory) ||
+                    (relative && fchdir(directory) < 0)))
         result = address_through_pin(&address, parent, name);
     if (!result)
         result = CALL_AS_TARGET(notification, SYS_bind, socket, &address.storage, address.length);
-    if (!result)
+    if (!result && frozen)
         own_sockets_note_file(notification, parent, name);
     if (relative)
         sys_call(SYS_fchdir, own_directory);
@@ -101,14 +104,12 @@ static long bind_to_path(struct notification *notification, int socket,
 static long bind_for_target(struct notification *notification, int socket,
                             const struct socket_address *address)
 {
-    names_lock(notification);
     long result = judge_target_address(notification, socket, address);
-    if (!result && !(result = authorize(notification, true)))
+    if (!result && !(result = authorize(notification)))
         result = notification->judgement.endpoint.kind == ENDPOINT_SOCKET_PATH
                      ? bind_to_path(notification, socket, *address)
                      : CALL_AS_TARGET(notification, SYS_bind, socket, &address->storage,
                                       address->length);
-    names_unlock(notification);
     return result;
 }
 

@@ -5,7 +5,9 @@ add_layer(
         credentials.c
         explain.c
         foreign.c
+        handover.c
         notification.c
+        status.c
         target.c
         workers.c
     DEPENDS advice audit sandbox

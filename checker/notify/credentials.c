@@ -8,17 +8,16 @@
 
 #include "base/status.h"
 #include "base/sys.h"
+#include "notify/status.h"
 #include "sandbox/capabilities.h"
 #include "util/output.h"
-#include "util/process.h"
 
-enum { MOST_GROUPS = 512 };
 enum { REAL, EFFECTIVE, SAVED, FILE_SYSTEM, ID_KINDS };
 
 struct identity {
     uid_t users[ID_KINDS];
     gid_t groups[ID_KINDS];
-    gid_t other_groups[MOST_GROUPS];
+    gid_t *other_groups; /* allocated */
     size_t other_group_count;
     uint64_t capabilities;
 };
@@ -37,17 +36,40 @@ static size_t read_ids(const char *text, unsigned *ids, size_t most)
     return count;
 }
 
-static bool read_identity(pid_t thread, struct identity *identity)
+static void forget_identity(struct identity *identity)
 {
-    char status[STATUS_TEXT_SIZE];
-    *identity = (struct identity){0};
-    process_read_status(thread, status);
-    identity->other_group_count =
-        read_ids(status_field(status, "Groups"), identity->other_groups, MOST_GROUPS);
+    free(identity->other_groups);
+}
+
+#define IDENTITY(name) __attribute__((cleanup(forget_identity))) struct identity name = {0}
+
+static bool parse_identity(const char *status, struct identity *identity)
+{
+    const char *groups = status_field(status, "Groups");
+    size_t most = strcspn(groups, "\n") / 2 + 1;
+    if (!(identity->other_groups = calloc(most, sizeof(gid_t))))
+        return false;
+    identity->other_group_count = read_ids(groups, identity->other_groups, most);
     identity->capabilities = strtoull(status_field(status, "CapEff"), NULL, 16);
     return read_ids(status_field(status, "Uid"), identity->users, ID_KINDS) == ID_KINDS &&
            read_ids(status_field(status, "Gid"), identity->groups, ID_KINDS) == ID_KINDS &&
-           *status_field(status, "CapEff") && identity->other_group_count < MOST_GROUPS;
+           *status_field(status, "CapEff");
+}
+
+static bool read_identity(pid_t thread, struct identity *identity)
+{
+    char *status = status_read_whole(thread);
+    bool parsed = status && parse_identity(status, identity);
+    free(status);
+    return parsed;
+}
+
+static bool same_identity(const struct identity *a, const struct identity *b)
+{
+    return memcmp(a->users, b->users, sizeof a->users) == 0 &&
+           memcmp(a->groups, b->groups, sizeof a->groups) == 0 &&
+           a->capabilities == b->capabilities && a->other_group_count == b->other_group_count &&
+           memcmp(a->other_groups, b->other_groups, a->other_group_count * sizeof(gid_t)) == 0;
 }
 
 struct credentials *credentials_new(struct arena *arena)
@@ -94,7 +116,7 @@ static int become(const struct identity *identity, const struct identity *own)
 struct borrowed_credentials credentials_borrow(const struct notification *notification)
 {
     const struct credentials *credentials = notification->supervisor->credentials;
-    struct identity identity;
+    IDENTITY(identity);
     if (!credentials || !credentials->changed)
         return (struct borrowed_credentials){0};
     if (!read_identity(notification->thread, &identity) || !notification_is_live(notification))
@@ -102,7 +124,7 @@ struct borrowed_credentials credentials_borrow(const struct notification *notifi
     const struct identity *own = &credentials->own;
     if (identity.capabilities == (own->capabilities & COMMAND_CAPABILITIES))
         identity.capabilities = own->capabilities;
-    if (memcmp(&identity, own, sizeof *own) == 0)
+    if (same_identity(&identity, own))
         return (struct borrowed_credentials){0};
     return (struct borrowed_credentials){become(&identity, own) ? -EACCES : 0, own};
 }
@@ -130,7 +152,7 @@ static bool is_among(unsigned id, const unsigned ids[ID_KINDS])
 
 bool credentials_may_claim(const struct notification *notification, uid_t user, gid_t group)
 {
-    struct identity identity;
+    IDENTITY(identity);
     const struct credentials *credentials = notification->supervisor->credentials;
     return !credentials || !credentials->changed ||
            (read_identity(notification->thread, &identity) &&
@@ -138,11 +160,9 @@ bool credentials_may_claim(const struct notification *notification, uid_t user, 
             (is_among(group, identity.groups) || identity.capabilities & CAPABILITY(CAP_SETGID)));
 }
 
-struct borrowed_umask umask_borrow(const struct notification *notification)
+struct borrowed_umask umask_borrow(struct notification *notification)
 {
-    char status[STATUS_TEXT_SIZE];
-    process_read_status(notification->thread, status);
-    const char *field = status_field(status, "Umask");
+    const char *field = target_status_field(notification, "Umask");
     pthread_mutex_t *turn =
         unshare(CLONE_FS) < 0 ? &notification->supervisor->credentials->umask_lock : NULL;
     if (turn)

@@ -50,5 +50,5 @@ struct borrowed_umask {
 struct borrowed_credentials credentials_borrow(const struct notification *notification);
 void credentials_give_back(const struct borrowed_credentials *borrowed);
 long call_as_target(const struct notification *notification, long number, const long arguments[5]);
-struct borrowed_umask umask_borrow(const struct notification *notification);
+struct borrowed_umask umask_borrow(struct notification *notification);
 void umask_give_back(const struct borrowed_umask *borrowed);

@@ -8,14 +8,12 @@
 
 #include "base/sys.h"
 #include "notify/foreign.h"
-#include "util/process.h"
+#include "notify/handover.h"
+#include "notify/status.h"
 
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1
-#endif
-#ifndef SECCOMP_ADDFD_FLAG_SEND
-#define SECCOMP_ADDFD_FLAG_SEND 2
 #endif
 
 /* Kernel-internal: the signal's handler runs, and the call restarts or fails as SA_RESTART says. */
@@ -23,12 +21,11 @@ enum { ERESTARTSYS = 512 };
 
 #define REPLY_CONTINUE LONG_MIN
 
-static long ask_listener(const struct notification *notification, unsigned long request,
-                         const void *argument)
+long ask_listener(int listener, unsigned long request, const void *argument)
 {
     long result;
     do
-        result = sys_call(SYS_ioctl, notification->listener, request, argument);
+        result = sys_call(SYS_ioctl, listener, request, argument);
     while (result == -EINTR);
     return result;
 }
@@ -42,8 +39,10 @@ void listener_tune(int listener)
 int notification_receive(struct notification *notification)
 {
     notification->request = (struct seccomp_notif){0};
-    int error = (int)ask_listener(notification, SECCOMP_IOCTL_NOTIF_RECV, &notification->request);
+    int error =
+        (int)ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification->request);
     notification->thread = (pid_t)notification->request.pid;
+    notification->status.current = notification->evicted = false;
     notification->program[0] = '\0';
     notification->marked = false;
     notification->judgement.policy = notification->supervisor->policy;
@@ -93,36 +92,14 @@ long reply_continue(const struct notification *notification, enum continue_reaso
 
 long reply_descriptor(struct notification *notification, int fd, int open_flags)
 {
-    notification->descriptor = fd;
-    notification->open_flags = open_flags;
+    notification->handover = (struct handover){.fd = fd, .flags = open_flags};
     return fd < 0 ? fd : REPLY_DESCRIPTOR;
-}
-
-/*
- * Linux 5.14 installs the descriptor and answers in one step. The target may then run before the
- * copy here is closed, so a file open for writing takes two: a lingering writer would make it busy.
- */
-static long send_descriptor(const struct notification *notification)
-{
-    bool at_once = (notification->open_flags & O_ACCMODE) == O_RDONLY;
-    struct seccomp_notif_addfd addition = {.id = notification->request.id,
-                                           .flags = at_once ? SECCOMP_ADDFD_FLAG_SEND : 0,
-                                           .srcfd = (unsigned)notification->descriptor,
-                                           .newfd_flags =
-                                               (unsigned)notification->open_flags & O_CLOEXEC};
-    long result = ask_listener(notification, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-    if (at_once && result == -EINVAL) {
-        addition.flags = 0;
-        result = ask_listener(notification, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-    }
-    sys_close(notification->descriptor);
-    return result >= 0 && addition.flags ? REPLY_SENT : result;
 }
 
 void notification_reply(struct notification *notification, long reply)
 {
     if (reply == REPLY_DESCRIPTOR)
-        reply = send_descriptor(notification);
+        reply = handover_send(notification);
     if (reply == REPLY_SENT)
         return;
     struct seccomp_notif_resp response = {.id = notification->request.id};
@@ -132,12 +109,44 @@ void notification_reply(struct notification *notification, long reply)
         response.error = (int)reply;
     else
         response.val = reply;
-    ask_listener(notification, SECCOMP_IOCTL_NOTIF_SEND, &response);
+    ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+static bool request_is_live(int listener, const struct seccomp_notif *request)
+{
+    return ask_listener(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) == 0;
 }
 
 bool notification_is_live(const struct notification *notification)
 {
-    return ask_listener(notification, SECCOMP_IOCTL_NOTIF_ID_VALID, &notification->request.id) == 0;
+    return request_is_live(notification->listener, &notification->request);
+}
+
+static char state_of(pid_t thread)
+{
+    char status[256] = "";
+    sys_read_file(proc_path(thread, "status").text, status, sizeof status);
+    return *status_field(status, "State");
+}
+
+/*
+ * A target waits interruptibly. Once the kernel has picked it to take a signal or to stop, it goes
+ * on waiting killably, which shows as state D. No set of pending signals tells which thread that
+ * is, and any other thread would get ERESTARTSYS as its errno.
+ */
+int request_interruption(int listener, const struct seccomp_notif *request)
+{
+    bool signalled = state_of((pid_t)request->pid) == 'D';
+    if (!request_is_live(listener, request))
+        return -EINTR;
+    return signalled ? -ERESTARTSYS : 0;
+}
+
+int notification_interruption(const struct notification *notification)
+{
+    return notification->evicted
+               ? -EAGAIN
+               : request_interruption(notification->listener, &notification->request);
 }
 
 static uint64_t signal_set(const char *status, const char *name)
@@ -145,32 +154,27 @@ static uint64_t signal_set(const char *status, const char *name)
     return strtoull(status_field(status, name), NULL, 16);
 }
 
-static int interruption_despite(const struct notification *notification, uint64_t put_off)
+static bool has_urgent_signal(pid_t thread)
 {
-    char status[STATUS_TEXT_SIZE];
-    if (!process_read_status(notification->thread, status) || !notification_is_live(notification))
-        return -EINTR;
-    uint64_t wanted = ~(signal_set(status, "SigBlk") | put_off);
-    if (signal_set(status, "SigPnd") & wanted)
-        return -ERESTARTSYS;
-    if (!(signal_set(status, "ShdPnd") & wanted))
-        return 0;
-    /* A process's signal goes to its first thread if that wants it. Of the others, who knows. */
-    return notification_process(notification) == notification->thread ? -ERESTARTSYS : -EINTR;
-}
-
-int notification_interruption(const struct notification *notification)
-{
-    return interruption_despite(notification, 0);
+    static const int routine[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGCHLD, SIGWINCH, SIGURG, SIGIO};
+    char *status = status_read_whole(thread);
+    if (!status)
+        return false;
+    uint64_t pending = signal_set(status, "SigPnd") | signal_set(status, "ShdPnd");
+    pending &= ~signal_set(status, "SigBlk");
+    free(status);
+    for (size_t i = 0; i < COUNT(routine); i++)
+        pending &= ~(1ULL << (routine[i] - 1));
+    return pending != 0;
 }
 
 int notification_abandonment(const struct notification *notification)
 {
-    static const int routine[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGCHLD, SIGWINCH, SIGURG, SIGIO};
-    uint64_t put_off = 0;
-    for (size_t i = 0; i < COUNT(routine); i++)
-        put_off |= 1ULL << (routine[i] - 1);
-    return interruption_despite(notification, put_off);
+    int error = notification_interruption(notification);
+    return error != -ERESTARTSYS || has_urgent_signal(notification->thread) ||
+                   state_of(notification_process(notification)) == 'T'
+               ? error
+               : 0;
 }
 
 pid_t notification_process(const struct notification *notification)

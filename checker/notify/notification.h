@@ -3,9 +3,29 @@
 
 #include <limits.h>
 #include <linux/seccomp.h>
+#include <stdatomic.h>
 
 #include "notify/supervisor.h"
 #include "syscalls/judge.h"
+
+struct notification;
+
+/* A descriptor on its way to the target. */
+struct handover {
+    int fd;
+    int flags;        /* as the target asked for it */
+    bool truncates;   /* once the target is sure to get it */
+    ino_t may_linger; /* its inode, if the target may run before the copy here is closed */
+    void (*undo)(struct notification *notification); /* optional: the target had no room for it */
+};
+
+/* The top of a thread's status in /proc, whose file stays open for that thread's next call. */
+struct status_head {
+    pid_t thread; /* 0: no file is open */
+    int fd;
+    bool current; /* read during this call */
+    char text[512];
+};
 
 struct notification {
     const struct supervisor *supervisor;
@@ -14,8 +34,9 @@ struct notification {
     pid_t thread;
     long arguments[6];
     const char *name;
-    bool foreign; /* made through another architecture's entry point */
-    bool marked;  /* made by a hook, as far as it says */
+    bool foreign;        /* made through another architecture's entry point */
+    bool marked;         /* made by a hook, as far as it says */
+    atomic_bool evicted; /* its thread is needed for other calls */
 
     struct call call;
     struct caller caller;
@@ -23,9 +44,9 @@ struct notification {
     char paths[2][PATH_MAX];
     char program[PATH_MAX];
     char *argv_space;
-    size_t argv_bytes;
-    int descriptor; /* for REPLY_DESCRIPTOR, which closes it */
-    int open_flags; /* as the target asked for it */
+    size_t argv_space_size;
+    struct status_head status;
+    struct handover handover; /* for REPLY_DESCRIPTOR, which closes it */
 };
 
 /* A handler returns the call's result, a negative errno, reply_continue(), or one of these. */
@@ -33,6 +54,9 @@ struct notification {
 #define REPLY_SENT (LONG_MIN + 2)
 
 typedef long notification_handler(struct notification *notification);
+
+/* An ioctl, retried when interrupted. */
+long ask_listener(int listener, unsigned long request, const void *argument);
 
 /* Asks the kernel to switch straight between target and supervisor, where it can. */
 void listener_tune(int listener);
@@ -55,6 +79,7 @@ enum continue_reason {
     CONTINUE_OWN_CREDENTIALS,    /* affects only the caller; the broker follows the change */
     CONTINUE_RECEIVING,          /* names no destination */
     CONTINUE_SEND_ON_STREAM,     /* no datagram socket exists, and a stream ignores the address */
+    CONTINUE_LOCKING,            /* trapped only to wait; any file that is open may be locked */
     CONTINUE_EXIT,
 };
 
@@ -75,6 +100,7 @@ bool notification_is_live(const struct notification *notification);
 
 /* The error that ends a wait, if the target has gone or has a signal to take; otherwise 0. */
 int notification_interruption(const struct notification *notification);
+int request_interruption(int listener, const struct seccomp_notif *request);
 
 /* The same for a wait on a person, which timers and other routine signals must not restart. */
 int notification_abandonment(const struct notification *notification);

@@ -14,6 +14,7 @@ struct supervisor {
     pid_t subreaper; /* the guarded tree is its descendants */
 
     struct workers *workers;
+    struct handovers *handovers;
     struct causes *causes;
     struct resolver *resolver;
     struct own_sockets *own_sockets;

@@ -3,18 +3,15 @@
 #include <errno.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "base/sys.h"
-#include "util/process.h"
+#include "notify/status.h"
 
 enum {
     PAGE = 4096,
     FIRST_PIECE = 256,
-    ARGV_SLOTS = 1024 * 1024,
-    ARGV_TEXT = 8 * 1024 * 1024, /* more than any exec accepts */
-    ARGV_SPACE = ARGV_SLOTS * sizeof(char *) + ARGV_TEXT,
-    ARGV_KEPT = 32 * 1024,
+    ARGV_KEPT = 128 * 1024,
+    ARGV_MOST = 16 * 1024 * 1024, /* either half is more than any exec accepts */
 };
 
 static int transfer(const struct notification *notification, long number, void *here, size_t size,
@@ -98,41 +95,57 @@ static int take_pointer(const struct notification *notification, struct pointers
     return 0;
 }
 
-int target_read_argv(struct notification *notification, long address, char ***argv)
+/* Half of the space is for pointers, and half for text. */
+static int copy_argv(const struct notification *notification, long address)
 {
     struct pointers array = {.next = (size_t)address,
                              .width = notification->foreign ? sizeof(uint32_t) : sizeof(char *)};
-    if (!notification->argv_space && !(notification->argv_space = sys_map(ARGV_SPACE)))
-        return -ENOMEM;
-    char **slots = *argv = (char **)notification->argv_space, *text = (char *)(slots + ARGV_SLOTS);
-    for (size_t i = 0; i < ARGV_SLOTS; i++) {
+    size_t half = notification->argv_space_size / 2, used = 0;
+    char **slots = (char **)notification->argv_space, *text = notification->argv_space + half;
+    for (size_t i = 0; i < half / sizeof *slots && used + 2 <= half; i++) {
         long pointer = 0;
         slots[i] = NULL;
         int error = address ? take_pointer(notification, &array, &pointer) : 0;
         if (error || !pointer)
             return error;
-        slots[i] = text + notification->argv_bytes;
-        if (notification->argv_bytes + 2 > ARGV_TEXT)
-            break;
-        error = target_read_string(notification, slots[i], pointer,
-                                   ARGV_TEXT - notification->argv_bytes);
-        notification->argv_bytes += strlen(slots[i]) + 1;
-        if (error)
+        slots[i] = text + used;
+        if ((error = target_read_string(notification, slots[i], pointer, half - used)))
             return error == -ENAMETOOLONG ? -E2BIG : error;
+        used += strlen(slots[i]) + 1;
     }
     return -E2BIG;
 }
 
+static bool resize_argv_space(struct notification *notification, size_t size)
+{
+    sys_unmap(notification->argv_space, notification->argv_space_size);
+    notification->argv_space = size ? sys_map(size) : NULL;
+    notification->argv_space_size = notification->argv_space ? size : 0;
+    return notification->argv_space != NULL;
+}
+
+int target_read_argv(struct notification *notification, long address, char ***argv)
+{
+    if (!notification->argv_space && !resize_argv_space(notification, ARGV_KEPT))
+        return -ENOMEM;
+    int error = copy_argv(notification, address);
+    if (error == -E2BIG)
+        error =
+            resize_argv_space(notification, ARGV_MOST) ? copy_argv(notification, address) : -ENOMEM;
+    *argv = (char **)notification->argv_space;
+    return error;
+}
+
 void target_forget_argv(struct notification *notification)
 {
-    if (notification->argv_bytes > ARGV_KEPT)
-        madvise(notification->argv_space, ARGV_SPACE, MADV_DONTNEED);
-    notification->argv_bytes = 0;
+    if (notification->argv_space_size > ARGV_KEPT)
+        resize_argv_space(notification, 0);
 }
 
 void target_release(struct notification *notification)
 {
-    sys_unmap(notification->argv_space, ARGV_SPACE);
+    resize_argv_space(notification, 0);
+    status_release(&notification->status);
 }
 
 /* A structure may be longer than the kernel knows, if the rest is zero. */

@@ -1,41 +1,55 @@
 #include "notify/workers.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
-#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "notify/handover.h"
 #include "notify/target.h"
+#include "util/output.h"
 #include "util/thread.h"
 
-enum { MOST_PARKED = 4, BUSY_TICK_MS = 20, IDLE_TICK_MS = 200 };
+enum { MOST_WORKERS = 1024, SPARE_WORKERS = 2, IDLE_TICK_MS = 200 };
+
+/*
+ * The kernel wakes every thread that waits for a call, so few should. It takes two, since one that
+ * has handed a descriptor over is still asleep when the target makes its next call.
+ */
+enum { MOST_RECEIVING = 2 };
 
 /* One that nothing else sends, since it cannot be passed on to the command. */
 #define INTERRUPT_SIGNAL SIGSTKFLT
 
 struct worker {
     struct notification notification; /* first, so that a notification leads to its worker */
-    LIST_ENTRY(worker) link;
-    pthread_t thread;
+    atomic_bool has_thread;
     pthread_mutex_t lock; /* over the rest */
+    pthread_t thread;
     bool busy;
+    uint64_t blocked; /* its turn among the calls that have blocked, or 0 */
     int interruption; /* why it was signalled */
     uint64_t calls, calls_at_last_look;
 };
 
 struct workers {
     const struct supervisor *supervisor;
-    int listener;
+    int listener, cores;
     notification_handler *handle;
-    struct worker *_Atomic receiver;
-    pthread_mutex_t lock; /* over the rest */
-    pthread_cond_t vacant;
-    LIST_HEAD(, worker) all;
-    int parked, starting;
+    atomic_int active;    /* neither parked nor blocked */
+    atomic_int receiving; /* of those, the ones that have no call */
+    _Atomic uint64_t blockings;
+    bool shortage_announced;
+
+    pthread_mutex_t lock; /* over the rest; `all` only grows, and may be read without it */
+    pthread_cond_t needed;
+    int parked, summoned;
+    atomic_size_t count;
+    struct worker *all[MOST_WORKERS];
 };
 
 static struct workers *pool_of(const struct worker *worker)
@@ -43,112 +57,155 @@ static struct workers *pool_of(const struct worker *worker)
     return worker->notification.supervisor->workers;
 }
 
-static void set_busy(struct worker *worker, bool busy)
+static short listener_events(const struct workers *pool)
+{
+    struct pollfd listener = {pool->listener, POLLIN, 0};
+    return poll(&listener, 1, 0) > 0 ? listener.revents : 0;
+}
+
+static void begin_call(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    worker->busy = busy;
-    worker->calls += busy;
+    worker->busy = true;
+    worker->calls++;
     pthread_mutex_unlock(&worker->lock);
 }
 
-static void answer(struct worker *worker)
+static long end_call(struct worker *worker, long reply)
 {
-    struct notification *notification = &worker->notification;
-    set_busy(worker, true);
-    long reply = pool_of(worker)->handle(notification);
-    set_busy(worker, false);
-    if (worker->interruption) {
-        sched_yield(); /* takes a late signal now, rather than in the middle of the reply */
-        reply = reply == -EINTR ? worker->interruption : reply;
-        worker->interruption = 0;
-    }
-    notification_reply(notification, reply);
-    target_forget_argv(notification);
+    pthread_mutex_lock(&worker->lock);
+    int interruption = worker->interruption;
+    if (worker->blocked)
+        pool_of(worker)->active++;
+    worker->busy = false;
+    worker->blocked = 0;
+    worker->interruption = 0;
+    pthread_mutex_unlock(&worker->lock);
+    if (!interruption)
+        return reply;
+    sched_yield(); /* takes a late signal now, rather than in the middle of the reply */
+    return reply == -EINTR ? interruption : reply;
 }
 
-static bool all_targets_gone(const struct workers *pool)
-{
-    struct pollfd listener = {.fd = pool->listener};
-    return poll(&listener, 1, 0) > 0;
-}
-
-/* Waits to become the receiver. False if enough others are waiting already. */
-static bool take_turn(struct workers *pool, struct worker *worker)
+/* Waits until it is needed again. False if enough others are waiting already. */
+static bool park(struct workers *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    bool wanted = !pool->receiver || pool->parked < MOST_PARKED;
-    pool->parked++;
-    while (wanted && pool->receiver)
-        pthread_cond_wait(&pool->vacant, &pool->lock);
-    pool->parked--;
-    if (wanted)
-        pool->receiver = worker;
-    else
-        LIST_REMOVE(worker, link);
+    bool kept = pool->parked < pool->cores + SPARE_WORKERS;
+    pool->parked += kept;
+    while (kept && !pool->summoned)
+        pthread_cond_wait(&pool->needed, &pool->lock);
+    pool->summoned -= kept;
     pthread_mutex_unlock(&pool->lock);
-    return wanted;
+    return kept;
 }
 
-static void receive_while_first(struct workers *pool, struct worker *worker)
+/* After a call. False if the thread should end. */
+static bool rejoin(struct workers *pool)
 {
-    while (pool->receiver == worker) {
-        if (notification_receive(&worker->notification) == 0)
-            answer(worker);
-        else if (all_targets_gone(pool))
-            pause();
+    int others = pool->receiving++;
+    if (others == 0 || (others < MOST_RECEIVING && pool->active <= pool->cores))
+        return true;
+    /* The others may have found calls meanwhile, and counted on this one. */
+    if (--pool->receiving == 0) {
+        pool->receiving++;
+        return true;
     }
+    pool->active--;
+    return park(pool);
 }
+
+static bool ensure_receiver(struct workers *pool);
 
 static void *work(void *memory)
 {
     struct worker *worker = memory;
+    struct notification *notification = &worker->notification;
     struct workers *pool = pool_of(worker);
     sigset_t interrupt;
     sigemptyset(&interrupt);
     sigaddset(&interrupt, INTERRUPT_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
-    pthread_mutex_init(&worker->lock, NULL);
     worker->thread = pthread_self();
-    worker->notification.listener = pool->listener;
-    worker->notification.judgement.caller = &worker->notification.caller;
-    pthread_mutex_lock(&pool->lock);
-    LIST_INSERT_HEAD(&pool->all, worker, link);
-    pool->starting--;
-    pthread_mutex_unlock(&pool->lock);
-    while (take_turn(pool, worker))
-        receive_while_first(pool, worker);
-    target_release(&worker->notification);
-    sys_unmap(worker, sizeof *worker);
+    do {
+        while (notification_receive(notification) < 0)
+            if (listener_events(pool) & POLLHUP)
+                pause();
+        pool->receiving--;
+        begin_call(worker);
+        ensure_receiver(pool);
+        notification_reply(notification, end_call(worker, pool->handle(notification)));
+        target_forget_argv(notification);
+    } while (rejoin(pool));
+    target_release(notification);
+    worker->has_thread = false;
     return NULL;
 }
 
-/* With the pool locked. If no thread can be had, the next look tries again. */
-static void fill_vacancy(struct workers *pool)
+/* With the pool locked. */
+static struct worker *vacant_worker(struct workers *pool)
 {
-    pool->receiver = NULL;
-    if (pool->parked > 0 || pool->starting > 0)
-        return;
-    struct worker *worker = sys_map(sizeof *worker);
-    if (worker)
-        worker->notification.supervisor = pool->supervisor;
-    if (worker && start_thread(work, worker))
-        pool->starting++;
-    else
-        sys_unmap(worker, sizeof *worker);
+    for (size_t i = 0; i < pool->count; i++)
+        if (!pool->all[i]->has_thread)
+            return pool->all[i];
+    struct worker *worker = pool->count < MOST_WORKERS ? sys_map(sizeof *worker) : NULL;
+    if (!worker)
+        return NULL;
+    pthread_mutex_init(&worker->lock, NULL);
+    worker->notification.supervisor = pool->supervisor;
+    worker->notification.listener = pool->listener;
+    worker->notification.judgement.caller = &worker->notification.caller;
+    pool->all[pool->count] = worker;
+    pool->count++;
+    return worker;
 }
 
-static void replace_receiver(struct workers *pool, const struct worker *blocked)
+static bool add_receiver(struct workers *pool)
 {
+    pool->active++;
+    pool->receiving++;
     pthread_mutex_lock(&pool->lock);
-    if (pool->receiver == blocked)
-        fill_vacancy(pool);
+    bool summoned = pool->parked > 0;
+    struct worker *worker = summoned ? NULL : vacant_worker(pool);
+    pool->parked -= summoned;
+    pool->summoned += summoned;
+    if (worker)
+        worker->has_thread = true;
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->vacant);
+    if (summoned)
+        pthread_cond_signal(&pool->needed);
+    if (summoned || (worker && start_thread(work, worker)))
+        return true;
+    if (worker)
+        worker->has_thread = false;
+    pool->receiving--;
+    pool->active--;
+    return false;
 }
 
-void workers_hand_over(struct notification *notification)
+/* False if no thread is going to take the next call. */
+static bool ensure_receiver(struct workers *pool)
 {
-    replace_receiver(notification->supervisor->workers, (struct worker *)notification);
+    return pool->receiving > 0 || pool->active >= pool->cores || add_receiver(pool) ||
+           pool->active > 0;
+}
+
+/* With the worker locked. */
+static void give_up_place(struct worker *worker)
+{
+    if (worker->blocked)
+        return;
+    worker->blocked = ++pool_of(worker)->blockings;
+    pool_of(worker)->active--;
+}
+
+bool workers_hand_over(struct notification *notification)
+{
+    struct worker *worker = (struct worker *)notification;
+    pthread_mutex_lock(&worker->lock);
+    give_up_place(worker);
+    pthread_mutex_unlock(&worker->lock);
+    return ensure_receiver(pool_of(worker));
 }
 
 static void only_interrupt(int signal_number)
@@ -156,65 +213,106 @@ static void only_interrupt(int signal_number)
     (void)signal_number;
 }
 
+static int usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
+
 void workers_start(struct supervisor *supervisor, int listener, notification_handler *handle,
                    struct arena *arena)
 {
     struct workers *pool = supervisor->workers = arena_take(arena, sizeof *pool);
+    supervisor->handovers = handovers_new(arena);
     pool->supervisor = supervisor;
     pool->listener = listener;
+    pool->cores = usable_cores();
     pool->handle = handle;
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->vacant, NULL);
+    pthread_cond_init(&pool->needed, NULL);
+    mallopt(M_ARENA_MAX, 1); /* each further one takes 64 MiB of any limit on address space */
     listener_tune(listener);
     sigaction(INTERRUPT_SIGNAL, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
-    replace_receiver(pool, NULL);
+    ensure_receiver(pool);
 }
 
-/* True if the worker has been on one call since the last look. Ends that wait if nobody wants it.
- */
-static bool look_at(struct worker *worker, bool *active)
+/* What the watcher saw of a worker. */
+struct sighting {
+    struct worker *worker;
+    bool active;
+    uint64_t call, blocked;
+    struct seccomp_notif request;
+};
+
+/* A worker that has been on one call since the last look counts as blocked. */
+static struct sighting look_at(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    bool stuck = worker->busy && worker->calls == worker->calls_at_last_look;
-    *active |= worker->busy || worker->calls != worker->calls_at_last_look;
+    bool same_call = worker->calls == worker->calls_at_last_look;
+    struct sighting seen = {worker, worker->busy || !same_call, .call = worker->calls};
     worker->calls_at_last_look = worker->calls;
-    int interruption = stuck ? notification_interruption(&worker->notification) : 0;
-    if (interruption) {
-        worker->interruption = interruption;
+    if (worker->busy && same_call) {
+        give_up_place(worker);
+        seen.blocked = worker->blocked;
+        seen.request = worker->notification.request;
+    }
+    pthread_mutex_unlock(&worker->lock);
+    return seen;
+}
+
+static void end_wait(const struct sighting *seen, int error)
+{
+    struct worker *worker = seen->worker;
+    pthread_mutex_lock(&worker->lock);
+    if (worker->busy && worker->calls == seen->call) {
+        worker->interruption = error;
+        worker->notification.evicted |= error == -EAGAIN;
         pthread_kill(worker->thread, INTERRUPT_SIGNAL);
     }
     pthread_mutex_unlock(&worker->lock);
-    return stuck;
+}
+
+/* The call that is waiting to be received may be the one that all the others wait for. */
+static void evict(struct workers *pool, const struct sighting *newest)
+{
+    if (newest->worker)
+        end_wait(newest, -EAGAIN);
+    if (!pool->shortage_announced)
+        say("no thread is left to answer calls, so one that has to wait fails with EAGAIN; the "
+            "limits are %d threads, `ulimit -u` and `ulimit -v`",
+            MOST_WORKERS);
+    pool->shortage_announced = true;
 }
 
 int workers_watch(struct workers *pool)
 {
-    struct worker *worker, *blocked = NULL;
+    struct sighting newest = {0};
     bool active = false;
-    pthread_mutex_lock(&pool->lock);
-    LIST_FOREACH(worker, &pool->all, link)
-    {
-        if (look_at(worker, &active) && worker == pool->receiver)
-            blocked = worker;
+    int blocked = 0;
+    for (size_t i = 0; i < pool->count; i++) {
+        struct sighting seen = look_at(pool->all[i]);
+        int error = seen.blocked ? request_interruption(pool->listener, &seen.request) : 0;
+        if (error)
+            end_wait(&seen, error);
+        if (seen.blocked > newest.blocked)
+            newest = seen;
+        active |= seen.active;
+        blocked += seen.blocked != 0;
     }
-    pthread_mutex_unlock(&pool->lock);
-    if (blocked || !pool->receiver)
-        replace_receiver(pool, blocked);
-    return active ? BUSY_TICK_MS : IDLE_TICK_MS;
+    if (!ensure_receiver(pool) && (newest.worker || !active) && listener_events(pool) & POLLIN)
+        evict(pool, &newest);
+    /* Each blocked call costs a read of /proc, so many are looked at less often. */
+    return active ? BUSY_TICK_MS + blocked / 4 : IDLE_TICK_MS;
 }
 
 static bool any_busy(struct workers *pool)
 {
-    struct worker *worker;
     bool busy = false;
-    pthread_mutex_lock(&pool->lock);
-    LIST_FOREACH(worker, &pool->all, link)
-    {
-        pthread_mutex_lock(&worker->lock);
-        busy |= worker->busy;
-        pthread_mutex_unlock(&worker->lock);
+    for (size_t i = 0; !busy && i < pool->count; i++) {
+        pthread_mutex_lock(&pool->all[i]->lock);
+        busy = pool->all[i]->busy;
+        pthread_mutex_unlock(&pool->all[i]->lock);
     }
-    pthread_mutex_unlock(&pool->lock);
     return busy;
 }
 

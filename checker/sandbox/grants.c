@@ -41,6 +41,12 @@ static bool has_holes(const struct policy *policy, enum action action)
     return false;
 }
 
+/* That directory is made after the plan, and before the rules are bound. */
+static bool is_private_tmp(const struct policy *policy, const char *path)
+{
+    return policy->private_tmp && strcmp(path, policy->private_tmp) == 0;
+}
+
 /*
  * Landlock binds a rule to an inode. For wildcards, and for a file that the command may create or
  * replace, that has to be a directory above. Returns NULL for an absent path that will stay so.
@@ -51,14 +57,16 @@ static const char *anchor_of(const struct policy *policy, const struct kernel *k
     char *path = arena_take(arena, (size_t)rule->literal_length + 2);
     path[0] = '/';
     memcpy(path, rule->pattern, rule->literal_length);
-    mode_t type = kernel->file_type(path, AT_SYMLINK_NOFOLLOW);
+    mode_t type =
+        is_private_tmp(policy, path) ? S_IFDIR : kernel->file_type(path, AT_SYMLINK_NOFOLLOW);
     bool absent = type == 0;
     bool replaceable =
         (absent || S_ISREG(type)) && decide_path(policy, ACTION_WRITE, path).answer != ANSWER_DENY;
     *exact = !replaceable && !*rule_wildcards(rule);
     if (absent && !replaceable && (*exact || rule->action != ACTION_WRITE))
         return NULL;
-    while (!*exact && path[1] && !S_ISDIR(kernel->file_type(path, 0)))
+    while (!*exact && path[1] && !S_ISDIR(kernel->file_type(path, 0)) &&
+           !is_private_tmp(policy, path))
         cut_to_parent(path);
     return path;
 }

@@ -65,6 +65,12 @@ const struct trap traps[] = {
     HANDLE(recvmsg, SERVING_DNS, ON_RECEIVE, ANY),
     HANDLE(ioctl, IN_RUN, ON_TERMINAL_PEER, IS(1, TIOCGPTPEER)),
 
+    /* Locks that belong to an open file, which the supervisor may not have closed yet. */
+    HANDLE(flock, READS_BROKERED, ON_LOCK, MASKED(1, LOCK_UN, 0)),
+    HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_OFD_SETLK)),
+    HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_OFD_SETLKW)),
+    HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_SETLEASE)),
+
     /* Ways to reach files that no path argument shows. */
     REFUSE(io_uring_setup, BOTH, io_uring, ENOSYS, ANY),
     ANSWER(io_uring_enter, IN_RUN, ENOSYS, ANY),

@@ -11,6 +11,7 @@ enum mode {
     SERVING_DNS = 4,
     /* these only under run */
     READS_UNSEEN = 8,
+    READS_BROKERED = 4096,
     SIGNALS_UNSCOPED = 16,
     PRIVILEGED = 32,
     NO_LANDLOCK = 64,
@@ -39,6 +40,7 @@ enum trap_handler {
     ON_ASYNC_SIGNALS,
     ON_SYSTEM_V_GET,
     ON_SYSTEM_V_USE,
+    ON_LOCK,
     ON_CREDENTIALS,
     TRAP_HANDLERS,
 };

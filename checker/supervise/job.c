@@ -9,6 +9,8 @@
 
 #include "base/clock.h"
 #include "base/sys.h"
+#include "broker/fifos.h"
+#include "notify/handover.h"
 #include "notify/workers.h"
 #include "util/output.h"
 #include "util/process.h"
@@ -18,6 +20,7 @@ enum { STRAGGLER_MENTION_MS = 2000, LAST_OUTPUT_MS = 500 };
 
 struct job {
     struct child *child;
+    const struct supervisor *supervisor;
     int status;
     bool ended;            /* the command itself has */
     bool asked_to_end;     /* somebody has asked for an end */
@@ -116,11 +119,13 @@ static void stop_too(struct job *job, int signal_number)
         return;
     if (signal_number != SIGTTIN && signal_number != SIGTTOU)
         signal_number = SIGTSTP;
+    handovers_pause(job->supervisor->handovers);
     raise(signal_number);
     if (poll(&news, 1, 0) > 0 || !is_stopped(job->child->pid))
         raise(SIGCONT);
     mask_one(SIG_UNBLOCK, signal_number);
     mask_one(SIG_BLOCK, signal_number);
+    handovers_resume(job->supervisor->handovers);
 }
 
 static bool take_status(struct job *job)
@@ -154,9 +159,16 @@ static void mention_stragglers(struct job *job)
             count, plural(count, "process", "processes"), plural(count, "it", "them"));
 }
 
+/* Returns the milliseconds until the next look. */
+static int watch_waiting_calls(const struct supervisor *supervisor)
+{
+    int pause_ms = workers_watch(supervisor->workers);
+    return supervisor->broker && fifos_watch(supervisor) ? BUSY_TICK_MS : pause_ms;
+}
+
 int job_wait(struct child *child, const struct supervisor *supervisor)
 {
-    struct job job = {.child = child, .status = -1};
+    struct job job = {.child = child, .supervisor = supervisor, .status = -1};
     sigset_t passed;
     sigfillset(&passed);
     sigdelset(&passed, SIGCHLD);
@@ -165,7 +177,7 @@ int job_wait(struct child *child, const struct supervisor *supervisor)
     do {
         int64_t now = milliseconds_now();
         if (now >= job.next_look)
-            job.next_look = now + workers_watch(supervisor->workers);
+            job.next_look = now + watch_waiting_calls(supervisor);
         if (!supervisor->launch->quiet)
             mention_stragglers(&job);
         poll(waits, COUNT(waits), (int)(job.next_look - now));

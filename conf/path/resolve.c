@@ -320,17 +320,20 @@ static int resolve_descriptor(struct resolved_path *resolved, const struct calle
  * supervisor that call is trapped, and would cost more than the walk.
  */
 static bool resolve_at_once(struct resolved_path *resolved, const struct caller *caller, int dir,
-                            const char *name, int *error)
+                            const char *name, unsigned flags, int *error)
 {
     if (!caller->thread || !resolve_guess(resolved, caller, dir, name))
         return false;
-    int fd = pin_open(AT_FDCWD, resolved->path, O_PATH | O_CLOEXEC, 0);
-    if (fd < 0)
-        return false;
-    *error = sys_stat(fd, "", &resolved->status, AT_EMPTY_PATH);
-    sys_close(fd);
     resolved->last = LAST_PLAIN;
-    return true;
+    int how = O_PATH | O_CLOEXEC | (flags & RESOLVE_FOLLOW ? 0 : O_NOFOLLOW);
+    SCOPED int fd = pin_open(AT_FDCWD, resolved->path, how, 0);
+    if (fd >= 0)
+        *error = sys_stat(fd, "", &resolved->status, AT_EMPTY_PATH);
+    if (fd != -ENOENT || flags & RESOLVE_IMAGINE)
+        return fd >= 0;
+    SCOPED int parent = resolved_open_parent(resolved);
+    *error = parent < 0 ? parent : 0;
+    return parent >= 0 || parent == -ENOENT;
 }
 
 static int walk_name(struct walk *walk, int dir, const char *name, size_t length)
@@ -369,7 +372,8 @@ int resolve(struct resolved_path *resolved, const struct caller *caller, int dir
         return -ENAMETOOLONG;
     if (length == 0)
         return resolve_descriptor(resolved, caller, dir);
-    if (!(flags & RESOLVE_START_IS_ROOT) && resolve_at_once(resolved, caller, dir, name, &error))
+    if (!(flags & RESOLVE_START_IS_ROOT) &&
+        resolve_at_once(resolved, caller, dir, name, flags, &error))
         return error;
     error = walk_name(&walk, dir, name, length);
     if (error != -EACCES || !caller->thread || walk.stopped)

@@ -52,9 +52,11 @@ static void a_pid_that_has_passed_outside_is_not_opened(UNUSED_STATE)
     if (child == 0)
         _exit(pause());
     judge_read(format("/proc/%d/environ", child));
-    int verdict = boundary_check_open(&notification), while_inside = open_for_target(&notification);
+    int verdict = boundary_check_open(&notification);
+    assert_true(open_for_target(&notification) == REPLY_DESCRIPTOR);
+    int while_inside = notification.handover.fd;
     supervisor.subreaper = child;
-    int once_outside = open_for_target(&notification);
+    long once_outside = open_for_target(&notification);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     assert_int_equal(verdict, 0);

@@ -1,0 +1,96 @@
+#include "notify/handover.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/sys.h"
+#include "notify/target.h"
+
+#ifndef SECCOMP_ADDFD_FLAG_SEND
+#define SECCOMP_ADDFD_FLAG_SEND 2
+#endif
+
+enum { BUCKETS = 251, PATIENCE_MS = 2000, PAUSE_MICROSECONDS = 20 };
+
+struct handovers {
+    atomic_bool paused;
+    atomic_uint lingering[BUCKETS]; /* by inode number */
+};
+
+struct handovers *handovers_new(struct arena *arena)
+{
+    return arena_take(arena, sizeof(struct handovers));
+}
+
+static long install(const struct notification *notification, unsigned flags)
+{
+    const struct handover *handover = &notification->handover;
+    struct seccomp_notif_addfd addition = {.id = notification->request.id,
+                                           .flags = flags,
+                                           .srcfd = (unsigned)handover->fd,
+                                           .newfd_flags = (unsigned)handover->flags & O_CLOEXEC};
+    return ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+}
+
+static long send_in_two_steps(struct notification *notification)
+{
+    const struct handover *handover = &notification->handover;
+    long number = install(notification, 0), error = 0;
+    if (number >= 0 && handover->truncates)
+        error = sys_call(SYS_ftruncate, handover->fd, 0);
+    if (number == -EMFILE && handover->undo)
+        handover->undo(notification);
+    sys_close(handover->fd);
+    return error ? error : number;
+}
+
+/* -EINVAL where it cannot be done, as before Linux 5.14. */
+static long send_in_one_step(const struct notification *notification)
+{
+    struct handovers *handovers = notification->supervisor->handovers;
+    atomic_uint *copies = &handovers->lingering[notification->handover.may_linger % BUCKETS];
+    ++*copies;
+    long number = handovers->paused ? -EINVAL : install(notification, SECCOMP_ADDFD_FLAG_SEND);
+    if (number != -EINVAL)
+        sys_close(notification->handover.fd);
+    --*copies;
+    return number >= 0 ? REPLY_SENT : number;
+}
+
+long handover_send(struct notification *notification)
+{
+    long reply = notification->handover.may_linger ? send_in_one_step(notification) : -EINVAL;
+    return reply == -EINVAL ? send_in_two_steps(notification) : reply;
+}
+
+/* Bounded, since a close can hang along with its file system. */
+static void await_none(const atomic_uint *copies, int64_t since)
+{
+    while (*copies > 0 && milliseconds_now() - since < PATIENCE_MS)
+        usleep(PAUSE_MICROSECONDS);
+}
+
+long handover_await_copies(struct notification *notification)
+{
+    struct stat status;
+    struct proc_path link = target_descriptor_path(notification, (int)notification->arguments[0]);
+    if (sys_stat(AT_FDCWD, link.text, &status, 0) == 0)
+        await_none(&notification->supervisor->handovers->lingering[status.st_ino % BUCKETS],
+                   milliseconds_now());
+    return reply_continue(notification, CONTINUE_LOCKING);
+}
+
+void handovers_pause(struct handovers *handovers)
+{
+    int64_t now = milliseconds_now();
+    handovers->paused = true;
+    for (size_t i = 0; i < BUCKETS; i++)
+        await_none(&handovers->lingering[i], now);
+}
+
+void handovers_resume(struct handovers *handovers)
+{
+    handovers->paused = false;
+}

@@ -1,0 +1,70 @@
+#include "notify/status.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/sys.h"
+#include "notify/target.h"
+
+void status_release(struct status_head *head)
+{
+    if (head->thread)
+        sys_close(head->fd);
+    head->thread = 0;
+}
+
+/* The open file stays with the thread that had the number, and fails once that has gone. */
+static bool reread(struct status_head *head)
+{
+    long length = sys_call(SYS_pread64, head->fd, head->text, sizeof head->text - 1, 0);
+    head->text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+const char *target_status_field(struct notification *notification, const char *name)
+{
+    struct status_head *head = &notification->status;
+    if (!head->current && (head->thread != notification->thread || !reread(head))) {
+        status_release(head);
+        head->fd = sys_open(AT_FDCWD, proc_path(notification->thread, "status").text, O_RDONLY, 0);
+        head->thread = head->fd < 0 ? 0 : notification->thread;
+        reread(head);
+    }
+    head->current = true;
+    return status_field(head->text, name);
+}
+
+char *status_read_whole(pid_t thread)
+{
+    char *status = NULL;
+    size_t size = 0;
+    FILE *file = fopen(proc_path(thread, "status").text, "re");
+    bool whole = file && getdelim(&status, &size, '\0', file) > 0;
+    if (file)
+        fclose(file);
+    if (whole)
+        return status;
+    free(status);
+    return NULL;
+}
+
+uint64_t target_limit(const struct notification *notification, int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    sys_call(SYS_prlimit64, notification->thread, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+bool target_has_free_descriptor(struct notification *notification)
+{
+    struct stat status;
+    uint64_t limit = target_limit(notification, RLIMIT_NOFILE);
+    if (limit > strtoull(target_status_field(notification, "FDSize"), NULL, 10))
+        return true;
+    for (int fd = (int)limit - 1; fd >= 0; fd--)
+        if (sys_stat(AT_FDCWD, target_descriptor_path(notification, fd).text, &status,
+                     AT_SYMLINK_NOFOLLOW) < 0)
+            return true;
+    return false;
+}
