@@ -1,4 +1,5 @@
 /* Entries to rules: expand each value, check it, and resolve the paths. */
+#include <bsd/string.h>
 #include <errno.h>
 #include <strings.h>
 
@@ -253,11 +254,10 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
 
 static void add_own_rule(struct compiler *compiler, struct rule rule, const char *path)
 {
-    struct text literal = TEXT_OVER(compiler->literal);
     compiler->rule = rule;
     compiler->rule.flags = RULE_PATH;
     compiler->wildcards[0] = '\0';
-    text_add(&literal, path);
+    strlcpy(compiler->literal, path, sizeof compiler->literal);
     if (path[0] == '/')
         add_path_rules(compiler);
 }
@@ -341,8 +341,8 @@ void compile_rules(struct loader *loader)
     size_t most = loader->entry_count + options->protected_count + policy->source_count + 4;
     policy->rules = arena_take(loader->arena, most * NAMES_PER_ENTRY * sizeof *policy->rules);
     compiler->loader = loader;
-    for (const struct entry *entry = loader->entries; entry && !loader->given_up;
-         entry = entry->next) {
+    for (const struct entry *entry = STAILQ_FIRST(&loader->entries); entry && !loader->given_up;
+         entry = STAILQ_NEXT(entry, link)) {
         point_at(loader, entry->source, entry->line);
         compile_entry(compiler, entry);
         if (loader->pattern_bytes > MAX_PATTERN_BYTES) {

@@ -1,4 +1,5 @@
 /* `~`, `${VAR}`, `$VAR` and `${VAR:-default}` in a value. */
+#include <bsd/string.h>
 #include <unistd.h>
 
 #include "base/suggest.h"
@@ -110,7 +111,7 @@ static enum expansion expand_reference(struct expander expander, const char **cu
                  MAX_NESTING);
         return EXPANSION_FAILED;
     }
-    *(char *)mempcpy(name, start, (size_t)(after - start)) = '\0';
+    strlcpy(name, start, (size_t)(after - start) + 1);
     *cursor = close + braced;
     if (has_default && !value_of(expander.loader, name))
         return expand_range(expander, after + 2, close);

@@ -1,20 +1,21 @@
 /*
- * INI text to sections, keys and values. inih splits a line at 199 bytes and reads the rest as a
- * new line, takes an indented key for a continuation, and keeps quotes and `#` comments. So it is
- * fed each line's header or key, cleaned, while the value waits here.
+ * inih splits the text into sections, keys and values. Round it is what it cannot do: it reads at
+ * most 199 bytes of a line and takes the rest for a new one, takes an indented key for a
+ * continuation, and knows no quotes, no `#` after a value, no lone CR and no blank beyond ASCII.
  */
+#include <bsd/string.h>
 #include <ini.h>
 
 #include "base/sys.h"
 #include "load/loader.h"
 
-enum { LONGEST_NAME = 48 };
+enum { LONGEST_SECTION = 50 };
 
 struct reader {
     struct loader *loader;
     char *next, *end;
-    const char *value; /* NULL on a header's line */
-    bool header_fed;
+    const char *unsplit;   /* the line that inih has been given, until it finds a key there */
+    const char *held_back; /* the end of that line, which inih would have misread */
     line_handler *handle;
     void *context;
 };
@@ -112,73 +113,78 @@ static char *take_line(struct reader *reader)
     return end;
 }
 
-static bool feed_header(struct reader *reader, char *line, struct text *feed)
+/* inih ignores whatever follows the `]`, and says nothing of a section that has no keys. */
+static void check_header(struct reader *reader, char *line)
 {
     char *close = strchr(line, ']');
     if (!close || !only_comment_follows(close + 1)) {
         diagnose(reader->loader, SEVERITY_ERROR, "a section header is [NAME] on a line of its own");
-        return false;
+        return;
     }
     *close = '\0';
-    line = trim(line + 1);
-    text_add_char(feed, '[');
-    text_add_bytes(feed, line, strnlen(line, LONGEST_NAME));
-    text_add_char(feed, ']');
-    reader->value = NULL;
-    reader->header_fed = true;
-    return true;
+    reader->handle(reader->context, trim(line + 1), NULL, NULL);
 }
 
-static bool feed_key(struct reader *reader, char *line, struct text *feed)
+/*
+ * Copies as much of a line as inih can take, and returns the rest. Blanks before the value shrink
+ * to one space. Within it the copy ends before any comment sign, which may yet be in quotes.
+ */
+static const char *copy_for_inih(struct text *copy, const char *line)
 {
-    char *separator = strpbrk(line, "=:");
-    if (!separator || separator == line) {
-        diagnose(reader->loader, SEVERITY_ERROR, "expected KEY = VALUE, not '%.80s'", line);
-        return false;
+    bool in_value = false;
+    for (size_t blanks; *line; line += blanks + 1) {
+        blanks = leading_blanks(line);
+        size_t kept = in_value ? blanks : blanks > 0;
+        if ((in_value && blanks && starts_comment(line[blanks])) ||
+            copy->length + kept + 1 >= copy->size)
+            break;
+        text_add_bytes(copy, in_value ? line : " ", kept);
+        text_add_char(copy, line[blanks]);
+        in_value |= line[blanks] == '=' || line[blanks] == ':';
     }
-    *separator = '\0';
-    line = trim(line);
-    text_add_bytes(feed, line, strnlen(line, LONGEST_NAME));
-    text_add_char(feed, '=');
-    reader->value = clean_value(reader->loader, separator + 1);
-    return reader->value != NULL;
+    return line;
 }
 
-static char *feed_inih(char *buffer, int size, void *stream)
+static char *read_for_inih(char *buffer, int size, void *stream)
 {
     struct reader *reader = stream;
-    struct text feed = text_over(buffer, (size_t)size);
-    /* inih reports a section only with a key, and a mistyped one may have none. */
-    if (reader->header_fed) {
-        reader->header_fed = false;
-        text_add(&feed, "header=");
-        return buffer;
-    }
-    while (reader->next < reader->end && !reader->loader->given_up) {
-        char *line = take_line(reader);
-        if (!only_comment_follows(line) &&
-            (*line == '[' ? feed_header(reader, line, &feed) : feed_key(reader, line, &feed)))
-            return buffer;
-        text_cut(&feed, 0);
-    }
-    return NULL;
+    if (reader->unsplit)
+        diagnose(reader->loader, SEVERITY_ERROR, "expected KEY = VALUE, not '%.80s'",
+                 reader->unsplit);
+    if (reader->next == reader->end || reader->loader->given_up)
+        return NULL;
+    /* A line that fills the buffer counts as too long in newer releases. */
+    struct text copy = text_over(buffer, (size_t)size - 2);
+    char *line = take_line(reader);
+    reader->held_back = copy_for_inih(&copy, line);
+    reader->unsplit = *line == '[' || only_comment_follows(line) ? NULL : line;
+    if (*line == '[')
+        check_header(reader, line);
+    return buffer;
 }
 
-static int take_from_inih(void *user, const char *section, const char *key, const char *unused)
+static int take_from_inih(void *user, const char *section, const char *key, const char *value)
 {
     struct reader *reader = user;
-    (void)unused;
-    reader->handle(reader->context, section, reader->value ? key : NULL, reader->value);
+    char section_name[LONGEST_SECTION];
+    if (!*key)
+        return 0;
+    reader->unsplit = NULL;
+    char *whole = arena_take(reader->loader->arena, strlen(value) + strlen(reader->held_back) + 1);
+    stpcpy(stpcpy(whole, value), reader->held_back);
+    strlcpy(section_name, section, sizeof section_name);
+    if ((value = clean_value(reader->loader, whole)))
+        reader->handle(reader->context, trim(section_name), key, value);
     return 1;
 }
 
 void read_lines(struct loader *loader, char *text, size_t length, line_handler *handle,
                 void *context)
 {
-    struct reader reader = {loader, text, text + length, NULL, false, handle, context};
+    struct reader reader = {loader, text, text + length, NULL, "", handle, context};
     unsigned errors = loader->errors;
     loader->line = 0;
-    if (ini_parse_stream(feed_inih, &reader, take_from_inih, &reader) != 0 &&
+    if (ini_parse_stream(read_for_inih, &reader, take_from_inih, &reader) != 0 &&
         loader->errors == errors)
         diagnose(loader, SEVERITY_ERROR, "a line above is not INI syntax");
 }

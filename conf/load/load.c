@@ -131,8 +131,7 @@ static void take_entry(struct source *source, int section, const char *key, cons
                            .section = (uint8_t)(action == ACTION_QUIET ? SECTION_ALLOW : section),
                            .action = (uint8_t)(blank ? ACTION_READ : action),
                            .flags = blank ? RULE_BLANK : 0};
-        *loader->entries_end = entry;
-        loader->entries_end = &entry->next;
+        STAILQ_INSERT_TAIL(&loader->entries, entry, link);
         loader->entry_count++;
     }
 }
@@ -354,7 +353,7 @@ bool policy_load(struct policy *policy, const struct load_options *options, stru
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
     *policy = (struct policy){.sources = arena_take(arena, (MAX_SOURCES + 1) * sizeof(char *)),
                               .launched = now.tv_sec * 1000000000 + now.tv_nsec};
-    loader->entries_end = &loader->entries;
+    STAILQ_INIT(&loader->entries);
     if (!find_workspace(loader))
         return false;
     read_sources(&gathering);

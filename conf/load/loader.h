@@ -1,11 +1,13 @@
 /* What the stages of loading share: read the lines, gather the entries, compile the rules. */
 #pragma once
 
+#include <bsd/sys/queue.h>
+
 #include "load/load.h"
 
 /* One `key = value` of a rule section, as written. */
 struct entry {
-    struct entry *next;
+    STAILQ_ENTRY(entry) link;
     const char *value;
     uint32_t line;
     uint8_t source, section, action, flags;
@@ -15,7 +17,7 @@ struct loader {
     const struct load_options *options;
     struct policy *policy;
     struct arena *arena;
-    struct entry *entries, **entries_end;
+    STAILQ_HEAD(, entry) entries;
     size_t entry_count, include_count;
     size_t pattern_bytes;
     unsigned errors;

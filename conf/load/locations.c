@@ -1,5 +1,6 @@
 #include "load/locations.h"
 
+#include <bsd/string.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -76,10 +77,8 @@ const char *home_directory(struct arena *arena)
     const char *home = variable("HOME");
     if (home)
         return home;
-    if (!from_passwd[0] && (home = home_in_passwd(arena))) {
-        struct text kept = TEXT_OVER(from_passwd);
-        text_add(&kept, home);
-    }
+    if (!from_passwd[0] && (home = home_in_passwd(arena)))
+        strlcpy(from_passwd, home, sizeof from_passwd);
     return from_passwd[0] ? from_passwd : NULL;
 }
 

@@ -50,6 +50,20 @@ static void a_long_value_stays_whole(UNUSED_STATE)
                         format("[allow] read = %s", path));
 }
 
+static void a_line_means_the_same_wherever_inihs_limit_falls(UNUSED_STATE)
+{
+    for (size_t length = 170; length < 210; length++) {
+        const char *name = repeat("x", length), *gap = repeat(" ", length);
+        const char *text = format("[%sallow%s]\nread%s=%s/a\nread = '/%s  b ;c\u00a0#d' ; e\n"
+                                  "read = /%s\u00a0; f",
+                                  gap, gap, gap, gap, name, name);
+        assert_string_equal(
+            rules_of(load(text)),
+            format("[allow] read = /a\n[allow] read = /%s  b ;c\u00a0#d\n[allow] read = /%s", name,
+                   name));
+    }
+}
+
 static void any_blank_parts_the_words_of_a_command(UNUSED_STATE)
 {
     assert_answer(load("[allow]\nexec = /\n[ask]\ncommand = git\u00a0push\t-f"), "exec git push -f",
@@ -69,5 +83,6 @@ static void an_empty_policy_allows_nothing(UNUSED_STATE)
 
 RUN_TESTS(TEST(untidy_forms_mean_the_same), TEST(values_keep_their_punctuation),
           TEST(the_end_of_a_long_comment_is_no_rule), TEST(a_long_value_stays_whole),
+          TEST(a_line_means_the_same_wherever_inihs_limit_falls),
           TEST(any_blank_parts_the_words_of_a_command), TEST(lines_are_counted_under_every_ending),
           TEST(an_empty_policy_allows_nothing))
