@@ -9,6 +9,7 @@ add_library(shim SHARED
     state.c
     hooks/databases.c
     hooks/exec.c
+    hooks/exit.c
     hooks/ipc.c
     hooks/listing.c
     hooks/loader.c

@@ -7,13 +7,15 @@
 #include "base/sys.h"
 #include "hook.h"
 #include "load/locations.h"
+#include "load/private_tmp.h"
 
 enum { EARLY_ENVIRONMENT_BYTES = 4 * 1024 * 1024, FIRST_BLOCK_BYTES = 32 * 1024 };
 enum phase { NOT_STARTED, STARTING, READY };
 
 static struct {
     _Atomic enum phase phase;
-    bool first; /* this process read the policy, and has yet to tell its children */
+    bool first;         /* this process read the policy, and has yet to tell its children */
+    atomic_bool tidies; /* this process, or one that it forked from, removes the private TMPDIR */
     struct launch launch;
     struct serialized serialized;
     struct arena arena;
@@ -57,6 +59,7 @@ static void begin_launch(void)
     shim.launch = (struct launch){.layer = LAYER_SHIM,
                                   .id = launch_new_id(arena),
                                   .library = own_path(),
+                                  .first_process = (pid_t)sys_call(SYS_getpid),
                                   .log = log ? join_path(arena, here ? here : ".", log) : "",
                                   .log_all = variable_is_on("AGENTGUARD_LOG_ALL"),
                                   .quiet = variable_is_on("AGENTGUARD_QUIET")};
@@ -80,6 +83,8 @@ static void set_up(void)
         begin_launch();
     else if (!deserialize(&shim.launch, &shim.serialized, &shim.arena))
         stop_program("agentguard: the inherited policy in " SERIALIZED_PREFIX "0 is damaged\n");
+    shim.tidies = shim.launch.layer == LAYER_SHIM && shim.launch.policy.private_tmp &&
+                  shim.launch.first_process == sys_call(SYS_getpid);
     environ = own_environment;
     errno = saved_errno;
 }
@@ -135,6 +140,18 @@ __attribute__((constructor)) static void start(void)
         return;
     injection.extra = private_tmp_entry(&shim.launch.policy, &shim.arena);
     inject_into_environ(&injection);
+}
+
+void shim_leave(void)
+{
+    if (shim.tidies && shim.launch.first_process == sys_call(SYS_getpid) &&
+        atomic_exchange(&shim.tidies, false))
+        private_tmp_leave(&shim.launch);
+}
+
+void shim_leave_untidied(void)
+{
+    shim.tidies = false;
 }
 
 /* AddressSanitizer refuses to start behind any preload, unless it is told not to mind. */

@@ -22,6 +22,7 @@ struct invocation {
     char **operands; /* ends with NULL */
     size_t operand_count;
     struct arena arena;
+    int status; /* what the command returned */
 };
 
 struct command {

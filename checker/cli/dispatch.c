@@ -8,6 +8,7 @@
 #include "load/locations.h"
 #include "util/output.h"
 #include "util/own_files.h"
+#include "util/stack.h"
 
 static int reject_command(const char *word)
 {
@@ -34,6 +35,12 @@ static int hand_over(const struct catalog_entry *entry, char **argv, struct aren
     return STATUS_OWN_FAILURE;
 }
 
+static void start_command(void *argument)
+{
+    struct invocation *invocation = argument;
+    invocation->status = invocation->command->main(invocation);
+}
+
 static int run_command(const struct command *const *commands, int argc, char **argv)
 {
     static struct invocation invocation; /* threads outlive main */
@@ -41,7 +48,8 @@ static int run_command(const struct command *const *commands, int argc, char **a
         if (strcmp((*commands)->name, argv[1]) != 0)
             continue;
         parse_invocation(&invocation, *commands, argc - 1, argv + 1);
-        return (*commands)->main(&invocation);
+        call_on_ample_stack(start_command, &invocation);
+        return invocation.status;
     }
     for (size_t i = 0; i < catalog_count; i++)
         if (strcmp(catalog[i].name, argv[1]) == 0)

@@ -44,6 +44,7 @@ bool startup_load(struct startup *startup, enum layer layer)
     *launch = (struct launch){.layer = layer,
                               .id = launch_new_id(arena),
                               .library = own_shim(arena),
+                              .first_process = getpid(),
                               .log_all = config->log_all,
                               .quiet = config->quiet};
     launch->log = choose_log(startup);

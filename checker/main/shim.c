@@ -2,6 +2,7 @@
 #include "audit/log.h"
 #include "audit/retention.h"
 #include "cli/guarded.h"
+#include "load/private_tmp.h"
 #include "supervise/first_exec.h"
 #include "util/output.h"
 
@@ -32,7 +33,9 @@ static int shim_main(struct invocation *invocation)
     if (!invocation->config.log)
         prune_logs(&invocation->arena);
     announce(startup);
-    return first_exec(startup, log);
+    int status = first_exec(startup, log);
+    private_tmp_leave(&startup->launch);
+    return status;
 }
 
 const struct command command_shim = {

@@ -12,9 +12,8 @@ add_custom_command(OUTPUT agentguard.1
                    DEPENDS agentguard fill-manual.sh help-to-roff.awk
                            ${CMAKE_CURRENT_BINARY_DIR}/agentguard.1.in
                    VERBATIM)
-add_custom_target(manual ALL DEPENDS agentguard.1)
 
-# agentguard-policy(5) takes each profile's first line.
+# agentguard-policy(5) is docs/policy.md, and each profile's first line.
 file(GLOB profiles ${PROJECT_SOURCE_DIR}/conf/profiles/*.ini)
 foreach(profile ${profiles})
     get_filename_component(name ${profile} NAME_WE)
@@ -23,7 +22,15 @@ foreach(profile ${profiles})
     string(REGEX MATCH "^[; ]*([^\n]*)" summary "${text}")
     string(APPEND profile_list "\n.TP\n.B ${name}\n${CMAKE_MATCH_1}")
 endforeach()
-configure_file(${manuals}/agentguard-policy.5.in agentguard-policy.5 @ONLY)
+configure_file(${manuals}/agentguard-policy.5.in agentguard-policy.5.in @ONLY)
+add_custom_command(OUTPUT agentguard-policy.5
+                   COMMAND awk -v markdown=${PROJECT_SOURCE_DIR}/docs/policy.md
+                           -f ${CMAKE_CURRENT_SOURCE_DIR}/markdown-to-roff.awk
+                           agentguard-policy.5.in > agentguard-policy.5
+                   DEPENDS ${PROJECT_SOURCE_DIR}/docs/policy.md markdown-to-roff.awk
+                           ${CMAKE_CURRENT_BINARY_DIR}/agentguard-policy.5.in
+                   VERBATIM)
+add_custom_target(manual ALL DEPENDS agentguard.1 agentguard-policy.5)
 
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/agentguard.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/agentguard-policy.5

@@ -6,6 +6,7 @@ add_layer(
         process.c
         quote.c
         replace.c
+        stack.c
         stderr_queue.c
         subreaper.c
         thread.c

@@ -1,6 +1,5 @@
 #include "util/own_files.h"
 
-#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -11,8 +10,6 @@
 #include "load/inject.h"
 #include "load/locations.h"
 #include "util/output.h"
-
-enum { DEEPEST_REMOVAL = 512 };
 
 const char *own_program(struct arena *arena)
 {
@@ -100,25 +97,4 @@ const char *own_shim(struct arena *arena)
         return NULL;
     }
     return strpbrk(library, PRELOAD_SEPARATORS) ? link_by_plain_name(arena, library) : library;
-}
-
-static void remove_at(int parent, const char *name, int depth)
-{
-    if (unlinkat(parent, name, 0) == 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0)
-        return;
-    fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
-    int fd = sys_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
-    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-    if (!directory)
-        return;
-    for (const struct dirent *entry; depth < DEEPEST_REMOVAL && (entry = readdir(directory));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            remove_at(fd, entry->d_name, depth + 1);
-    closedir(directory);
-    unlinkat(parent, name, AT_REMOVEDIR);
-}
-
-void remove_tree(const char *path)
-{
-    remove_at(AT_FDCWD, path, 0);
 }

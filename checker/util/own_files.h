@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/remove.h"
 
 /* The executables, in the library directory, that hold every command but shim, check and run. */
 #define TOOLS_COMPANION "agentguard-tools"
@@ -21,6 +22,3 @@ const char *make_state_directory(struct arena *arena);
 
 /* Like mkdir -p, with mode 0700. Returns 0 or a negative errno. */
 int make_directories(const char *path);
-
-/* Like rm -rf, never following a symlink. */
-void remove_tree(const char *path);

@@ -2,8 +2,10 @@ add_layer(
     SOURCES
         arena.c
         clock.c
+        entries.c
         json.c
         proc_path.c
+        remove.c
         repeats.c
         suggest.c
         sys.c

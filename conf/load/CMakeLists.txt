@@ -19,6 +19,7 @@ add_layer(
         lines.c
         load.c
         locations.c
+        private_tmp.c
         project.c
         serialize.c
         ${CMAKE_CURRENT_BINARY_DIR}/profiles.c

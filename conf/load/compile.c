@@ -88,8 +88,9 @@ static const char *split_path(struct compiler *compiler, char *value)
         text_add_char(&wildcards, '/');
         text_add(&wildcards, name);
     }
-    if (compiler->rule.flags & RULE_ABOVE && wildcards.length > 0)
-        return "above: takes a path without wildcards";
+    if (compiler->rule.flags & (RULE_ABOVE | RULE_INHERITED) && wildcards.length > 0)
+        return compiler->rule.flags & RULE_ABOVE ? "above: takes a path without wildcards"
+                                                 : "inherited: takes a path without wildcards";
     /* Any other path covers what is beneath it anyway. */
     while (compiler->rule.action != ACTION_LIST && ends_with(wildcards.data, "/**"))
         text_cut(&wildcards, wildcards.length - 3);
@@ -214,12 +215,26 @@ static bool take_prefix(const char **value, const char *prefix)
     return true;
 }
 
+static unsigned take_flags(struct loader *loader, const char **value, enum action action)
+{
+    unsigned flags = take_prefix(value, "!") ? RULE_EXCEPTION : 0;
+    if (action == ACTION_LIST)
+        return flags | (take_prefix(value, "above:") ? RULE_ABOVE : 0);
+    if (action_is_on_file(action) && take_prefix(value, "existing:"))
+        return flags | RULE_EXISTING;
+    if (!action_is_on_file(action) || !take_prefix(value, "inherited:"))
+        return flags;
+    if (!flags)
+        diagnose(loader, SEVERITY_ERROR, "inherited: makes an exception; write !inherited:PATH");
+    return flags | RULE_INHERITED;
+}
+
 static void compile_entry(struct compiler *compiler, const struct entry *entry)
 {
     struct loader *loader = compiler->loader;
     struct text expanded = TEXT_OVER(compiler->value);
     const char *value = entry->value;
-    bool file = action_takes_path(entry->action), listing = entry->action == ACTION_LIST;
+    bool file = action_takes_path(entry->action);
     bool quiet = entry->action == ACTION_QUIET,
          words = !file && !quiet && !action_is_on_socket(entry->action);
     compiler->rule = (struct rule){.line = entry->line,
@@ -227,10 +242,7 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
                                    .section = entry->section,
                                    .action = entry->action,
                                    .flags = entry->flags};
-    compiler->rule.flags |= take_prefix(&value, "!") ? RULE_EXCEPTION : 0;
-    compiler->rule.flags |=
-        file && !listing && take_prefix(&value, "existing:") ? RULE_EXISTING : 0;
-    compiler->rule.flags |= listing && take_prefix(&value, "above:") ? RULE_ABOVE : 0;
+    compiler->rule.flags |= (uint8_t)take_flags(loader, &value, entry->action);
     bool socket = !file && !words && take_prefix(&value, "unix:");
     /* An empty grant allows nothing, but an empty restriction would fail open. */
     bool harmless = !*entry->value && entry->section == SECTION_ALLOW;

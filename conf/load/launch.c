@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/sys.h"
 #include "load/locations.h"
+#include "load/private_tmp.h"
 #include "load/project.h"
 #include "policy/decide.h"
 
@@ -23,17 +24,6 @@ const char *launch_new_id(struct arena *arena)
     sys_call(SYS_getrandom, &random, sizeof random, GRND_NONBLOCK);
     text_add_hex(&id, &random, sizeof random);
     return arena_copy(arena, id.data);
-}
-
-static const char *private_tmp_path(struct arena *arena, const char *id)
-{
-    char name[64];
-    struct stat status;
-    const char *parent = variable("TMPDIR");
-    if (!parent || sys_stat(AT_FDCWD, parent, &status, 0) < 0 || !S_ISDIR(status.st_mode))
-        parent = "/tmp";
-    stpcpy(stpcpy(name, "agentguard-"), strchr(id, '-') + 1);
-    return real_path(arena, join_path(arena, parent, name));
 }
 
 /* A log on a terminal or in /dev/null is not a file to guard. */
@@ -72,7 +62,7 @@ bool launch_load(struct launch *launch, struct load_options options, const char 
     options.protected_count = COUNT(protected_paths);
     options.state_directory = state;
     options.library = launch->library;
-    options.private_tmp = private_tmp_path(arena, launch->id);
+    options.private_tmp = private_tmp_path(launch, arena);
     return policy_load(&launch->policy, &options, arena);
 }
 
@@ -124,7 +114,7 @@ bool launch_create_files(const struct launch *launch)
         sys_close(fd);
     }
     const char *tmp = launch->policy.private_tmp;
-    int error = tmp ? (int)sys_call(SYS_mkdirat, AT_FDCWD, tmp, 0700) : 0;
+    int error = tmp ? private_tmp_create(launch) : 0;
     if (error)
         print_failure("cannot create the temporary directory", tmp, -error);
     return !error;

@@ -1,6 +1,8 @@
 /* Everything that is settled when the first guarded process starts, and holds for its tree. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "load/load.h"
 
 enum layer { LAYER_SHIM, LAYER_CHECK, LAYER_RUN, LAYER_COUNT };
@@ -12,6 +14,7 @@ struct launch {
     const char *id;      /* the log's `run` */
     const char *library; /* absolute, or "" */
     const char *log;     /* absolute, or "" */
+    pid_t first_process; /* the one that loaded the policy in order to start; else 0 */
     bool log_all;
     bool quiet;
     bool reads_unseen; /* run: reads are left to Landlock, and the supervisor does not see them */

@@ -33,6 +33,7 @@ static void put_launch(struct text *text, const struct launch *launch)
     const struct policy *policy = &launch->policy;
     const uint64_t numbers[] = {FORMAT,
                                 launch->layer,
+                                (uint64_t)launch->first_process,
                                 launch->log_all,
                                 launch->quiet,
                                 launch->reads_unseen,
@@ -179,6 +180,7 @@ static void get_settings(struct decoder *decoder, struct launch *launch)
     struct policy *policy = &launch->policy;
     decoder->damaged = get_number(decoder, FORMAT + 1) != FORMAT;
     launch->layer = (enum layer)get_number(decoder, LAYER_COUNT);
+    launch->first_process = (pid_t)get_number(decoder, INT_MAX);
     launch->log_all = get_number(decoder, 2);
     launch->quiet = get_number(decoder, 2);
     launch->reads_unseen = get_number(decoder, 2);

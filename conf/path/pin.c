@@ -33,6 +33,9 @@ static bool is_symlink(int dir, const char *name)
 static int open_component(int dir, const char *name, int flags, mode_t mode)
 {
     int fd = (int)sys_call(SYS_openat, dir, name, flags | O_NOFOLLOW, mode);
+    /* A program's own filter, such as man's, may refuse O_DIRECTORY. The next step checks it. */
+    if ((fd == -ENOSYS || fd == -EPERM) && flags & O_PATH && flags & O_DIRECTORY)
+        return open_component(dir, name, flags & ~O_DIRECTORY, mode);
     if (fd == -ENOTDIR && is_symlink(dir, name))
         return -ELOOP;
     struct stat status;

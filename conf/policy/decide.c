@@ -22,7 +22,8 @@ const char reason_unlisted[] = "unlisted";
 struct matches {
     const struct policy *policy;
     const char *path;
-    uint64_t found, excepted;
+    uint64_t found, excepted, cut;
+    uint16_t cut_lengths[SECTION_COUNT * ACTION_SLOTS]; /* rules that start above do not count */
     const struct rule *rules[SECTION_COUNT * ACTION_SLOTS];
 };
 
@@ -30,7 +31,7 @@ static void matches_begin(struct matches *matches, const struct policy *policy, 
 {
     matches->policy = policy;
     matches->path = path;
-    matches->found = matches->excepted = 0;
+    matches->found = matches->excepted = matches->cut = 0;
 }
 
 /* Asks the directory's birth time: the file's own would be reset by each save-by-rename. */
@@ -52,6 +53,17 @@ static bool existed_at_launch(const struct policy *policy, const char *path)
     return status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec < policy->launched;
 }
 
+static void note_exception(struct matches *matches, const struct rule *rule, uint64_t kind)
+{
+    uint16_t *cut_length = &matches->cut_lengths[__builtin_ctzll(kind)];
+    if (!(rule->flags & RULE_INHERITED)) {
+        matches->excepted |= kind;
+    } else if (!(matches->cut & kind) || rule->literal_length > *cut_length) {
+        matches->cut |= kind;
+        *cut_length = rule->literal_length;
+    }
+}
+
 static void note_match(void *context, const struct rule *rule)
 {
     struct matches *matches = context;
@@ -59,8 +71,9 @@ static void note_match(void *context, const struct rule *rule)
     if (rule->flags & RULE_EXISTING && !existed_at_launch(matches->policy, matches->path))
         return;
     if (rule->flags & RULE_EXCEPTION) {
-        /* What may be read has no need of a stand-in. */
-        matches->excepted |= kind | (kind == RULE_KIND(SECTION_DENY, ACTION_READ) ? BLANK_KIND : 0);
+        note_exception(matches, rule, kind);
+        if (kind == RULE_KIND(SECTION_DENY, ACTION_READ)) /* what may be read needs no stand-in */
+            note_exception(matches, rule, BLANK_KIND);
         return;
     }
     const struct rule **best = &matches->rules[__builtin_ctzll(kind)];
@@ -72,6 +85,11 @@ static void note_match(void *context, const struct rule *rule)
 static const struct rule *standing(const struct matches *matches, uint64_t kinds)
 {
     kinds &= matches->found & ~matches->excepted;
+    for (uint64_t cut = kinds & matches->cut; cut; cut &= cut - 1) {
+        int slot = __builtin_ctzll(cut);
+        if (matches->rules[slot]->literal_length < matches->cut_lengths[slot])
+            kinds &= ~(UINT64_C(1) << slot);
+    }
     return kinds ? matches->rules[__builtin_ctzll(kinds)] : NULL;
 }
 

@@ -51,6 +51,7 @@ void text_add_rule(struct text *text, const struct rule *rule)
     text_add(text, rule->flags & RULE_EXCEPTION ? " = !" : " = ");
     text_add(text, rule->flags & RULE_EXISTING ? "existing:" : "");
     text_add(text, rule->flags & RULE_ABOVE ? "above:" : "");
+    text_add(text, rule->flags & RULE_INHERITED ? "inherited:" : "");
     text_add(text, socket && (rule->flags & RULE_PATH || rule->pattern[0] == '@') ? "unix:" : "");
     text_add_visible(text, rule->pattern[0] ? rule->pattern : "/");
 }

@@ -63,11 +63,12 @@ static inline bool section_may_grant(enum section section)
 }
 
 enum rule_flag {
-    RULE_EXCEPTION = 1, /* written with `!` */
-    RULE_PATH = 2,      /* a file or a Unix socket path */
-    RULE_EXISTING = 4,  /* holds only in directories older than the launch */
-    RULE_BLANK = 8,     /* a denial of reading, written `blank`: a plain read gets a stand-in */
-    RULE_ABOVE = 16,    /* lists the directories above its path */
+    RULE_EXCEPTION = 1,  /* written with `!` */
+    RULE_PATH = 2,       /* a file or a Unix socket path */
+    RULE_EXISTING = 4,   /* holds only in directories older than the launch */
+    RULE_BLANK = 8,      /* a denial of reading, written `blank`: a plain read gets a stand-in */
+    RULE_ABOVE = 16,     /* lists the directories above its path */
+    RULE_INHERITED = 32, /* an exception only to the rules that start above its path */
 };
 
 struct rule {

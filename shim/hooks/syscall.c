@@ -1,11 +1,14 @@
 /* syscall(), which is judged by the same table as the supervisor uses. */
 #include "guard.h"
 #include "hook.h"
+#include "state.h"
 
 /* Reads six arguments whatever was passed, as libc's does. Nothing is set up for other calls. */
 HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
 {
     if (call_row_for(number))
         return with_errno(GUARD_CALL("syscall", number, a, b, c, d, e, f));
+    if (number == SYS_seccomp)
+        shim_leave_untidied();
     return with_errno(sys_call6(number, a, b, c, d, e, f));
 }

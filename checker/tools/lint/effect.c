@@ -83,7 +83,7 @@ static bool check_overruled(struct lint *lint, const struct rule *rule)
                              "%s = !..., under [deny]",
                              origin_of(lint, other), action_names[other->action]);
         if (same_key(other, rule) && other->flags & RULE_EXCEPTION &&
-            !(other->flags & RULE_EXISTING) && rule_contains(other, rule))
+            !(other->flags & (RULE_EXISTING | RULE_INHERITED)) && rule_contains(other, rule))
             return warn_rule(lint, rule, "overruled",
                              "the exception at %s covers all of this, so the rule has no effect",
                              origin_of(lint, other));
