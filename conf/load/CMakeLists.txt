@@ -15,6 +15,7 @@ add_layer(
         diagnostic.c
         expand.c
         inject.c
+        keys.c
         launch.c
         lines.c
         load.c

@@ -45,25 +45,6 @@ struct source {
 
 static void include(struct source *includer, const char *value);
 
-/* The names of the actions, and then `blank`. */
-enum { KEY_BLANK = ACTION_COUNT, KEY_COUNT };
-
-struct keys {
-    const char *names[KEY_COUNT];
-};
-
-static struct keys rule_keys(void)
-{
-    struct keys keys = {.names[KEY_BLANK] = BLANK_KEY};
-    memcpy(keys.names, action_names, sizeof action_names);
-    return keys;
-}
-
-static int key_position(const char *key)
-{
-    return name_position(key, rule_keys().names, KEY_COUNT);
-}
-
 static unsigned choose(struct loader *loader, const char *value, const char *first,
                        const char *second)
 {
@@ -97,42 +78,10 @@ static void take_setting(struct source *source, const char *key, const char *val
         gathering->explain |= choose(loader, value, "process", "terminal");
         break;
     default:
-        if (key_position(key) >= 0)
+        if (is_rule_key(key))
             diagnose(loader, SEVERITY_ERROR, "%s belongs in [allow], [ask] or [deny]", key);
         else
             diagnose_unknown(loader, "key", key, setting_names, COUNT(setting_names));
-    }
-}
-
-static void take_entry(struct source *source, int section, const char *key, const char *value)
-{
-    struct loader *loader = &source->gathering->loader;
-    int action = key_position(key);
-    bool blank = action == KEY_BLANK;
-    if (action < 0 && name_position(key, setting_names, COUNT(setting_names)) >= 0) {
-        diagnose(loader, SEVERITY_ERROR, "%s belongs in [policy]", key);
-    } else if (action < 0) {
-        diagnose_unknown(loader, "key", key, rule_keys().names, KEY_COUNT);
-    } else if (blank && section != SECTION_DENY) {
-        diagnose(loader, SEVERITY_ERROR, "blank belongs in [deny]");
-    } else if (action == ACTION_QUIET && section != SECTION_DENY) {
-        diagnose(loader, SEVERITY_ERROR, "quiet belongs in [deny]");
-    } else if (action == ACTION_LIST && section != SECTION_ALLOW) {
-        diagnose(loader, SEVERITY_ERROR, "list belongs in [allow]; restrict a directory with read");
-    } else if (loader->entry_count == MAX_RULES) {
-        diagnose(loader, SEVERITY_ERROR, "more than %d rules", MAX_RULES);
-        loader->given_up = true;
-    } else {
-        struct entry *entry = arena_take(loader->arena, sizeof *entry);
-        *entry =
-            (struct entry){.value = value,
-                           .line = loader->line,
-                           .source = source->number,
-                           .section = (uint8_t)(action == ACTION_QUIET ? SECTION_ALLOW : section),
-                           .action = (uint8_t)(blank ? ACTION_READ : action),
-                           .flags = blank ? RULE_BLANK : 0};
-        STAILQ_INSERT_TAIL(&loader->entries, entry, link);
-        loader->entry_count++;
     }
 }
 
@@ -145,11 +94,13 @@ static void take_line(void *context, const char *section, const char *key, const
         diagnose_unknown(loader, "section", section, section_headers, COUNT(section_headers));
     else if (key && !*section)
         diagnose(loader, SEVERITY_ERROR, "%s comes before any section; put [%s] above it", key,
-                 key_position(key) < 0 ? "policy" : "allow");
+                 is_rule_key(key) ? "allow" : "policy");
     else if (key && header == HEADER_POLICY)
         take_setting(source, key, value);
+    else if (key && header >= 0 && name_position(key, setting_names, COUNT(setting_names)) >= 0)
+        diagnose(loader, SEVERITY_ERROR, "%s belongs in [policy]", key);
     else if (key && header >= 0)
-        take_entry(source, header, key, value);
+        add_entry(loader, source->number, (enum section)header, key, value);
 }
 
 /* False for a source that was read before, or may not be read. */

@@ -44,6 +44,12 @@ typedef void line_handler(void *context, const char *section, const char *key, c
 void read_lines(struct loader *loader, char *text, size_t length, line_handler *handle,
                 void *context);
 
+bool is_rule_key(const char *key);
+
+/* For the current line of a rule section. `value` must last. */
+void add_entry(struct loader *loader, uint8_t source, enum section section, const char *name,
+               const char *value);
+
 /* The length of the blank at `text`, or 0. Text pasted from a web page has several kinds. */
 size_t blank_length(const char *text);
 

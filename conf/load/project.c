@@ -66,15 +66,15 @@ static bool exists(const char *path)
     return path && sys_stat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* Anyone can leave a file in a directory such as /tmp. */
+/* Anyone can leave a file in a directory such as /tmp, so there only the user's own counts. */
 static const char *shared_policy_in(const char *directory, struct arena *arena)
 {
     const char *path = join_path(arena, directory, SHARED_POLICY_NAME);
-    struct stat status;
-    return exists(path) && sys_stat(AT_FDCWD, directory, &status, 0) == 0 &&
-                   !(status.st_mode & S_ISVTX)
-               ? path
-               : NULL;
+    struct stat file, parent;
+    if (sys_stat(AT_FDCWD, path, &file, AT_SYMLINK_NOFOLLOW) < 0 ||
+        sys_stat(AT_FDCWD, directory, &parent, 0) < 0)
+        return NULL;
+    return parent.st_mode & S_ISVTX && file.st_uid != sys_call(SYS_geteuid) ? NULL : path;
 }
 
 static bool read_record(struct loader *loader, const char *root, enum project_record record,

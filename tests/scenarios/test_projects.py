@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from harness import LAYERS, SECRET
@@ -176,6 +177,19 @@ def test_your_own_lines_are_added_to_the_teams(user_world, shared):
         assert user_world.run("run", "cat", notes, user_world.secret).stdout == f"notes\n{SECRET}\n"
         ask(user_world, "init", "--force")
     assert shared.read_text() == text
+
+
+@pytest.mark.parametrize("command", ["init", "trust"])
+def test_allow_reaches_a_live_run_started_below(user_world, shared, command):
+    notes = user_world.outside / "notes"
+    notes.write_text("notes\n")
+    ask(user_world, command)
+    run = user_world.start("run", "sh", "-c", f"cat {notes}; echo tried; read x; cat {notes} >../copy",
+                           cwd=user_world.ws / "sub", stdin=subprocess.PIPE)
+    assert run.stdout.readline() == "tried\n"
+    ask(user_world, "allow", "read", notes)
+    assert run.communicate("\n")[1].count("not trusted") == (command == "init")
+    assert (user_world.ws / "copy").read_text() == "notes\n"
 
 
 @pytest.mark.parametrize("text, message", [(None, "there is no .agentguard.ini"),
