@@ -135,5 +135,8 @@ long guard_call(const char *name, long number, const long arguments[6])
     int error = permit(name, &call, false), type;
     if (error && call_has(&call, CALL_MAY_BLOCK) && begin_cancellable(name, &type))
         end_cancellable(type); /* a call that fails is a cancellation point all the same */
-    return error ? error : make_call(name, &call, arguments);
+    long result = error ? error : make_call(name, &call, arguments);
+    if (!error && result < 0)
+        report_failure(name, &call, (int)-result);
+    return result;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/repeats.h"
+#include "record/change.h"
 #include "record/expected.h"
 #include "state.h"
 #include "syscalls/hook_message.h"
@@ -59,8 +60,10 @@ static void append_to_log(struct text *record, bool denial)
 {
     const char *log = shim_launch()->log;
     record_end(record);
-    int fd = sys_open(AT_FDCWD, log, O_WRONLY | O_APPEND | O_CREAT, 0600), error = fd;
+    int fd = sys_open(AT_FDCWD, log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, 0600), error = fd;
     if (fd >= 0) {
+        sys_call(SYS_fcntl, fd, F_SETFL,
+                 O_APPEND); /* wait for a FIFO's reader only if it has one */
         bool fits = log_has_room(fd, record->length, denial);
         error = fits ? sys_write_all(fd, record->data, record->length) : -EFBIG;
         sys_close(fd);
@@ -129,13 +132,39 @@ int report_objection(struct scratch *scratch, const char *call)
     return -EACCES;
 }
 
+/* Only what is logged after it has succeeded, or changes nothing, so that no failure is left over.
+ */
+static bool repeats_itself(const char *call, const struct finding *finding)
+{
+    return finding->action != ACTION_EXEC && change_made_by(call) == CHANGE_WRITTEN &&
+           times_seen(ACTION_COUNT + 1 + finding->action, finding->resolved) >= REPEATS_LOGGED;
+}
+
 void report_allowed(struct scratch *scratch, const char *call, pid_t child)
 {
     const struct launch *launch = shim_launch();
     const struct judgement *judgement = &scratch->judgement;
     for (size_t i = 0; i < judgement->count && launch->log[0] && !shim_is_supervised(); i++)
-        if (record_is_wanted(launch, &judgement->findings[i]))
+        if (record_is_wanted(launch, &judgement->findings[i]) &&
+            !repeats_itself(call, &judgement->findings[i]))
             log_finding(scratch, call, &judgement->findings[i], child);
+}
+
+void report_failure(const char *name, const struct call *call, int error)
+{
+    if (!shim_launch()->log[0] || shim_is_supervised() || call_has(call, CALL_ON_SOCKET))
+        return;
+    SCRATCH(scratch);
+    judge_file_call(&scratch->judgement, call);
+    for (size_t i = 0; i < scratch->judgement.count; i++) {
+        struct text text = TEXT_OVER(scratch->text);
+        struct record record = {.pid = getpid(),
+                                .program = own_program(),
+                                .call = name,
+                                .finding = &scratch->judgement.findings[i]};
+        record_failure(&text, shim_launch(), &record, error);
+        append_to_log(&text, false);
+    }
 }
 
 int report_verdict(struct scratch *scratch, const char *call, int error)

@@ -20,3 +20,6 @@ void report_avoid_stderr(void);
 
 /* Tells a supervisor that libc is about to make the judged call on a hook's behalf. */
 void report_hooked(const struct scratch *scratch);
+
+/* Takes back an allowed change that failed with this errno. */
+void report_failure(const char *name, const struct call *call, int error);

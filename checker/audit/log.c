@@ -2,65 +2,81 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "audit/lists.h"
+#include "audit/spool.h"
 #include "base/repeats.h"
 #include "base/sys.h"
+#include "record/change.h"
 #include "util/output.h"
 
-/* Each kind of record that a program can repeat at will has its own allowance. */
-enum { REPEAT_SLOTS = 16384 };
-#define FLOOD_BYTES (16UL * 1024 * 1024)
+enum { REPEAT_SLOTS = 16384, LARGEST_ERRNO = 4095 };
+
+enum {
+    CALLS_BYTES = 512 * 1024,         /* up to here, DETAIL_CALLS */
+    TARGETS_BYTES = 16 * 1024 * 1024, /* up to here, DETAIL_TARGETS */
+    FLOOD_BYTES = 16 * 1024 * 1024,   /* of denials, and of breaches, for each action */
+    RUN_BYTES = 512 * 1024 * 1024,    /* past this, no allowed request is taken */
+};
 
 struct log {
     const struct launch *launch;
     const char *policy_digest;
-    int fd;
-    pthread_key_t buffer_key;
-    pthread_mutex_t lock; /* over the rest */
-    uint64_t sequence;
+    struct spool *spool;
+    pthread_key_t writer_key;
+    atomic_int error; /* why records are waiting, or 0 */
+    atomic_size_t lost;
+    atomic_bool trouble_announced, loss_announced;
+
+    pthread_mutex_t lock; /* over the rest; never held across a write */
+    uint64_t sequence, bytes;
     char hash[CHAIN_HASH_SIZE];
-    bool torn; /* the last write stopped part way through a line */
-    size_t suppressed, lost;
+    bool closed;
+    struct folding *folding;
+    struct lists *lists;
+    size_t suppressed;
     size_t flood_bytes[OUTCOME_BREACH + 1][ACTION_COUNT];
     _Atomic uint64_t repeats[REPEAT_SLOTS];
 };
 
-static void free_buffer(void *buffer)
+/* A change that is being made for the target. */
+struct open_change {
+    struct record record;
+    uint64_t key;
+    enum fold fold;
+};
+
+/* Each thread's own. */
+struct writer {
+    size_t changes_begun;
+    struct open_change changes[2];
+    char buffer[RECORD_SIZE];
+};
+
+static void free_writer(void *writer)
 {
-    sys_unmap(buffer, RECORD_SIZE);
+    sys_unmap(writer, sizeof(struct writer));
 }
 
 /* Mapped rather than thread-local, which libc would clear, page by page, for every new thread. */
-static char *thread_buffer(const struct log *log)
+static struct writer *own_writer(const struct log *log)
 {
-    char *buffer = pthread_getspecific(log->buffer_key);
-    if (!buffer &&
-        (!(buffer = sys_map(RECORD_SIZE)) || pthread_setspecific(log->buffer_key, buffer)))
+    struct writer *writer = pthread_getspecific(log->writer_key);
+    if (!writer &&
+        (!(writer = sys_map(sizeof *writer)) || pthread_setspecific(log->writer_key, writer)))
         abort();
-    return buffer;
+    return writer;
 }
 
-static int append(struct log *log, const struct text *text)
+static struct text own_buffer(const struct log *log)
 {
-    if (log->torn && write(log->fd, "\n", 1) != 1)
-        return -errno;
-    ssize_t written;
-    do
-        written = write(log->fd, text->data, text->length);
-    while (written < 0 && errno == EINTR);
-    log->torn = written > 0 && (size_t)written < text->length;
-    if (written < 0)
-        return -errno;
-    /* Take the half record back if nobody has written since, so that the log stays whole. */
-    off_t end = log->torn ? lseek(log->fd, 0, SEEK_CUR) : 0;
-    if (log->torn && end == lseek(log->fd, 0, SEEK_END) && ftruncate(log->fd, end - written) == 0)
-        log->torn = false;
-    return (size_t)written == text->length ? 0 : -ENOSPC;
+    return text_over(own_writer(log)->buffer, RECORD_SIZE);
 }
 
-static bool write_locked(struct log *log, struct text *text)
+static bool chain_locked(struct log *log, struct text *text)
 {
     char hash[CHAIN_HASH_SIZE] = "";
     if (log->launch->layer != LAYER_SHIM) {
@@ -69,73 +85,208 @@ static bool write_locked(struct log *log, struct text *text)
         record_add_string(text, "hash", hash);
     }
     record_end(text);
-    int error = append(log, text);
-    if (!error) {
-        log->sequence++;
-        memcpy(log->hash, hash, sizeof hash);
-    } else if (log->lost++ == 0) {
-        say("cannot write the log %s: %s%s", log->launch->log, strerror(-error),
-            log->launch->layer == LAYER_RUN ? "; what cannot be recorded is refused" : "");
+    if (log->closed || !spool_add(log->spool, text)) {
+        log->lost += !log->closed;
+        return false;
     }
-    return !error;
+    log->sequence++;
+    log->bytes += text->length;
+    memcpy(log->hash, hash, sizeof hash);
+    return true;
+}
+
+static void chain_for_sink(void *log, struct text *text)
+{
+    chain_locked(log, text);
+}
+
+static bool is_only_slow(int error)
+{
+    return error == -EAGAIN || error == -EPIPE;
+}
+
+static void announce_trouble(const struct log *log, int error)
+{
+    const char *cause = error == -EPIPE    ? "nobody is reading it"
+                        : error == -EAGAIN ? "it takes no more just now"
+                                           : strerror(-error);
+    say("cannot write the log %s: %s; up to %d MiB of records wait in memory%s", log->launch->log,
+        cause, SPOOL_BYTES >> 20,
+        log->launch->layer == LAYER_RUN && !is_only_slow(error)
+            ? ". Files can be removed or emptied, but new files and destinations are refused"
+            : "");
+}
+
+static void flush(struct log *log)
+{
+    int error = log->error = spool_flush(log->spool);
+    if (error && !atomic_exchange(&log->trouble_announced, true))
+        announce_trouble(log, error);
+}
+
+static bool announce_loss(struct log *log, const char *cause)
+{
+    if (!atomic_exchange(&log->loss_announced, true))
+        say("the log %s %s; %s", log->launch->log, cause,
+            log->launch->layer == LAYER_RUN ? "what cannot be recorded is refused"
+                                            : "records are being lost");
+    return false;
+}
+
+/* Ends a stretch under the lock in which records were chained. */
+static bool unlock_and_flush(struct log *log, bool taken)
+{
+    bool closed = log->closed;
+    pthread_mutex_unlock(&log->lock);
+    if (!closed)
+        flush(log);
+    return taken || (!closed && announce_loss(log, "is too far behind"));
 }
 
 bool log_write(struct log *log, struct text *text)
 {
     pthread_mutex_lock(&log->lock);
-    bool stored = write_locked(log, text);
-    pthread_mutex_unlock(&log->lock);
-    return stored;
-}
-
-static bool repeats_too_often(struct log *log, const struct record *record)
-{
-    const struct finding *finding = record->finding;
-    return repeats_count(log->repeats, REPEAT_SLOTS, finding->action * 4 + record->outcome,
-                         finding->resolved) >= REPEATS_LOGGED;
+    return unlock_and_flush(log, chain_locked(log, text));
 }
 
 static bool is_flood(struct log *log, const struct record *record, size_t length)
 {
-    if (record->outcome == OUTCOME_ALLOW || (record->by && strcmp(record->by, "human") == 0))
+    const struct finding *finding = record->finding;
+    if (record->by && strcmp(record->by, "human") == 0)
         return false;
-    size_t *spent = &log->flood_bytes[record->outcome][record->finding->action];
-    return repeats_too_often(log, record) || (*spent += length) > FLOOD_BYTES;
+    return repeats_count(log->repeats, REPEAT_SLOTS, finding->action * 4 + record->outcome,
+                         finding->resolved) >= REPEATS_LOGGED ||
+           (log->flood_bytes[record->outcome][finding->action] += length) > FLOOD_BYTES;
+}
+
+static bool log_objection(struct log *log, const struct record *record)
+{
+    struct text text = own_buffer(log);
+    record_format(&text, log->launch, record);
+    pthread_mutex_lock(&log->lock);
+    bool flood = is_flood(log, record, text.length);
+    log->suppressed += flood;
+    return unlock_and_flush(log, flood || chain_locked(log, &text));
+}
+
+/* What it takes to free a disk: running a program, and removing or emptying what is there. */
+static bool may_free_space(const struct record *record)
+{
+    const struct finding *finding = record->finding;
+    struct stat status;
+    if (finding->action != ACTION_WRITE)
+        return action_is_on_file(finding->action);
+    return finding->resolved[0] != '/' || change_made_by(record->call) == CHANGE_REMOVED ||
+           lstat(finding->resolved, &status) == 0;
+}
+
+static bool waits_for_space(const struct log *log, const struct record *record)
+{
+    int error = log->error;
+    return error && !is_only_slow(error) && log->launch->layer == LAYER_RUN &&
+           !may_free_space(record);
+}
+
+static enum detail detail_locked(const struct log *log)
+{
+    if (log->error)
+        return DETAIL_TARGETS;
+    return log->bytes < CALLS_BYTES     ? DETAIL_CALLS
+           : log->bytes < TARGETS_BYTES ? DETAIL_TARGETS
+                                        : DETAIL_LISTS;
+}
+
+static bool awaits_result(const struct log *log, const struct record *record)
+{
+    return log->launch->layer == LAYER_RUN && record->finding->action == ACTION_WRITE;
+}
+
+static bool store_allowed(struct log *log, const struct record *record, uint64_t key, bool proven)
+{
+    if (log->error)
+        flush(log);
+    if (waits_for_space(log, record)) {
+        log->lost++;
+        return false;
+    }
+    struct text text = own_buffer(log);
+    record_format(&text, log->launch, record);
+    pthread_mutex_lock(&log->lock);
+    if (log->bytes >= RUN_BYTES) {
+        pthread_mutex_unlock(&log->lock);
+        log->lost++;
+        return announce_loss(log, "has reached the 512 MiB that one run may log");
+    }
+    bool listed = detail_locked(log) == DETAIL_LISTS && !log->closed &&
+                  lists_take(log->lists, record, &text);
+    bool taken = listed || chain_locked(log, &text);
+    if (taken)
+        folding_note_stored(log->folding, key);
+    if (taken && proven)
+        folding_note_proven(log->folding, key);
+    return unlock_and_flush(log, taken);
 }
 
 bool log_request(struct log *log, const struct record *record)
 {
-    struct text text = text_over(thread_buffer(log), RECORD_SIZE);
-    record_format(&text, log->launch, record);
+    if (record->outcome != OUTCOME_ALLOW)
+        return log_objection(log, record);
+    struct writer *writer = own_writer(log);
+    uint64_t key = folding_key(log->folding, record);
+    bool open = awaits_result(log, record);
     pthread_mutex_lock(&log->lock);
-    bool flood = is_flood(log, record, text.length), stored = flood || write_locked(log, &text);
-    log->suppressed += flood;
+    enum fold fold = folding_judge(log->folding, key, record, detail_locked(log), own_buffer(log));
     pthread_mutex_unlock(&log->lock);
-    return stored;
+    if (fold == FOLD_NOT && !store_allowed(log, record, key, !open))
+        return false;
+    if (open && fold != FOLD_AWAY)
+        writer->changes[writer->changes_begun++ % 2] = (struct open_change){*record, key, fold};
+    /* Its own record may be the one that found the disk full. */
+    return fold == FOLD_AWAY || !waits_for_space(log, record);
+}
+
+static void close_change(struct log *log, const struct open_change *change, int error)
+{
+    if (change->fold == FOLD_UNLESS_IT_WORKS) {
+        if (!error)
+            store_allowed(log, &change->record, change->key, true);
+    } else if (!error) {
+        pthread_mutex_lock(&log->lock);
+        folding_note_proven(log->folding, change->key);
+        pthread_mutex_unlock(&log->lock);
+    } else {
+        struct text text = own_buffer(log);
+        record_failure(&text, log->launch, &change->record, error);
+        pthread_mutex_lock(&log->lock);
+        lists_flush(log->lists); /* the change must come before its failure */
+        unlock_and_flush(log, chain_locked(log, &text));
+    }
+}
+
+void log_result(struct log *log, const struct judgement *judgement, long result)
+{
+    struct writer *writer = pthread_getspecific(log->writer_key);
+    if (!writer || writer->changes_begun == 0)
+        return;
+    int error = result < 0 && result >= -LARGEST_ERRNO ? (int)-result : 0;
+    for (size_t i = 0; i < judgement->count; i++) {
+        /* An open that lost a race was judged again, and its later record is the one in force. */
+        for (size_t back = 1; back <= 2 && back <= writer->changes_begun; back++) {
+            const struct open_change *change = &writer->changes[(writer->changes_begun - back) % 2];
+            if (change->record.finding == &judgement->findings[i]) {
+                close_change(log, change, error);
+                break;
+            }
+        }
+    }
+    writer->changes_begun = 0;
 }
 
 struct text log_begin_event(const struct log *log, pid_t pid, const char *event)
 {
-    struct text text = text_over(thread_buffer(log), RECORD_SIZE);
+    struct text text = own_buffer(log);
     record_begin_event(&text, log->launch->id, pid, event);
     return text;
-}
-
-/* A run that was killed in mid-record must not take this run's first line with it. */
-static bool ends_in_mid_line(const struct log *log)
-{
-    struct stat status;
-    char last = '\n';
-    if (fstat(log->fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-        return false;
-    int fd = sys_open(AT_FDCWD, log->launch->log, O_RDONLY, 0);
-    bool torn = pread(fd, &last, 1, status.st_size - 1) == 1 && last != '\n';
-    if (torn)
-        usleep(20000); /* or another run's write is still under way */
-    struct stat later;
-    torn = torn && fstat(fd, &later) == 0 && later.st_size == status.st_size;
-    sys_close(fd);
-    return torn;
 }
 
 static bool write_start(struct log *log, const struct startup *startup)
@@ -152,21 +303,29 @@ static bool write_start(struct log *log, const struct startup *startup)
     record_add_argv(&text, startup->argv);
     if (launch->reads_unseen)
         record_add_bool(&text, "reads_unseen", true);
-    return log_write(log, &text);
+    if (launch->layer == LAYER_RUN)
+        record_add_bool(&text, "failures_logged", true);
+    chain_locked(log, &text);
+    int error = spool_flush(log->spool);
+    if (error && !is_only_slow(error))
+        print_failure("cannot write the log", launch->log, -error);
+    else if (error)
+        flush(log);
+    return !error || is_only_slow(error);
 }
 
 struct log *log_open(const struct startup *startup)
 {
-    struct log *log = arena_take(startup->arena, sizeof *log);
+    struct arena *arena = startup->arena;
+    struct log *log = arena_take(arena, sizeof *log);
     const struct launch *launch = log->launch = &startup->launch;
-    if ((log->fd = sys_open(AT_FDCWD, launch->log, O_WRONLY | O_APPEND, 0)) < 0) {
-        print_failure("cannot open the log", launch->log, -log->fd);
+    if (!(log->spool = spool_open(launch->log, launch->id, arena)))
         return NULL;
-    }
     pthread_mutex_init(&log->lock, NULL);
-    pthread_key_create(&log->buffer_key, free_buffer);
+    pthread_key_create(&log->writer_key, free_writer);
     log->policy_digest = startup->policy_digest;
-    log->torn = ends_in_mid_line(log);
+    log->folding = folding_new(launch, arena);
+    log->lists = lists_new(chain_for_sink, log, arena);
     return write_start(log, startup) ? log : NULL;
 }
 
@@ -175,15 +334,25 @@ size_t log_lost(const struct log *log)
     return log->lost;
 }
 
-/* The lock is kept, so that no straggler writes after the end. */
 void log_close(struct log *log, int status, char hash[CHAIN_HASH_SIZE])
 {
-    pthread_mutex_lock(&log->lock);
     struct text text = log_begin_event(log, getpid(), "end");
+    spool_flush(log->spool);
+    pthread_mutex_lock(&log->lock);
+    lists_flush(log->lists);
+    uint64_t folded = folding_finish(log->folding, chain_for_sink, log);
     record_add_number(&text, "status", (uint64_t)status);
     record_add_number(&text, "suppressed", log->suppressed);
     record_add_number(&text, "lost", log->lost);
+    record_add_number(&text, "folded", folded);
     record_add_string(&text, "policy_digest", log->policy_digest);
-    write_locked(log, &text);
+    chain_locked(log, &text);
+    log->closed = true;
     memcpy(hash, log->hash, CHAIN_HASH_SIZE);
+    pthread_mutex_unlock(&log->lock);
+    size_t unstored = spool_finish(log->spool);
+    log->lost += unstored;
+    if (unstored > 0)
+        say("the last %zu %s never reached the log %s", unstored,
+            plural(unstored, "record", "records"), log->launch->log);
 }

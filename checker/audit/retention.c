@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/sys.h"
 #include "base/text.h"
 #include "load/locations.h"
 
@@ -26,19 +28,67 @@ static void free_entries(struct dirent **entries, int count)
     free(entries);
 }
 
+static struct flock lock_of(const char *run, short type)
+{
+    /* Far beyond any record, since some file systems enforce their locks. */
+    off_t byte = run ? (off_t)(hash_bytes(HASH_SEED, run, strlen(run)) >> 3 | 1ULL << 60) : 0;
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = run != NULL};
+}
+
+void run_mark_live(int log, const char *run)
+{
+    struct flock lock = lock_of(run, F_WRLCK);
+    fcntl(log, F_OFD_SETLK, &lock);
+}
+
+bool run_is_live(int log, const char *run)
+{
+    struct flock lock = lock_of(run, F_RDLCK);
+    return fcntl(log, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+/* `shim` has no supervisor, and becomes the command. A reused pid only keeps its log for longer. */
+static bool shim_is_live(int log)
+{
+    static const char pid_key[] = "\"pid\":";
+    char start[256] = "";
+    const char *pid = read(log, start, sizeof start - 1) > 0 ? strstr(start, pid_key) : NULL;
+    if (!pid || !strstr(start, "\"layer\":\"shim\""))
+        return false;
+    pid += strlen(pid_key);
+    int64_t number = take_number(&pid);
+    return number > 0 && number <= INT32_MAX && kill((pid_t)number, 0) == 0;
+}
+
+static bool remove_unless_live(int directory, const char *name)
+{
+    SCOPED int log = sys_open(directory, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW, 0);
+    bool live = log >= 0 && (run_is_live(log, NULL) || shim_is_live(log));
+    return !live && unlinkat(directory, name, 0) == 0;
+}
+
 void prune_logs(struct arena *arena)
 {
-    const char *directory = state_directory(arena);
+    SCOPED int directory = sys_open(AT_FDCWD, state_directory(arena), O_PATH | O_DIRECTORY, 0);
     struct dirent **logs = NULL;
     char oldest_day[16];
     struct tm day;
     time_t cutoff = time(NULL) - (time_t)LOG_DAYS_KEPT * 24 * 60 * 60;
     strftime(oldest_day, sizeof oldest_day, "%Y%m%d", gmtime_r(&cutoff, &day));
-    int count = scandir(directory, &logs, is_run_log, by_name);
-    for (int i = 0; i < count; i++) {
-        if (count - i <= LOGS_KEPT && strcmp(logs[i]->d_name, oldest_day) >= 0)
-            break;
-        unlink(join_path(arena, directory, logs[i]->d_name));
+    int count = scandirat(directory, ".", &logs, is_run_log, by_name), kept = 0;
+    off_t bytes = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        struct stat status;
+        const char *name = logs[i]->d_name;
+        sys_stat(directory, name, &status, AT_SYMLINK_NOFOLLOW);
+        bytes += status.st_size;
+        /* An empty log may be that of a run which is just starting. */
+        bool fits = kept < LOGS_KEPT && strcmp(name, oldest_day) >= 0 &&
+                    (bytes <= LOG_BYTES_KEPT || status.st_size == 0);
+        if (fits || !remove_unless_live(directory, name))
+            kept++;
+        else
+            bytes -= status.st_size;
     }
     free_entries(logs, count);
 }

@@ -1,12 +1,23 @@
 /* The logs in the state directory, which are named by run and so sort by time. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 
-enum { LOG_DAYS_KEPT = 30, LOGS_KEPT = 500 };
+enum { LOG_DAYS_KEPT = 30, LOGS_KEPT = 500, LOG_BYTES_KEPT = 1024 * 1024 * 1024 };
 
-/* Removes the logs that are too old or too many. A file named with --log is never touched. */
+/*
+ * Keeps the newest logs that fit these limits, and removes the rest. A live run's log,
+ * and a file named with --log, are never touched.
+ */
 void prune_logs(struct arena *arena);
 
 /* The log of the run that started last, or NULL. */
 const char *latest_log(struct arena *arena);
+
+/* A supervisor locks one byte of its log, chosen by the run's id, for as long as it lives. */
+void run_mark_live(int log, const char *run);
+
+/* With NULL for `run`: is any run of this log live? */
+bool run_is_live(int log, const char *run);

@@ -104,8 +104,11 @@ static long broker_governed(struct notification *notification, const struct call
 {
     notification_decode(notification, row);
     notification->caller.meet_link = meet_link;
-    return call_has(&notification->call, CALL_ON_SOCKET) ? broker_socket_call(notification)
-                                                         : broker_file_call(notification);
+    if (call_has(&notification->call, CALL_ON_SOCKET))
+        return broker_socket_call(notification);
+    long result = broker_file_call(notification);
+    log_result(notification->supervisor->audit->log, &notification->judgement, result);
+    return result;
 }
 
 static long refuse(struct notification *notification, const struct refusal *refusal, int error)

@@ -105,7 +105,8 @@ void print_failure(const char *what, const char *path, int error)
 
 bool launch_create_files(const struct launch *launch)
 {
-    if (launch->log[0]) {
+    /* Opening a FIFO would wait for a reader, and closing it would send that reader away. */
+    if (launch->log[0] && !is_special_file(launch->log)) {
         int fd = sys_open(AT_FDCWD, launch->log, O_WRONLY | O_APPEND | O_CREAT, 0600);
         if (fd < 0) {
             print_failure("cannot open the log", launch->log, -fd);

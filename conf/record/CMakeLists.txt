@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
+        change.c
         expected.c
         mask.c
         record.c

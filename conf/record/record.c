@@ -131,6 +131,20 @@ void record_format(struct text *text, const struct launch *launch, const struct 
     record_add_string(text, "cause", record->cause);
     if (record->outcome == OUTCOME_DENY && denial_is_expected(&launch->policy, finding))
         record_add_bool(text, "quiet", true);
+    record_add_string(text, "error", record->error ? strerrorname_np(record->error) : NULL);
+}
+
+void record_failure(struct text *text, const struct launch *launch, const struct record *record, int error)
+{
+    const char *name = strerrorname_np(error);
+    record_begin_event(text, launch->id, record->pid, "failed");
+    record_add_string(text, "program", record->program);
+    record_add_string(text, "call", record->call);
+    record_add_string(text, "requested", record->finding->requested);
+    record_add_string(text, "path", record->finding->resolved);
+    record_add_string(text, "cause", record->cause);
+    add_rule(text, &launch->policy, &record->finding->verdict);
+    record_add_string(text, "error", name ? name : "EINTR"); /* the kernel's own, for a restart */
 }
 
 bool record_is_wanted(const struct launch *launch, const struct finding *finding)

@@ -164,6 +164,19 @@ def test_on_a_full_disk_the_other_layers_go_on_and_say_so(w, layer):
     assert summary(w)["records"] > 10
 
 
+def test_a_full_disk_can_be_cleaned_up_from_inside(w):
+    disk = w.root / "disk"
+    w.policy(f"write = {disk}\n")
+    script = (f"echo x > {disk}/other; cat /dev/zero > {disk}/big; {MAKE_FILES}; echo > /dev/null &&"
+              f" : > {disk}/other && cat /dev/zero >> {disk}/big; rm {disk}/big && echo > after")
+    result = on_a_small_disk(w, "run", script)
+    assert result.returncode == 0 and (w.ws / "after").exists(), result.stderr
+    found = summary(w)
+    changes = {row["target"]: row["changes"] for row in found["activity"]["changed"]["rows"]}
+    assert found["verified"] and changes.pop(str(disk / "big")) == "written, removed"
+    assert set(changes) == {str(disk / "other"), *map(str, w.ws.iterdir())}
+
+
 def test_run_does_not_start_on_a_full_disk(w):
     result = on_a_small_disk(w, "run", "echo > made", f"cat /dev/zero > {w.root}/disk/x 2>&-")
     assert result.returncode == 125 and "No space left" in result.stderr

@@ -173,6 +173,38 @@ def test_filters(w, options, count):
     assert len(listed) == count and set(listed) <= set(run.lines)
 
 
+@pytest.mark.parametrize("causes, count", [("static binary", 3), ("static-binary,raw", 4),
+                                           ("any", 5), ("libc", 0), ("foreign", 1)])
+def test_the_cause_filter(w, causes, count):
+    run = eventful_run()
+    for cause in ("raw syscall", "foreign libc"):
+        run.request("read", "/a", hooked=False, cause=cause)
+    assert summary(w, run, "--cause", causes)["selected"] == count
+
+
+def test_an_open_route_leads_and_what_is_harmless_needs_no_attention(w):
+    run = Run(layer="run")
+    run.request("read", "/etc/noise", "deny", quiet=True)
+    run.request("write", "/work/.git/config", call="rename", rule="harmless to git")
+    run.event("changed", path="/work/b.c", change="modified")
+    run.event("changed", path="/work/a.c", change="added")
+    run.event("changed-more", count=7)
+    run.end()
+    text = report(w, run)
+    assert "Nothing in these records needs attention" in text and "read /etc/noise" in text
+    assert "  b.c: modified\n  a.c: added\n  7 more; " in text
+    run.lines.pop(1)
+    run.request("exec", "/usr/bin/git", by="approver")
+    run.event("open-route", path="/work/.git/hooks/pre-commit", reason="it runs outside")
+    run.event("limit", limit="time", value="2h")
+    run.event("undo-lost", path="/work/big", reason="too large")
+    text = report(w, run)
+    assert re.findall(r"^([A-Z][a-z ]+) \(\d+\)", text, re.M)[:2] == ["Open routes", "Chain faults"]
+    for line in (".git/hooks/pre-commit: it runs outside", "time: 2h", "big: too large",
+                 "exec /usr/bin/git: allowed by the approver program"):
+        assert f"\n  {line}\n" in text
+
+
 def test_a_filtered_tree_keeps_the_way_to_each_match(w):
     assert list(tree(w, eventful_run(), "--path", "main.o")) == ["make", "sh", "cc", "as"]
 
@@ -305,6 +337,7 @@ def test_progress_appears_only_on_a_terminal(w):
     (["LOG", "--run", "nope"], "no run with 'nope'"), (["LOG", "--hash", "abc"], "64 hexadecimal"),
     (["LOG", "--html", "LOG"], "it is the log"), (["LOG", "--html", "link"], "symlink"),
     (["LOG", "--html", "fifo"], "not a regular file"), (["LOG", "--html", "no/x"], "No such file"),
+    (["LOG", "--cause", "lodaer"], "did you mean 'loader'"),
     (["LOG", "--records", "--verify"], "cannot be combined")], ids=str)
 def test_mistakes_name_their_cause_and_lose_nothing(w, arguments, cause):
     before = eventful_run().save(w.log).read_bytes(), w.secret.read_bytes()

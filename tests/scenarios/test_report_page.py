@@ -60,6 +60,31 @@ def test_a_click_survives_a_scroll_that_moves_no_row(show):
     assert "start" in page.texts("#details dd")
 
 
+@pytest.mark.parametrize("fields, visited, words", [
+    ({}, "program hook libc kernel", "A hook saw the call"),
+    ({"verdict": "deny"}, "program hook", "the kernel never saw it"),
+    ({"verdict": "breach", "cause": "static binary"}, "program kernel", "this is a breach"),
+    ({"cause": "libc internal"}, "program libc kernel", "The policy allows it"),
+    ({"verdict": "breach", "cause": "raw syscall", "error": "EACCES"}, "program kernel",
+     "the kernel refuses it: Permission denied")])
+def test_the_way_of_a_call_is_drawn(show, fields, visited, words):
+    run = Run()
+    run.request("read", "/a", hooked="cause" not in fields, **fields)
+    page = show(run)
+    assert len(page.texts(".record .escape")) == ("cause" in fields)
+    page.click(".record", 1)
+    assert page.texts("#way .station:not(.unused) .name") == visited.split()
+    assert words in page.texts("#way figcaption")[0]
+    page.click(".record", 0)
+    assert not page.texts("#way")
+
+
+def test_escapes_can_be_listed_alone(show):
+    page = show(eventful_run())
+    page.click("#activity .topic:last-child .row")
+    assert matches(page) == 2 == len(page.texts(".record .escape"))
+
+
 def test_search(show):
     page = show(eventful_run())
     for words, count in ((".ENV", 3), ("registry.test", 1), ("git push", 1), ("write .o", 2),

@@ -6,7 +6,7 @@ file(READ page/page.html head)
 file(READ page/page.css style)
 string(REPLACE "/* page.css */" "${style}" head "${head}")
 set(tail "<script>\n")
-foreach(name dom records list timeline tree sections main)
+foreach(name dom records way list timeline tree sections main)
     file(READ page/${name}.js script)
     string(APPEND tail "${script}")
 endforeach()
@@ -19,6 +19,7 @@ configure_file(page_files.c.in page_files.c @ONLY)
 
 add_layer(
     SOURCES
+        classify.c
         command.c
         filter.c
         fold.c

@@ -13,7 +13,7 @@
 #include "util/output.h"
 
 struct report_flags {
-    const char *hash, *html, *run, *verdict, *action, *program, *path;
+    const char *hash, *html, *run, *verdict, *action, *cause, *program, *path;
     bool verify, records, all;
 };
 
@@ -27,16 +27,24 @@ enum { STATUS_NOT_VERIFIED = 1 };
 struct report_options {
     const char *html;
     bool json, all, records, verify;
+    size_t last_line; /* that --records printed */
 };
 
-static bool take_choices(const struct invocation *invocation, const char *flag, const char *value,
-                         unsigned *bits, const char *const *names, size_t count)
+static bool take_choices(const struct invocation *invocation, struct record_filter *filter)
 {
-    char buffer[256];
+    const struct report_flags *flags = flags_of(invocation);
+    char buffer[512];
     struct text mistake = TEXT_OVER(buffer);
-    if (!parse_choices(bits, value, names, count, &mistake))
+    const char *flag = NULL;
+    if (!parse_choices(&filter->verdicts, flags->verdict, outcome_names, OUTCOME_BREACH + 1, &mistake))
+        flag = "verdict";
+    else if (!parse_choices(&filter->actions, flags->action, action_names, ACTION_LISTEN + 1, &mistake))
+        flag = "action";
+    else if (!parse_causes(&filter->causes, flags->cause, &mistake))
+        flag = "cause";
+    if (flag)
         usage_error(invocation->command, "--%s: %s", flag, mistake.data);
-    return mistake.length == 0;
+    return !flag;
 }
 
 static const char *find_mistake(const struct invocation *invocation,
@@ -73,11 +81,7 @@ static bool take_options(const struct invocation *invocation, struct report_opti
     const char *mistake = find_mistake(invocation, options, report);
     if (mistake)
         usage_error(invocation->command, "%s", mistake);
-    return !mistake &&
-           take_choices(invocation, "verdict", flags_of(invocation)->verdict, &filter->verdicts,
-                        outcome_names, OUTCOME_BREACH + 1) &&
-           take_choices(invocation, "action", flags_of(invocation)->action, &filter->actions,
-                        action_names, ACTION_LISTEN + 1);
+    return !mistake && take_choices(invocation, filter);
 }
 
 /* The newest log in the state directory with `run` in its name. */
@@ -110,12 +114,15 @@ static void list_record(void *context, const struct log_record *record, struct r
                         bool needs_attention)
 {
     static char line[RECORD_SIZE + 1];
-    const struct report_options *options = context;
+    struct report_options *options = context;
     (void)place, (void)needs_attention;
     if (!options->json) {
         print_record(record);
         return;
     }
+    if (record->is_copy && record->line_number == options->last_line)
+        return;
+    options->last_line = record->line_number;
     struct text text = TEXT_OVER(line);
     text_add_bytes(&text, record->line, record->line_length);
     print_visible(stdout, text.data);
@@ -249,6 +256,7 @@ const struct command command_report = {
                "Examples:\n"
                "  agentguard report\n"
                "  agentguard report --verdict deny,breach --records\n"
+               "  agentguard report --cause static,raw\n"
                "  agentguard report --html run.html\n"
                "  agentguard report ci.jsonl --verify\n",
     .shared_flags = JSON_FLAG,
@@ -269,6 +277,8 @@ const struct command command_report = {
              IN_OPTIONS(struct report_flags, verdict)},
             {"action", "LIST", "only read, write, exec, connect or listen",
              IN_OPTIONS(struct report_flags, action)},
+            {"cause", "LIST", "only escapes with these causes, such as static or raw; or any",
+             IN_OPTIONS(struct report_flags, cause)},
             {"program", "TEXT", "only programs with this text in their path",
              IN_OPTIONS(struct report_flags, program)},
             {"path", "TEXT", "only paths, addresses and hosts with this text",

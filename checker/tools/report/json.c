@@ -75,6 +75,8 @@ static void write_runs(struct json *json, const struct table *runs)
         if (run->status >= 0)
             json_count(json, "status", (uint64_t)run->status);
         json_boolean(json, "reads_unseen", run->reads_unseen);
+        json_boolean(json, "failures_logged", run->failures_logged);
+        json_boolean(json, "live", is_still_going(run));
         report_json_field(json, "chain", chain_state_names[chain_state(&run->chain)]);
         report_json_field(json, "hash", run->chain.hash);
         json_end_object(json);
@@ -88,12 +90,14 @@ static void write_row(struct json *json, const struct row *row)
     struct text changes = TEXT_OVER(buffer);
     const char *parts[PART_COUNT];
     row_parts(row, parts);
-    text_add_changes(&changes, row->changes);
+    text_add_changes(&changes, row);
     begin_row(json, NULL);
     json_count(json, "count", row->count);
     for (enum part part = 0; part < PART_COUNT; part++)
         report_json_field(json, part_names[part], parts[part]);
     report_json_field(json, "changes", changes.data);
+    if (changes.length > 0)
+        json_boolean(json, "confirmed", !row->unconfirmed);
     if (row->line)
         json_count(json, "line", row->line);
     if (row->run) {
@@ -122,8 +126,9 @@ static void write_folded_rows(struct json *json, const struct table *rows)
     }
 }
 
-static void write_section(struct json *json, enum topic topic, const struct report_section *section)
+static void write_section(struct json *json, const struct report *report, enum topic topic)
 {
+    const struct report_section *section = &report->sections[topic];
     const struct table *rows = &section->rows;
     begin_row(json, topics[topic].key);
     json_count(json, "records", section->records);
@@ -131,7 +136,7 @@ static void write_section(struct json *json, enum topic topic, const struct repo
     if (json->in_html) {
         json_count(json, "row_count", rows->count);
         report_json_field(json, "title", topics[topic].title);
-        report_json_field(json, "meaning", topics[topic].meaning);
+        report_json_field(json, "meaning", report_meaning_of(report, topic));
         json_boolean(json, "grave", topics[topic].grave);
     }
     json_begin_array(json, "rows");
@@ -150,7 +155,8 @@ static void write_sections(struct json *json, const struct report *report, const
 {
     begin_row(json, key);
     for (enum topic topic = first; topic < end; topic++)
-        write_section(json, topic, &report->sections[topic]);
+        if (!topics[topic].optional || report->sections[topic].records > 0)
+            write_section(json, report, topic);
     json_end_object(json);
 }
 

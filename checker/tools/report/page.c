@@ -6,6 +6,8 @@
  */
 #include "tools/report/page.h"
 
+#include "tools/report/classify.h"
+
 enum { RECORDS_A_BLOCK = 10000, RECORD_OVERHEAD = 24, SHAPE_OVERHEAD = 128 };
 enum { DETAIL_SIZE = 2048, SHAPE_KEY_SIZE = 8192 };
 
@@ -27,7 +29,7 @@ void page_begin(struct page *page, FILE *stream)
 static size_t write_shape(struct page *page, const struct log_record *record, bool needs_attention)
 {
     static const char *const names[] = {"run",  "action", "verdict", "program", "call",
-                                        "rule", "by",     "cause",   "host"};
+                                        "rule", "by",     "cause",   "host", "error"};
     bool request = is_request(record);
     const char *values[] = {record->run,
                             request ? action_names[record->action] : record->event,
@@ -37,7 +39,8 @@ static size_t write_shape(struct page *page, const struct log_record *record, bo
                             record->rule,
                             record->by,
                             record->cause,
-                            record->host};
+                            record->host,
+                            describe_error(record->error)};
     char buffer[SHAPE_KEY_SIZE];
     struct text key = TEXT_OVER(buffer);
     text_add_char(&key, (char)needs_attention);
@@ -79,6 +82,11 @@ static const char *describe(const struct log_record *record, struct text *detail
         if (was_redirected(record)) {
             text_add(detail, detail->length ? "; as " : "as ");
             text_add(detail, record->requested);
+        }
+        if (record->repeats > 0) {
+            text_add(detail, detail->length ? "; " : "");
+            text_add_number(detail, (uint64_t)record->repeats, 1);
+            text_add(detail, " more times");
         }
         return record->resolved;
     }

@@ -5,7 +5,7 @@
 
 #define HEX_SUFFIX "_hex"
 
-enum type { STRING, NUMBER, BOOLEAN, ARGUMENTS };
+enum type { STRING, NUMBER, BOOLEAN, STRINGS };
 
 /* The record, and the two fields that are checked before they become part of it. */
 struct draft {
@@ -40,13 +40,17 @@ static const struct field fields[] = {
     FIELD(resolved, STRING),
     FIELD(host, STRING),
     FIELD(interpreter, STRING),
-    FIELD(argv, ARGUMENTS),
+    FIELD(argv, STRINGS),
     FIELD(argv_cut, BOOLEAN),
     FIELD_AT("verdict", STRING, verdict),
     FIELD(rule, STRING),
     FIELD(by, STRING),
     FIELD(hooked, BOOLEAN),
     FIELD(cause, STRING),
+    FIELD(error, STRING),
+    FIELD(quiet, BOOLEAN),
+    FIELD(repeats, NUMBER),
+    FIELD(also, STRINGS),
     FIELD(seq, NUMBER),
     FIELD(hash, STRING),
     FIELD(event, STRING),
@@ -65,13 +69,21 @@ static const struct field fields[] = {
     FIELD_AT("line", STRING, record.policy_line),
     FIELD(reason, STRING),
     FIELD(user, STRING),
+    FIELD(path, STRING),
+    FIELD(change, STRING),
+    FIELD(count, NUMBER),
+    FIELD(limit, STRING),
+    FIELD(value, STRING),
+    FIELD(failures_logged, BOOLEAN),
 };
 enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+_Static_assert(FIELD_COUNT <= 64, "a parser has one bit a field");
 
 struct parser {
     struct draft draft;
     struct record_storage *storage;
-    size_t string_bytes, argument_count, depth, next_field;
+    size_t string_bytes, depth, next_field;
+    const char **next_element; /* of the array that is being read */
     const struct field *field; /* NULL within a field that this version does not know */
     bool hex;
     uint64_t seen[2]; /* a bit a field: plain, and in hex */
@@ -128,8 +140,8 @@ static int on_string(void *context, const unsigned char *bytes, size_t length)
     struct parser *parser = context;
     if (is_ignored(parser))
         return 1;
-    bool is_argument = expects(parser, ARGUMENTS, 2);
-    if (!is_argument && !expects(parser, STRING, 1))
+    bool is_element = expects(parser, STRINGS, 2);
+    if (!is_element && !expects(parser, STRING, 1))
         return reject_value(parser);
     char *string = parser->storage->strings + parser->string_bytes;
     if (!parser->hex)
@@ -142,10 +154,12 @@ static int on_string(void *context, const unsigned char *bytes, size_t length)
         return reject(parser, "a string holds a NUL");
     string[length] = '\0';
     parser->string_bytes += length + 1;
-    if (is_argument)
-        parser->storage->argv[parser->argument_count++] = string;
-    else if (parser->hex || !(parser->seen[true] >> (parser->field - fields) & 1))
+    if (is_element) {
+        *parser->next_element++ = string;
+        *parser->next_element = NULL;
+    } else if (parser->hex || !(parser->seen[true] >> (parser->field - fields) & 1)) {
         *(const char **)member(&parser->draft, parser->field) = string;
+    }
     return 1;
 }
 
@@ -219,8 +233,12 @@ static int on_object(void *context)
 static int on_array(void *context)
 {
     struct parser *parser = context;
-    if (!is_ignored(parser) && !expects(parser, ARGUMENTS, 1))
+    if (!is_ignored(parser) && !expects(parser, STRINGS, 1))
         return reject_value(parser);
+    if (!is_ignored(parser))
+        parser->next_element = parser->field->offset == offsetof(struct draft, record.argv)
+                                   ? parser->storage->argv
+                                   : parser->storage->also;
     parser->depth++;
     return 1;
 }
@@ -257,6 +275,10 @@ static const char *finish(struct draft *draft)
         return record->version < 0 ? "no format version" : "a format version other than 1";
     if (!record->time[0] || !record->run[0] || record->pid < 0)
         return "no time, run or pid";
+    if (is_failure(record)) {
+        record->action = ACTION_WRITE;
+        record->resolved = record->path;
+    }
     if (!is_request(record))
         return NULL;
     int action = index_of(draft->action, action_names, ACTION_LISTEN + 1);
@@ -285,6 +307,7 @@ const char *parse_record(struct log_record *record, struct record_storage *stora
         return TOO_LONG;
     struct parser parser = {.storage = storage};
     mark_all_absent(&parser.draft);
+    storage->argv[0] = storage->also[0] = NULL;
     yajl_handle handle = yajl_alloc(&callbacks, NULL, &parser);
     /* Whoever prints a string has to cope with any bytes, and the check slows the parser. */
     yajl_config(handle, yajl_dont_validate_strings, 1);
@@ -294,9 +317,9 @@ const char *parse_record(struct log_record *record, struct record_storage *stora
         reject(&parser, parser.fault ? parser.fault : "cut short");
     yajl_free(handle);
     const char *fault = parser.fault ? parser.fault : finish(&parser.draft);
-    storage->argv[parser.argument_count] = NULL;
     *record = parser.draft.record;
     record->argv = storage->argv;
+    record->also = storage->also;
     record->line = line;
     record->line_length = length;
     return fault;

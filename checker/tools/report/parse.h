@@ -5,10 +5,12 @@
 
 #define TOO_LONG "longer than any record"
 
+enum { MOST_ELEMENTS = RECORD_SIZE / (sizeof "\"\"," - 1) };
+
 /* Where a record's strings are kept. Decoding never lengthens a line of at most RECORD_SIZE. */
 struct record_storage {
     char strings[RECORD_SIZE];
-    const char *argv[RECORD_SIZE / (sizeof "\"\"," - 1) + 1];
+    const char *argv[MOST_ELEMENTS + 1], *also[MOST_ELEMENTS + 1];
 };
 
 /* Returns NULL, or why the line is no record. */

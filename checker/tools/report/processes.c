@@ -104,7 +104,7 @@ void tree_add_record(struct process_tree *tree, const struct log_record *record,
     struct process *caller = selected ? with_pid(tree, place.run, record->pid) : NULL;
     if (caller) {
         caller->shown = true;
-        caller->outcomes[record->outcome] += is_request(record);
+        caller->outcomes[record->outcome] += is_request(record) && !record->quiet;
     }
 }
 

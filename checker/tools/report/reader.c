@@ -31,9 +31,15 @@ static const char *visit(struct reader *reader, const char *start, const char *e
     struct log_record record;
     const char *fault = parse_record(&record, &reader->storage, start, (size_t)(end - start));
     record.line_number = reader->line_number;
-    if (!fault)
+    if (fault)
+        return fault;
+    reader->visitor->record(reader->visitor->context, &record);
+    record.is_copy = true;
+    for (const char *const *path = record.also; *path && is_request(&record); path++) {
+        record.requested = record.resolved = *path;
         reader->visitor->record(reader->visitor->context, &record);
-    return fault;
+    }
+    return NULL;
 }
 
 static const char *next_record_start(const char *after, const char *end)

@@ -24,12 +24,17 @@ struct log_record {
     enum action action;
     enum outcome outcome;
     const char *requested, *resolved, *host, *interpreter, *rule, *by;
-    bool hooked;
+    const char *error; /* also of a failure */
+    int64_t repeats;
+    bool hooked, quiet;
+    const char *const *also; /* ends with NULL; the visitor gets a copy of the record for each */
+    bool is_copy;
 
     const char *event, *layer, *workspace, *policy, *policy_digest, *tmpdir;
     const char *channel, *reason, *section, *policy_line, *user; /* policy_line is "line" */
-    int64_t uid, status, suppressed, lost;
-    bool reads_unseen;
+    const char *path, *change, *limit, *value;
+    int64_t count, uid, status, suppressed, lost;
+    bool reads_unseen, failures_logged;
 };
 
 struct log_visitor {
@@ -47,4 +52,10 @@ int log_read_memory(const void *bytes, size_t length, const struct log_visitor *
 static inline bool is_request(const struct log_record *record)
 {
     return !record->event[0];
+}
+
+/* The event that takes back an allowed change. Its `resolved` and `action` are the change's. */
+static inline bool is_failure(const struct log_record *record)
+{
+    return strcmp(record->event, "failed") == 0;
 }

@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "audit/retention.h"
+#include "tools/report/classify.h"
+
 enum { LINES_BETWEEN_UPDATES = 32768, FAULT_SIZE = 256 };
 
 struct pass {
@@ -9,6 +12,8 @@ struct pass {
     FILE *stream;
     off_t size; /* 0 for a pipe */
     size_t lines_shown;
+    struct row place; /* of the record being read, and its copies */
+    bool counted;     /* it, or a copy, has been selected */
 };
 
 static void show_progress(struct pass *pass, size_t line)
@@ -38,37 +43,50 @@ static void on_damage(void *context, size_t line, const char *why)
     add_fault(pass->report, TOPIC_DAMAGE, (struct row){.line = line}, why);
 }
 
-static void summarise(struct report *report, const struct log_record *record, struct row place)
+static void summarise(struct pass *pass, const struct log_record *record)
 {
+    struct report *report = pass->report;
     bool selected = filter_selects(&report->filter, record);
-    tree_add_record(&report->tree, record, place, selected);
+    tree_add_record(&report->tree, record, pass->place, selected);
     if (!selected)
         return;
-    report->selected++;
-    bool needs_attention = sections_add_record(report->sections, record, place);
+    report->selected += !pass->counted;
+    pass->counted = true;
+    bool needs_attention = classify_record(report->sections, record, pass->place);
     if (report->on_selected)
-        report->on_selected(report->context, record, place, needs_attention);
+        report->on_selected(report->context, record, pass->place, needs_attention);
 }
 
-static void on_record(void *context, const struct log_record *record)
+static void follow_run(struct pass *pass, const struct log_record *record)
 {
     static const struct run untracked = {.id = "", .tmpdir = "", .workspace = ""};
-    struct pass *pass = context;
     struct report *report = pass->report;
-    show_progress(pass, record->line_number);
-    if (!filter_selects_run(&report->filter, record))
-        return;
     char buffer[FAULT_SIZE];
     struct text fault = TEXT_OVER(buffer);
     int64_t time = parse_time(record->time);
     struct run *run = runs_add(&report->runs, record, time);
-    struct row place = {.run = run ? run : &untracked, .line = record->line_number, .time = time};
+    pass->place =
+        (struct row){.run = run ? run : &untracked, .line = record->line_number, .time = time};
+    pass->counted = false;
     report->records++;
     report->untracked += !run;
+    /* Asked first, since the run may end between the reading of its last record and a later look. */
+    if (run && run->records == 1)
+        run->live = pass->size > 0 && run_is_live(fileno(pass->stream), run->id);
     if (run && !chain_follow(&run->chain, record, &fault))
-        add_fault(report, TOPIC_CHAIN_FAULTS, place, fault.data);
-    if (!report->chains_only)
-        summarise(report, record, place);
+        add_fault(report, TOPIC_CHAIN_FAULTS, pass->place, fault.data);
+}
+
+static void on_record(void *context, const struct log_record *record)
+{
+    struct pass *pass = context;
+    show_progress(pass, record->line_number);
+    if (!filter_selects_run(&pass->report->filter, record))
+        return;
+    if (!record->is_copy)
+        follow_run(pass, record);
+    if (!pass->report->chains_only)
+        summarise(pass, record);
 }
 
 static void check_endings(struct report *report)
@@ -78,7 +96,7 @@ static void check_endings(struct report *report)
         const struct run *run = report->runs.values[i];
         struct row place = {.run = run, .line = run->chain.last_line, .time = run->last_time};
         hash_found = hash_found || strcmp(run->chain.hash, report->expected_hash) == 0;
-        if (run->chain.expected && !run->chain.ended)
+        if (run->chain.expected && !run->chain.ended && !run->live)
             add_fault(report, TOPIC_CHAIN_FAULTS, place,
                       "no end record follows: the log was truncated, or the run was killed or is "
                       "still going");
@@ -95,7 +113,7 @@ int report_read(struct report *report, FILE *stream)
 {
     struct stat status;
     bool sized = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
-    struct pass pass = {report, stream, sized ? status.st_size : 0, 0};
+    struct pass pass = {.report = report, .stream = stream, .size = sized ? status.st_size : 0};
     report->reserve = 104 * MIB;
     report->runs = (struct table){
         .value_size = sizeof(struct run), .budget = 4 * MIB, .reserve = &report->reserve};
@@ -129,10 +147,23 @@ const char *report_verification_failure(const struct report *report)
         return "the log has no records";
     for (size_t i = 0; i < report->runs.count; i++) {
         const struct run *run = report->runs.values[i];
+        if (is_still_going(run))
+            return "a run is still going; its chain is intact so far";
         if (chain_state(&run->chain) == CHAIN_NONE)
             return report->runs.count == 1
                        ? "this log has no chain; only `check` and `run` write one, not the shim"
                        : "some runs have no chain; only `check` and `run` write one, not the shim";
     }
     return NULL;
+}
+
+const char *report_meaning_of(const struct report *report, enum topic topic)
+{
+    const struct table *rows = &report->sections[topic].rows;
+    if (topic != TOPIC_CHANGED)
+        return topics[topic].meaning;
+    for (size_t i = 0; i < rows->count; i++)
+        if (((const struct row *)rows->values[i])->unconfirmed)
+            return "these calls went ahead; only `run` logs whether each one succeeded";
+    return "these calls succeeded";
 }

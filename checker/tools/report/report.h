@@ -29,3 +29,6 @@ void report_free(struct report *report);
 
 /* NULL if every selected record is in an intact chain. Otherwise, why not. */
 const char *report_verification_failure(const struct report *report);
+
+/* What follows a section's title. */
+const char *report_meaning_of(const struct report *report, enum topic topic);

@@ -86,6 +86,7 @@ static void take_start(struct table *runs, struct run *run, const struct log_rec
     run->tmpdir = keep(runs, record->tmpdir);
     run->command = keep_arguments(runs, record);
     run->reads_unseen = record->reads_unseen;
+    run->failures_logged = record->failures_logged;
 }
 
 struct run *runs_add(struct table *runs, const struct log_record *record, int64_t time)

@@ -19,12 +19,18 @@ struct run {
     const char *layer, *workspace, *policy; /* "" without a start record, as are the next */
     const char *policy_digest, *tmpdir;
     struct arguments command;
-    bool reads_unseen;
+    bool reads_unseen, failures_logged;
+    bool live;      /* its supervisor was running when the log was read */
     int64_t status; /* -1 without an end record */
     int64_t first_time, last_time;
     size_t records;
     struct chain chain;
 };
+
+static inline bool is_still_going(const struct run *run)
+{
+    return run->live && chain_state(&run->chain) == CHAIN_UNFINISHED;
+}
 
 /* Counts the record towards its run. NULL if there are too many runs to keep. */
 struct run *runs_add(struct table *runs, const struct log_record *record, int64_t time);

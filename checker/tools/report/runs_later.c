@@ -50,7 +50,7 @@ static const struct kind {
       ".codex/prompts",      ".codex/skills",    ".codex/rules",      ".codex/plugins",
       ".gemini/settings*",   ".gemini/.env",     ".gemini/GEMINI.md", ".gemini/trustedFolders.json",
       ".gemini/hooks",       ".gemini/commands", ".gemini/agents",    ".gemini/skills",
-      ".gemini/policies",    ".gemini/tmp/bin",  ".gemini/extensions"},
+      ".gemini/policies",    ".gemini/tmp/bin",  ".gemini/extensions", ".agents", ".claude/statusline*"},
      AS_A_WHOLE},
     {"CI workflow",
      {".github/workflows", ".github/actions", ".gitlab-ci.yml", ".circleci", ".travis.yml",

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "tools/report/classify.h"
 #include "tools/report/fold.h"
 #include "util/output.h"
 
@@ -85,7 +86,10 @@ static void print_chain_state(const struct view *view, const struct run *run)
     static const char *const words[] = {"no chain", "chain intact", "chain unfinished",
                                         "chain BROKEN"};
     static const char *const styles[] = {YELLOW, GREEN, RED, RED};
-    print_styled(view, styles[chain_state(&run->chain)], words[chain_state(&run->chain)]);
+    if (is_still_going(run))
+        print_styled(view, GREEN, "still running, chain intact so far");
+    else
+        print_styled(view, styles[chain_state(&run->chain)], words[chain_state(&run->chain)]);
 }
 
 static void print_run_name(const struct view *view, const struct run *run)
@@ -173,7 +177,7 @@ static void print_group(const struct view *view, const struct table *rows, struc
         text_add_number(&text, group.count, 1);
         text_add(&text, " paths");
     } else {
-        text_add_changes(&text, ((const struct row *)rows->values[group.first])->changes);
+        text_add_changes(&text, rows->values[group.first]);
     }
     fputs(text.length ? "  " : "", stdout);
     print_styled(view, DIM, text.data);
@@ -188,7 +192,8 @@ static void print_files(const struct view *view, enum topic topic)
     if (!section->records)
         return;
     size_t count = view->all ? rows->count : fold_paths(rows, LINES_SHOWN, groups);
-    print_heading(view, topics[topic].title, BOLD, rows->count, topics[topic].meaning);
+    print_heading(view, topics[topic].title, BOLD, rows->count,
+                  report_meaning_of(view->report, topic));
     for (size_t i = 0; i < count; i++)
         print_group(view, rows, view->all ? (struct group){.first = i, .count = 1} : groups[i]);
     if (count < rows->count)
@@ -287,8 +292,9 @@ void print_report(const struct report *report, bool all)
         puts(report->records ? "\nNothing matches." : "\nThe log has no records.");
     else if (!concerns)
         print_styled(&view, GREEN, "\nNothing in these records needs attention.\n");
+    print_section(&view, TOPIC_DIFFERENCES);
     print_tree(&view);
-    for (enum topic topic = ATTENTION_TOPICS; topic < TOPIC_COUNT; topic++)
+    for (enum topic topic = TOPIC_CHANGED; topic < TOPIC_COUNT; topic++)
         (topics[topic].files ? print_files : print_section)(&view, topic);
 }
 
@@ -343,6 +349,9 @@ void print_record(const struct log_record *record)
     print_optional(&view, "; rule ", record->rule, "");
     print_optional(&view, "; decided by ", strcmp(record->by, "policy") != 0 ? record->by : "", "");
     print_optional(&view, "; ", parts[NOTE], "");
+    print_optional(&view, "; fails: ", is_request(record) ? describe_error(record->error) : "", "");
+    if (record->repeats > 0)
+        printf("; %" PRId64 " more times", record->repeats);
     if (record->status >= 0)
         printf("; status %" PRId64, record->status);
     putchar('\n');

@@ -1,10 +1,14 @@
 /* The report's sections. Each counts the records that say the same thing as one row. */
 #pragma once
 
+#include "record/change.h"
 #include "tools/report/runs.h"
+
+enum { PART_BYTES = 4096 + 256 };
 
 /* In the order shown. */
 enum topic {
+    TOPIC_OPEN_ROUTES,
     TOPIC_CHAIN_FAULTS,
     TOPIC_DAMAGE,
     TOPIC_BREACHES,
@@ -12,24 +16,31 @@ enum topic {
     TOPIC_OUT_OF_REACH,
     TOPIC_UNENFORCED,
     TOPIC_UNRECORDED,
+    TOPIC_LIMITS,
+    TOPIC_UNDO_LOST,
+    TOPIC_ATTEMPTS,
     TOPIC_DENIALS,
     TOPIC_REFUSALS,
     TOPIC_APPROVALS,
     TOPIC_POLICY_CHANGES,
     TOPIC_RUNS_LATER,
     ATTENTION_TOPICS, /* those before this need attention */
-    TOPIC_CHANGED = ATTENTION_TOPICS,
+    TOPIC_DIFFERENCES = ATTENTION_TOPICS,
+    TOPIC_CHANGED,
+    TOPIC_FAILED,
     TOPIC_READ,
     TOPIC_DESTINATIONS,
     TOPIC_ESCAPES,
+    TOPIC_EXPECTED_DENIALS,
     TOPIC_COUNT,
 };
 
 struct topic_description {
     const char *key, *title, *meaning;
     size_t budget;
-    bool grave; /* the guard or the log did not hold */
-    bool files; /* one row a path, whichever run or program touched it */
+    bool grave;    /* the guard or the log did not hold */
+    bool files;    /* one row a path, whichever run or program touched it */
+    bool optional; /* the JSON has it only when it has records */
 };
 extern const struct topic_description topics[TOPIC_COUNT];
 
@@ -42,7 +53,8 @@ struct row {
     size_t line;
     int64_t time;
     uint32_t count;
-    uint32_t changes; /* for text_add_changes */
+    uint8_t changes[CHANGE_KINDS]; /* how many of each, up to UINT8_MAX */
+    bool unconfirmed;              /* some were logged by a layer that sees no results */
 };
 
 struct report_section {
@@ -53,13 +65,13 @@ struct report_section {
 
 void sections_init(struct report_section sections[TOPIC_COUNT], size_t *reserve);
 
-/* Counts one more of `first`. A part that is NULL is "". */
+/* Counts `first` once, or as often as its `count` says. A part that is NULL is "". */
 void sections_add(struct report_section sections[TOPIC_COUNT], enum topic topic, struct row first,
                   const char *const parts[PART_COUNT]);
 
-/* Adds the record to each section that it belongs in. True if it needs attention. */
-bool sections_add_record(struct report_section sections[TOPIC_COUNT],
-                         const struct log_record *record, struct row place);
+/* Undoes one sections_add of this change, if there was one. */
+void sections_take_back(struct report_section sections[TOPIC_COUNT], enum topic topic,
+                        struct row change, const char *const parts[PART_COUNT]);
 
 /* Puts the paths in order. Nothing can be added afterwards. */
 void sections_finish(struct report_section sections[TOPIC_COUNT]);
@@ -68,11 +80,4 @@ void row_parts(const struct row *row, const char *parts[PART_COUNT]);
 const char *row_target(const struct row *row);
 
 /* "written, renamed" */
-void text_add_changes(struct text *text, uint32_t changes);
-
-/* What an event says, in the parts of a row. `note` is for their text. */
-void describe_event(const struct log_record *record, const char *parts[PART_COUNT],
-                    struct text *note);
-
-/* False if the real path is just the requested name, made absolute. */
-bool was_redirected(const struct log_record *record);
+void text_add_changes(struct text *text, const struct row *row);

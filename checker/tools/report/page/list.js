@@ -5,8 +5,9 @@ const ROW_HEIGHT = 24;
 const TALLEST_LIST = 4e6;
 
 class RecordList {
-  /** @param {Records} records @param {(path: string) => string} shorten */
-  constructor(records, shorten) {
+  /** @param {Records} records @param {Run[]} runs @param {(path: string) => string} shorten */
+  constructor(records, runs, shorten) {
+    this.runs = runs;
     this.records = records;
     this.shorten = shorten;
     /** @type {Uint32Array} */ this.selection = new Uint32Array();
@@ -57,9 +58,11 @@ class RecordList {
     const row = element("div", `record ${shape.verdict}`,
       faint(clockTime(records.times[index])),
       faint(String(records.pids[index])),
-      tag(shape.verdict, shape.verdict),
+      shape.verdict === "breach" && shape.error ? tag("deny", "attempt")
+        : tag(shape.verdict, shape.verdict),
       element("span", "", shape.action),
-      element("span", "", target && `${target}  `, faint(aside)),
+      element("span", "", isEscape(shape) ? tag("escape", `\u21b7 ${shape.cause}`) : "",
+              target && `${target}  `, faint(aside)),
       faint(shape.program?.split("/").pop() ?? ""));
     row.classList.toggle("flagged", shape.attention);
     row.classList.toggle("chosen", at === this.chosen);
@@ -71,6 +74,7 @@ class RecordList {
   choose(at) {
     this.chosen = at;
     byId("details").hidden = at < 0;
+    byId("way").hidden = at < 0 || this.records.shape(this.selection[at]).verdict === "event";
     if (at >= 0) this.describe(this.selection[at]);
     this.draw();
   }
@@ -82,6 +86,8 @@ class RecordList {
       target: records.targets[index], detail: records.details[index], ...shape,
       pid: records.pids[index], time: isoTime(records.times[index]), line: records.lines[index],
     };
+    const run = this.runs.find((candidate) => candidate.run === shape.run);
+    drawWay(byId("way"), records.shape(index), run?.layer ?? "shim");
     byId("details").replaceChildren(...Object.entries(fields)
       .filter(([, value]) => value !== "")
       .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", String(value))]));

@@ -6,7 +6,7 @@ class Explorer {
   constructor(summary, shorten) {
     this.summary = summary;
     this.records = new Records();
-    this.list = new RecordList(this.records, shorten);
+    this.list = new RecordList(this.records, summary.runs, shorten);
     this.timeline = new Timeline(this.records, (span) => this.narrow({ span }));
     /** @type {[number, number]} */ this.wholeSpan = [0, 1];
     /** @type {Query} */ this.query = { search: "", verdict: "", action: "" };
@@ -101,6 +101,17 @@ function pathShortener(runs) {
   return (path) => (path.startsWith(prefix) && path.slice(prefix.length)) || path;
 }
 
+/**
+ * What finds the records behind a row of the summary.
+ * @param {Row} row
+ * @param {string} topic
+ * @returns {Partial<Query>}
+ */
+function queryFor(row, topic) {
+  if (topic === "escapes") return { search: `${row.target} ${row.note}`, verdict: "escape" };
+  return { search: row.target ?? "", action: topic === "failed" ? "" : row.action ?? "" };
+}
+
 function main() {
   /** @type {Summary} */
   const summary = JSON.parse(byId("summary").textContent ?? "");
@@ -108,7 +119,7 @@ function main() {
   const explorer = new Explorer(summary, shorten);
   const tree = new ProcessTree(summary.processes.rows, (process) => explorer.ask({ process }));
   drawSummary(summary, shorten,
-              (row) => explorer.ask({ search: row.target ?? "", action: row.action ?? "" }));
+              (row, topic) => explorer.ask(queryFor(row, topic)));
   tree.draw(25);
   byId("expand").addEventListener("click", () => tree.draw(2000));
   byId("collapse").addEventListener("click", () => tree.draw(0));

@@ -13,6 +13,7 @@
  * @property {string} [by]
  * @property {string} [cause]
  * @property {string} [host]
+ * @property {string} [error] why the kernel refuses the call
  */
 
 /** @typedef {[Shape | number, number, number, number, number, string, string?]} EncodedRecord */
@@ -25,6 +26,20 @@
  * @property {{run: string, pid: number}} [process]
  * @property {[number, number]} [span] the first and last time
  */
+
+/**
+ * True for a call that reached the kernel unseen by a hook.
+ * @param {Shape} shape
+ */
+function isEscape(shape) {
+  return Boolean(shape.cause) && shape.verdict !== "event";
+}
+
+/** @param {Shape} shape @param {string} choice a value of the verdict menu */
+function fitsVerdict(shape, choice) {
+  if (choice === "attention") return shape.attention;
+  return choice === "escape" ? isEscape(shape) : !choice || shape.verdict === choice;
+}
 
 class Records {
   constructor() {
@@ -87,9 +102,8 @@ class Records {
     const patterns = query.search.split(/\s+/).filter(Boolean)
       .map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
     return this.shapes.map((shape) => {
-      const verdictFits = query.verdict === "attention" ? shape.attention
-        : !query.verdict || shape.verdict === query.verdict;
-      if (!verdictFits || (query.action && shape.action !== query.action)) return null;
+      if (!fitsVerdict(shape, query.verdict)) return null;
+      if (query.action && shape.action !== query.action) return null;
       if (query.process && shape.run !== query.process.run) return null;
       const text = [shape.action, shape.program, shape.call, shape.rule, shape.cause, shape.host]
         .join("\n");

@@ -12,6 +12,7 @@
  * @property {string} last_time
  * @property {number} [status]
  * @property {boolean} reads_unseen
+ * @property {boolean} live
  * @property {"none" | "intact" | "unfinished" | "broken"} chain
  * @property {string} [hash]
  */
@@ -39,7 +40,7 @@ const LOG_TOPICS = ["chain_faults", "damaged_lines"];
 /** @param {Run} run */
 function renderRun(run) {
   const seconds = (Date.parse(run.last_time) - Date.parse(run.first_time)) / 1000;
-  const [tone, words] = CHAIN_TAGS[run.chain];
+  const [tone, words] = run.live ? ["good", "still running"] : CHAIN_TAGS[run.chain];
   const chain = tag(tone, words);
   chain.title = run.hash ? `last hash ${run.hash}` : "only check and run write a chain";
   const facts = [
@@ -97,7 +98,7 @@ function renderSection(section, tone, render) {
 /**
  * @param {Summary} summary
  * @param {(path: string) => string} shorten
- * @param {(row: Row) => void} onChoose
+ * @param {(row: Row, topic: string) => void} onChoose
  */
 function drawSummary(summary, shorten, onChoose) {
   byId("log").textContent = summary.log;
@@ -107,9 +108,11 @@ function drawSummary(summary, shorten, onChoose) {
   for (const group of /** @type {const} */ (["attention", "activity"])) {
     for (const [key, section] of Object.entries(summary[group])) {
       const tone = group === "activity" ? "allow" : section.grave ? "breach" : "deny";
-      const choose = LOG_TOPICS.includes(key) ? undefined : onChoose;
+      const home = byId(key === "differences" ? key : group);
+      const choose = LOG_TOPICS.includes(key) ? undefined
+        : (/** @type {Row} */ row) => onChoose(row, key);
       if (section.records)
-        byId(group).append(renderSection(section, tone, (row) => renderRow(row, shorten, choose)));
+        home.append(renderSection(section, tone, (row) => renderRow(row, shorten, choose)));
     }
     if (!byId(group).firstChild) byId(group).append(faint("Nothing in these records."));
   }

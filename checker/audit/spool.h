@@ -1,0 +1,25 @@
+/*
+ * The way from a finished record to the log's file. Records keep their order, and wait in memory
+ * while the file cannot take them. One thread writes at a time, and holds no lock while it does.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { SPOOL_BYTES = 8 * 1024 * 1024 };
+
+/* Never waits for a FIFO's reader. Marks the run as live until it ends. NULL after saying why. */
+struct spool *spool_open(const char *path, const char *run, struct arena *arena);
+
+/* Takes one whole line. False if SPOOL_BYTES are waiting already. */
+bool spool_add(struct spool *spool, const struct text *line);
+
+/*
+ * Stores the lines added so far. Returns 0, or why some still wait: the file's own error, -EPIPE
+ * for a pipe with no reader, or -EAGAIN for a reader or file system that has stalled.
+ */
+int spool_flush(struct spool *spool);
+
+/* A last, more patient try. Returns how many lines were never stored. */
+size_t spool_finish(struct spool *spool);
