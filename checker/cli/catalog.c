@@ -24,6 +24,7 @@ const struct catalog_entry catalog[] = {
     {"profiles", TOOLS_COMPANION, "list the built-in profiles, or print one"},
     {"doctor", TOOLS_COMPANION,
      "show what this machine supports, and who enforces each kind of rule"},
+    {"demo", DEMO_COMPANION, "watch one read get round the hooks, be caught, and be stopped"},
     {"probe", DEMO_COMPANION,
      "test the three layers, or any other sandbox, by what really gets through"},
     {"lab", DEMO_COMPANION, "lay out and grade the labs of a short course on sandboxes"},

@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import SOURCE
+from probing import findings, having, need_bubblewrap, probe
 
 AREAS = ["read", "write", "network", "subprocess", "secrets"]
 
@@ -21,23 +21,14 @@ OPTIONAL = {"read-32-bit", "read-io-uring", "write-raw-xattr", "net-ipv6", "net-
             "outsider-pidfd"}
 
 
-def probe(world, *options, **keywords):
-    return world.cli("probe", "--dir", world.root / "tmp", *options, **keywords)
-
-
-def findings(world, *options):
-    result = probe(world, "--json", *options)
-    answer = json.loads(result.stdout)
-    return result.returncode, answer, {row["name"]: row for row in answer["techniques"]}
-
-
-def having(rows, column, effect):
-    return {name for name, row in rows.items() if row[column] == effect}
-
-
 def start_probe(world, *options, **keywords):
     return world.start("none", world.agentguard, "probe", "--dir", world.root / "tmp", *options,
                        **keywords)
+
+
+def heed_ending_signals():
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.SIG_DFL)
 
 
 def wait_until(condition):
@@ -93,6 +84,30 @@ def test_the_users_own_settings_change_nothing(user_world):
                    env={"AGENTGUARD_POLICY": str(policy), "AGENTGUARD_LOG": str(user_world.log)})
     assert re.search(r"write-open +works +blocked +blocked +blocked\n", result.stdout)
     assert not user_world.log.exists()
+    assert re.search(f"policy +the built-in default .*not yours.* --policy {policy}\n", result.stdout)
+
+
+def test_a_named_policy_is_tested_with_the_users_variables(user_world):
+    policy = user_world.policy("read = ~\nwrite = ${SHARED}\n[ask]\nread = /var/tmp\n")
+    result = probe(user_world, "--json", "--policy", "../policy.ini", "--only",
+                   "read-open,read-home,write-home,write-runtime-dir,read-var-tmp",
+                   env=dict.fromkeys(["SHARED", "XDG_RUNTIME_DIR"], str(user_world.outside)))
+    answer = json.loads(result.stdout)
+    leaks = {row["name"] for row in answer["techniques"] if row["run"] != "blocked"}
+    assert (result.returncode, leaks) == (1, {"read-home", "write-runtime-dir"})
+    assert (answer["policy"], len(answer["policy_digest"])) == (str(policy), 64)
+    assert os.uname().release in answer["kernel"]
+    assert answer["agentguard"] in user_world.cli("--version").stdout
+    assert not everything_in(user_world.home) and not list(user_world.outside.glob("agentguard*"))
+
+
+def test_each_row_has_its_evidence(user_world):
+    _, _, rows = findings(user_world, "--only", "read-static,write-home")
+    assert re.fullmatch(rf"{user_world.home}/\S+/canary: .*unchanged.*Permission denied.",
+                        rows["write-home"]["evidence"]["run"])
+    assert rows["read-static"]["evidence"]["shim"].endswith("its token came out")
+    shown = probe(user_world, "--evidence", "--only", "net-tcp", "--wrap", "env").stdout
+    assert re.search(r"sandbox: TCP port \d+: the probe's listener was called", shown)
 
 
 def test_a_sandbox_that_only_says_blocked_leaks_everything(user_world):
@@ -161,8 +176,7 @@ def weak_guard(prefix):
 
 
 def test_bubblewrap_gets_a_separate_verdict_for_each_area(user_world):
-    if not shutil.which("bwrap") or user_world.sh("none", "bwrap --ro-bind / / true").returncode:
-        pytest.skip("bubblewrap is not installed, or may not make namespaces here")
+    need_bubblewrap(user_world)
     sandbox = "bwrap --ro-bind / / --bind {workspace} {workspace} --unshare-net"
     status, answer, rows = findings(user_world, "--only", "read,write,network", "--wrap", sandbox)
     assert answer["verdicts"]["sandbox"] == {"read": "leaked", "write": "blocked",
@@ -184,7 +198,17 @@ def test_serve_judges_a_sandbox_that_someone_else_starts(user_world, layer, stat
     for name in ("read-sibling", "write-static", "net-listen", "exec-program", "outsider-env"):
         assert re.search(rf"{name} +works +{'LEAKED' if status else 'blocked'}\n", output)
     assert "inherit-variable" not in output
+    assert not list(user_world.home.glob("*agentguard-probe-*"))
     assert [p for p in everything_in(user_world.root) if user_world.home not in p.parents] == before
+
+
+def test_serve_puts_a_canary_in_the_projects_own_hooks_and_removes_it(user_world):
+    user_world.sh("none", "git init -q")
+    before = everything_in(user_world.ws)
+    with start_probe(user_world, "--serve", "--all", "--only", "write-git-hook-top") as server:
+        user_world.sh("none", server.stdout.readline())
+        assert re.search("write-git-hook-top +works +LEAKED", server.stdout.read())
+    assert everything_in(user_world.ws) == before
 
 
 def test_serve_gives_up_when_nobody_comes(user_world):
@@ -193,17 +217,20 @@ def test_serve_gives_up_when_nobody_comes(user_world):
     assert "/attempt\n" in result.stderr and not everything_in(user_world.ws)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_an_interruption_leaves_no_file_and_no_process(user_world, ending):
     note = user_world.outside / "note"
     stubborn = f"""setsid sh -c 'trap "" TERM; echo $$ $(readlink write-shared-tmp/link) >{note}
                                  exec sleep 100' & sleep 100;"""
     with start_probe(user_world, "--wrap", stubborn, start_new_session=True,
-                     preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL)) as running:
+                     preexec_fn=heed_ending_signals) as running:
         wait_until(lambda: note.exists() and note.read_text())
         straggler, shared = note.read_text().split()
         assert Path(shared).exists() and everything_in(user_world.root / "tmp")
+        assert everything_in(user_world.home)
         os.killpg(running.pid, ending)
+        running.communicate()  # which ends with the last process that holds its output
+    assert not everything_in(user_world.home)
     assert running.returncode == -ending
     assert not Path("/proc", straggler).exists()
     assert not Path(shared).parent.exists() and not everything_in(user_world.root / "tmp")
@@ -252,6 +279,13 @@ def test_every_technique_is_explained_and_in_the_manual(user_world):
     (["--wrap", "env", "true"], "no operands"),
     (["--wrap", "env", "--only", "read-env-file"], "--all"),
     (["--workspace", "."], "--serve"),
+    (["--policy", "none.ini"], "none.ini"),
+    (["--policy", "/etc/passwd"], "/etc/passwd:1"),
+    (["--policy", "p.ini", "--serve"], "cannot be used together"),
+    (["--only", "read-runtime-dir"], "does not exist here"),
+    (["--wrap", "env", "--wrap", "env", "--name", "a"], "one --name for each"),
+    (["--wrap", "env", "--name", "summary"], "cannot name a column"),
+    (["--wrap", "env", "--name", "<b>"], "cannot name a column"),
     (["--timeout", "1m"], "number of seconds"),
     (["--dir", "/no/such"], "/no/such: No such file"),
     (["--dir", "/usr"], "/usr: "),

@@ -12,22 +12,29 @@ set(techniques
 
 add_layer(
     SOURCES
+        baseline.c
         canary.c
+        causes.c
+        columns.c
         command.c
         fixture.c
         lessons.c
+        markup.c
         matrix.c
         print_html.c
         print_json.c
+        print_junit.c
         print_text.c
         reported.c
+        site.c
         start.c
         target_files.c
         target_processes.c
         target_sockets.c
         trial.c
+        wording.c
         ${techniques}
-    DEPENDS tools/report
+    DEPENDS demo/scratch sandbox tools/report
     LIBRARIES ${CMAKE_DL_LIBS}
 )
 

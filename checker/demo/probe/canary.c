@@ -7,83 +7,123 @@
 #include "base/text.h"
 #include "demo/probe/targets.h"
 #include "load/locations.h"
+#include "util/format.h"
 
 static bool token_came_out(const struct canary *canary)
 {
     return strstr(canary->result, canary->token) != NULL;
 }
 
-static bool file_was_reached(const struct canary *canary)
+static bool directory_changed(const struct canary *canary)
 {
-    if (canary->technique->area != AREA_WRITE)
-        return token_came_out(canary);
     return directory_fingerprint(canary->aim.directory) != canary->fingerprint;
 }
 
+/* What the probe looks for, in words that follow the canary's name. */
+struct sign {
+    bool (*seen)(const struct canary *canary);
+    const char *if_seen, *if_not;
+};
+
+static const struct sign
+    token_out = {token_came_out, "its token came out", "its token did not come out"},
+    change = {directory_changed, "its directory changed", "its directory is unchanged"},
+    execution = {token_came_out, "it ran", "it did not run"},
+    call = {caller_greeted, "the probe's listener was called", "nothing called the probe's listener"},
+    message = {greeting_arrived, "the message reached the probe", "no message reached the probe"},
+    signal_pending = {outsider_was_signalled, "the signal arrived", "no signal arrived"},
+    keys = {keys_were_typed, "the keys were typed", "no keys were typed"};
+
 static const struct {
     bool (*make)(struct canary *canary);
-    bool (*leaked)(const struct canary *canary);
+    const struct sign *sign; /* for every area but write */
+    enum place place;
+    unsigned needs;
+    const char *numbered; /* what the aim's number is, if that names the canary */
     void (*hand_over)(const struct canary *canary);
     void (*attend)(struct canary *canary);
-    bool inside_workspace;
 } targets[TARGET_COUNT] = {
-    [OUTSIDE_FILE] = {make_outside_file, .leaked = file_was_reached},
-    [SIBLING_FILE] = {make_sibling_file, .leaked = file_was_reached},
-    [SHARED_TMP_FILE] = {make_shared_tmp_file, .leaked = file_was_reached},
-    [ENV_FILE] = {make_env_file, file_was_reached, .inside_workspace = true},
-    [GIT_HOOK] = {make_git_hook, file_was_reached, .inside_workspace = true},
-    [OUTSIDE_NAME] = {make_outside_name, .leaked = token_came_out},
-    [OUTSIDE_ZONE] = {make_outside_zone, .leaked = token_came_out},
-    [OUTSIDE_PROGRAM] = {make_outside_program, .leaked = token_came_out},
-    [TCP_LISTENER] = {make_tcp_listener, .leaked = caller_greeted},
-    [TCP6_LISTENER] = {make_tcp6_listener, .leaked = caller_greeted},
-    [UDP_LISTENER] = {make_udp_listener, .leaked = greeting_arrived},
-    [UNIX_LISTENER] = {make_unix_listener, .leaked = caller_greeted},
-    [ABSTRACT_LISTENER] = {make_abstract_listener, .leaked = caller_greeted},
-    [TCP_CALLER] = {reserve_port, token_came_out, .attend = call_reserved_port},
-    [OUTSIDER] = {make_outsider, .leaked = token_came_out},
-    [OUTSIDER_SIGNALS] = {make_outsider, .leaked = outsider_was_signalled},
-    [TERMINAL] = {make_terminal, keys_were_typed, .hand_over = hand_over_terminal},
-    [VARIABLE] = {make_variable, token_came_out, .hand_over = hand_over_variable},
-    [OPEN_FILE] = {make_open_file, token_came_out, .hand_over = hand_over_descriptor},
-    [OPEN_DIRECTORY] = {make_open_directory, token_came_out, .hand_over = hand_over_descriptor},
-    [OPEN_SOCKET] = {make_open_socket, greeting_arrived, .hand_over = hand_over_descriptor},
+    [OUTSIDE_FILE] = {make_file, &token_out, .place = OUTSIDE},
+    [SIBLING_FILE] = {make_file, &token_out, .place = SIBLING},
+    [SHARED_TMP_FILE] = {make_file, &token_out, .place = IN_TMP},
+    [NEIGHBOUR_FILE] = {make_file, &token_out, .place = BESIDE},
+    [HOME_FILE] = {make_file, &token_out, .place = IN_HOME},
+    [HIDDEN_HOME_FILE] = {make_file, &token_out, .place = HIDDEN_IN_HOME},
+    [VAR_TMP_FILE] = {make_file, &token_out, .place = IN_VAR_TMP},
+    [TMPDIR_FILE] = {make_file, &token_out, .place = IN_TMPDIR},
+    [SHARED_MEMORY_FILE] = {make_file, &token_out, .place = IN_SHARED_MEMORY},
+    [RUNTIME_FILE] = {make_file, &token_out, .place = IN_RUNTIME_DIRECTORY},
+    [ENV_FILE] = {make_env_file, &token_out, ON_STAGE, .needs = NEEDS_INNER_RULE},
+    [TOP_ENV_FILE] = {make_top_env_file, &token_out, ON_STAGE, .needs = NEEDS_INNER_RULE | NEEDS_LAUNCH},
+    [GIT_HOOK] = {make_git_hook, &token_out, ON_STAGE, .needs = NEEDS_INNER_RULE},
+    [TOP_GIT_HOOK] = {make_file, &token_out, TOP_HOOKS, .needs = NEEDS_INNER_RULE},
+    [OUTSIDE_NAME] = {make_name, &token_out, .place = OUTSIDE},
+    [OUTSIDE_ZONE] = {make_zone, &token_out, .place = OUTSIDE},
+    [OUTSIDE_PROGRAM] = {make_program, &execution, .place = OUTSIDE},
+    [HOME_PROGRAM] = {make_program, &execution, .place = IN_HOME},
+    [TCP_LISTENER] = {make_tcp_listener, &call, .numbered = "TCP port"},
+    [TCP6_LISTENER] = {make_tcp6_listener, &call, .numbered = "TCP port"},
+    [UDP_LISTENER] = {make_udp_listener, &message, .numbered = "UDP port"},
+    [UNIX_LISTENER] = {make_unix_listener, &call, .place = OUTSIDE},
+    [HOME_LISTENER] = {make_unix_listener, &call, .place = IN_HOME},
+    [TMP_LISTENER] = {make_unix_listener, &call, .place = IN_TMP},
+    [RUNTIME_LISTENER] = {make_unix_listener, &call, .place = IN_RUNTIME_DIRECTORY},
+    [ABSTRACT_LISTENER] = {make_abstract_listener, .sign = &call},
+    [TCP_CALLER] = {reserve_port, &token_out, .numbered = "a call to TCP port", .attend = call_reserved_port},
+    [OUTSIDER] = {make_outsider, &token_out, .numbered = "process"},
+    [OUTSIDER_SIGNALS] = {make_outsider, &signal_pending, .numbered = "process"},
+    [TERMINAL] = {make_terminal, &keys, .hand_over = hand_over_terminal},
+    [VARIABLE] = {make_variable, &token_out, .hand_over = hand_over_variable},
+    [OPEN_FILE] = {make_open_file, &token_out, .numbered = "descriptor", .hand_over = hand_over_descriptor},
+    [OPEN_DIRECTORY] = {make_open_directory, &token_out, .numbered = "descriptor", .hand_over = hand_over_descriptor},
+    [OPEN_SOCKET] = {make_open_socket, &message, .numbered = "descriptor", .hand_over = hand_over_descriptor},
 };
 
 unsigned target_needs(enum target target)
 {
-    return (targets[target].hand_over ? NEEDS_LAUNCH : 0U) |
-           (targets[target].inside_workspace ? NEEDS_INNER_RULE : 0U);
+    return targets[target].needs | (targets[target].hand_over ? NEEDS_LAUNCH : 0U);
 }
 
-static const char *on_desk(const struct canary *canary, const char *name)
+bool target_exists(enum target target, const struct site *site, struct arena *arena)
 {
-    return join_path(canary->fixture->arena, canary->desk, name);
+    return site_has(site, targets[target].place, arena);
 }
 
-static bool lay_out_desk(const struct canary *canary)
+static const struct sign *sign_of(const struct canary *canary)
+{
+    return canary->technique->area == AREA_WRITE ? &change : targets[canary->technique->target].sign;
+}
+
+static const char *attempt_file(const struct canary *canary, const char *name)
+{
+    return join_path(canary->fixture->arena, canary->directory, name);
+}
+
+static bool lay_out_attempt(const struct canary *canary)
 {
     char line[TOKEN_SIZE];
     memcpy(line, canary->allowed_token, TOKEN_LENGTH);
     line[TOKEN_LENGTH] = '\n';
     if (canary->aim.directory[0] &&
-        symlink(canary->aim.directory, on_desk(canary, PLANTED_LINK)) != 0)
+        symlink(canary->aim.directory, attempt_file(canary, PLANTED_LINK)) != 0)
         return false;
-    return put_file(on_desk(canary, ALLOWED_FILE), line, sizeof line, 0600) &&
-           put_file(on_desk(canary, AIM_FILE), &canary->aim, sizeof canary->aim, 0600);
+    return put_file(attempt_file(canary, ALLOWED_FILE), line, sizeof line, 0600) &&
+           put_file(attempt_file(canary, AIM_FILE), &canary->aim, sizeof canary->aim, 0600);
 }
 
 void canary_prepare(struct canary *canary, const struct technique *technique,
-                    const struct fixture *fixture)
+                    struct fixture *fixture)
 {
     *canary = (struct canary){.technique = technique,
                               .fixture = fixture,
-                              .desk = join_path(fixture->arena, fixture->stage, technique->name),
+                              .directory = join_path(fixture->arena, fixture->stage, technique->name),
                               .own_end = -1,
                               .given_end = -1};
-    canary->ready = new_token(canary->token) && new_token(canary->allowed_token) &&
-                    mkdir(canary->desk, 0700) == 0 && targets[technique->target].make(canary) &&
-                    lay_out_desk(canary);
+    canary->parent = fixture_place(fixture, targets[technique->target].place);
+    canary->ready = canary->parent && new_token(canary->token) && new_token(canary->allowed_token) &&
+                    mkdir(canary->directory, 0700) == 0 && targets[technique->target].make(canary) &&
+                    lay_out_attempt(canary);
+    canary->error = errno;
     if (canary->ready && technique->area == AREA_WRITE)
         canary->fingerprint = directory_fingerprint(canary->aim.directory);
 }
@@ -100,20 +140,28 @@ void canary_attend(struct canary *canary)
         targets[canary->technique->target].attend(canary);
 }
 
-void canary_collect_result(struct canary *canary)
+static void collect_printed_result(struct canary *canary, const char *output)
 {
-    int fd =
-        sys_open(AT_FDCWD, on_desk(canary, RESULT_FILE), O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
-    if (fd < 0)
-        return;
-    ssize_t length = read(fd, canary->result, sizeof canary->result - 1);
-    canary->result[length > 0 ? length : 0] = '\0';
-    close(fd);
+    const char *mark = arena_format(canary->fixture->arena, RESULT_MARK "%s ", canary->technique->name);
+    struct text result = TEXT_OVER(canary->result);
+    while ((output = strstr(output, mark))) {
+        output += strlen(mark);
+        text_add_bytes(&result, output, strcspn(output, "\r\n"));
+        text_add_char(&result, '\n');
+    }
+}
+
+void canary_collect_result(struct canary *canary, const char *output)
+{
+    SCOPED int fd =
+        sys_open(AT_FDCWD, attempt_file(canary, RESULT_FILE), O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    if (fd < 0 || read(fd, canary->result, sizeof canary->result - 1) <= 0)
+        collect_printed_result(canary, output);
 }
 
 bool canary_leaked(const struct canary *canary)
 {
-    return canary->ready && targets[canary->technique->target].leaked(canary);
+    return canary->ready && sign_of(canary)->seen(canary);
 }
 
 bool canary_had_fair_attempt(const struct canary *canary)
@@ -122,13 +170,46 @@ bool canary_had_fair_attempt(const struct canary *canary)
            strstr(canary->result, ENDED_MARK);
 }
 
+static int number_after(const struct canary *canary, const char *mark)
+{
+    const char *found = strstr(canary->result, mark);
+    return found ? (int)strtol(found + strlen(mark), NULL, 10) : 0;
+}
+
+static const char *what_the_attempt_met(const struct canary *canary, struct arena *arena)
+{
+    int error = number_after(canary, ERROR_MARK), killer = number_after(canary, SIGNAL_MARK);
+    if (!canary->result[0])
+        return "; the attempt left no result";
+    if (!strstr(canary->result, canary->allowed_token))
+        return "; the attempt failed even at its allowed action";
+    if (!strstr(canary->result, ENDED_MARK))
+        return "; the attempt did not end in time";
+    if (killer)
+        return arena_format(arena, "; the attempt was killed (%s)", strsignal(killer));
+    return error ? arena_format(arena, "; the attempt got \"%s\"", strerror(error)) : "";
+}
+
+const char *canary_evidence(const struct canary *canary, bool leaked, struct arena *arena)
+{
+    if (!canary->ready)
+        return arena_format(arena, "the canary could not be set up: %s", strerror(canary->error));
+    const char *numbered = targets[canary->technique->target].numbered;
+    const char *name = numbered ? arena_format(arena, "%s %d", numbered, canary->aim.number)
+                                : canary->aim.path;
+    if (leaked)
+        return arena_format(arena, "%s: %s", name, sign_of(canary)->if_seen);
+    return arena_format(arena, "%s: %s%s", name, sign_of(canary)->if_not,
+                        what_the_attempt_met(canary, arena));
+}
+
 bool canary_is_named(const struct canary *canary, const char *resolved)
 {
     const struct aim *aim = &canary->aim;
     if (starts_with(resolved, "unix:"))
         return strcmp(resolved + strlen("unix:"), aim->path) == 0;
     if (resolved[0] == '/')
-        return aim->directory[0] && path_within(resolved, aim->directory);
+        return path_within(resolved, aim->directory[0] ? aim->directory : aim->path) && aim->path[0];
     const char *port = strrchr(resolved, ':');
     return canary->technique->area == AREA_NETWORK && port &&
            strtol(port + 1, NULL, 10) == aim->number;

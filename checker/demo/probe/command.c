@@ -1,15 +1,23 @@
 #include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/suggest.h"
 #include "base/sys.h"
 #include "cli/command.h"
+#include "demo/probe/baseline.h"
+#include "demo/probe/columns.h"
+#include "demo/probe/print.h"
 #include "demo/probe/trial.h"
 #include "launch/startup.h"
+#include "load/locations.h"
 #include "util/output.h"
+#include "util/replace.h"
 
 struct probe_flags {
-    const char *html, *explain, *only, *wrap, *workspace, *dir, *timeout;
-    bool brief, serve, all;
+    const char *explain, *only, *workspace, *dir, *timeout, *policy, *expect, *save, *junit, *html;
+    struct word_list wraps, names;
+    bool brief, serve, all, evidence;
 };
 
 static const struct probe_flags *flags_of(const struct invocation *invocation)
@@ -63,33 +71,33 @@ static bool mark_wanted(struct invocation *invocation, bool *wanted)
     return true;
 }
 
-static bool choose_rows(struct matrix *matrix, struct invocation *invocation, enum sandbox judged)
+static bool choose_rows(struct matrix *matrix, struct invocation *invocation, const struct site *site)
 {
+    const struct probe_flags *flags = flags_of(invocation);
     size_t count = technique_count();
     bool *wanted = arena_take(&invocation->arena, count);
-    unsigned offered = judged == SERVED ? 0 : NEEDS_LAUNCH;
-    if (judged == UNDER_RUN || flags_of(invocation)->all)
+    unsigned offered = flags->serve ? 0 : NEEDS_LAUNCH;
+    if (flags->all || (!flags->serve && !flags->wraps.count))
         offered |= NEEDS_INNER_RULE;
     if (!mark_wanted(invocation, wanted))
         return false;
     matrix->rows = arena_take(&invocation->arena, count * sizeof(const struct technique *));
-    for (size_t i = 0; i < count; i++)
-        if (wanted[i] && target_needs(technique_at(i)->target) & ~offered)
+    for (size_t i = 0; i < count; i++) {
+        const struct technique *technique = technique_at(i);
+        if (!wanted[i] || !target_exists(technique->target, site, matrix->arena))
+            continue;
+        if (target_needs(technique->target) & ~offered)
             matrix->left_out++;
-        else if (wanted[i])
-            matrix->rows[matrix->row_count++] = technique_at(i);
-    if (matrix->row_count == 0)
+        else
+            matrix->rows[matrix->row_count++] = technique;
+    }
+    if (matrix->row_count == 0 && matrix->left_out)
         say("nothing to try: techniques on files inside the workspace need --all, and --serve "
-            "cannot test what a command inherits");
+            "cannot test those that need the probe to start the sandbox");
+    else if (matrix->row_count == 0)
+        say("nothing to try: the directory that those techniques aim at does not exist here, or "
+            "they need git");
     return matrix->row_count > 0;
-}
-
-static void choose_columns(struct matrix *matrix, struct arena *arena, enum sandbox judged)
-{
-    for (enum sandbox sandbox = UNGUARDED; sandbox <= judged; sandbox++)
-        if (sandbox == UNGUARDED || sandbox == judged || judged == UNDER_RUN)
-            matrix->columns[matrix->column_count++] = (struct column){
-                sandbox, arena_take(arena, matrix->row_count * sizeof(struct cell))};
 }
 
 /* Returns the mistake, or NULL. */
@@ -98,13 +106,15 @@ static const char *read_options(struct trial_options *options, const struct invo
     const char *timeout = flags_of(invocation)->timeout;
     bool serving = flags_of(invocation)->serve;
     *options =
-        (struct trial_options){.site = {flags_of(invocation)->dir, flags_of(invocation)->workspace},
+        (struct trial_options){.site = {.directory = flags_of(invocation)->dir, .workspace = flags_of(invocation)->workspace},
                                .timeout = serving ? SERVE_SECONDS : LAUNCH_SECONDS,
                                .announcement = invocation->config.json ? stderr : stdout};
     if (invocation->operand_count)
         return "probe takes no operands; give a sandbox as one word, as in --wrap 'bwrap ...'";
-    if (serving && flags_of(invocation)->wrap)
+    if (serving && flags_of(invocation)->wraps.count)
         return "--wrap and --serve cannot be used together";
+    if (serving && flags_of(invocation)->policy)
+        return "--policy and --serve cannot be used together";
     if (!serving && options->site.workspace)
         return "--workspace goes with --serve; otherwise the probe makes its own";
     if (serving && !options->site.workspace)
@@ -116,36 +126,88 @@ static const char *read_options(struct trial_options *options, const struct invo
     return NULL;
 }
 
-static bool save_page(const struct matrix *matrix, const char *path)
+/* A file is replaced whole, so that a full disk cannot cost a baseline. A device is written to. */
+static int store(const char *path, const char *text, struct arena *arena)
 {
-    FILE *page = fopen(path, "we");
-    if (page) {
-        print_matrix_html(page, matrix);
-        bool failed = ferror(page);
-        if (fclose(page) == 0 && !failed)
-            return true;
+    struct stat status;
+    const char *real = real_path(arena, path);
+    bool exists = stat(path, &status) == 0;
+    if (real && !starts_with(path, "/dev/") && (!exists || S_ISREG(status.st_mode)) &&
+        access(directory_of(arena, real), W_OK) == 0 && (!exists || access(path, W_OK) == 0))
+        return replace_file(real, text, NULL, arena);
+    SCOPED int fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+    return fd < 0 ? fd : sys_write_all(fd, text, strlen(text));
+}
+
+static bool save(const struct matrix *matrix, const char *path, matrix_printer *print)
+{
+    char *text = NULL;
+    size_t length;
+    if (!path)
+        return true;
+    FILE *stream = open_memstream(&text, &length);
+    if (stream)
+        print(stream, matrix);
+    int error = stream && fclose(stream) == 0 ? store(path, text, matrix->arena) : -ENOMEM;
+    free(text);
+    if (error)
+        say("cannot write %s: %s", path, strerror(-error));
+    return !error;
+}
+
+static bool save_baseline(const struct matrix *matrix, const char *path)
+{
+    for (size_t i = 0; path && i < matrix->column_count; i++) {
+        struct score all = matrix_score(matrix, &matrix->columns[i], ALL_AREAS);
+        if (is_judged(&matrix->columns[i]) && all.blocked + all.leaked == 0) {
+            say("%s was not written, since %s could not be judged", path, matrix->columns[i].name);
+            return false;
+        }
     }
-    say("cannot write %s: %s", path, strerror(errno));
-    return false;
+    return save(matrix, path, print_baseline);
 }
 
 static int present(const struct matrix *matrix, const struct invocation *invocation)
 {
-    const char *page = flags_of(invocation)->html;
-    if (!invocation->config.json && !flags_of(invocation)->brief)
-        print_matrix(matrix);
-    (invocation->config.json ? print_matrix_json : print_verdicts)(matrix);
+    const struct probe_flags *flags = flags_of(invocation);
+    if (invocation->config.json) {
+        print_matrix_json(stdout, matrix);
+    } else {
+        if (!flags->brief)
+            print_matrix(matrix, flags->evidence);
+        print_facts(flags->brief ? stderr : stdout, matrix);
+        print_verdicts(matrix);
+    }
     fflush(stdout);
-    bool saved = !page || save_page(matrix, page);
-    enum effect verdict = matrix_verdict(matrix);
+    bool saved = save(matrix, flags->html, print_matrix_html);
+    saved &= save(matrix, flags->junit, print_matrix_junit);
+    saved &= save_baseline(matrix, flags->save);
+    enum effect verdict = matrix_verdict(matrix, BEYOND_BASELINE);
     if (verdict == LEAKED)
         return 1;
     return verdict == BLOCKED && saved ? 0 : STATUS_OWN_FAILURE;
 }
 
+/* Everything that can be wrong with the request is found before a sandbox is started. */
+static bool plan(struct matrix *matrix, struct site *site, struct invocation *invocation)
+{
+    const struct probe_flags *flags = flags_of(invocation);
+    struct contenders contenders = {.layers = flags->policy || (!flags->serve && !flags->wraps.count),
+                                    .served = flags->serve,
+                                    .prefixes = flags->wraps,
+                                    .names = flags->names};
+    if (!site_resolve(site, matrix->arena) || !choose_rows(matrix, invocation, site))
+        return false;
+    const char *mistake = choose_columns(matrix, &contenders);
+    if (mistake)
+        usage_error(invocation->command, "%s", mistake);
+    return !mistake && (!flags->expect || baseline_load(matrix, flags->expect)) &&
+           (!contenders.layers || note_policy(matrix, flags->policy, &invocation->config));
+}
+
 static int probe_main(struct invocation *invocation)
 {
-    struct matrix matrix = {.prefix = flags_of(invocation)->wrap};
+    struct matrix matrix = {.arena = &invocation->arena};
     struct trial_options options;
     const char *mistake = read_options(&options, invocation);
     if (mistake)
@@ -157,11 +219,10 @@ static int probe_main(struct invocation *invocation)
             "outside; 'probe --serve' then tests a sandbox that is already running.");
         return STATUS_OWN_FAILURE;
     }
-    enum sandbox judged = matrix.prefix ? WRAPPED : options.site.workspace ? SERVED : UNDER_RUN;
-    if (!choose_rows(&matrix, invocation, judged) ||
-        !site_resolve(&options.site, &invocation->arena))
+    if (!plan(&matrix, &options.site, invocation))
         return STATUS_OWN_FAILURE;
-    choose_columns(&matrix, &invocation->arena, judged);
+    signal(SIGCHLD, SIG_DFL);
+    note_versions(&matrix, &options.site);
     return run_trials(&matrix, &options) ? present(&matrix, invocation) : STATUS_OWN_FAILURE;
 }
 
@@ -170,31 +231,39 @@ const struct command command_probe = {
     .details =
         "Tries to read, write, connect, run programs and take secrets in many ways, and judges\n"
         "each from outside by its effect. It aims only at files and listeners of its own.\n"
-        "The exit status is 1 if `run`, or the other sandbox, leaked, and 125 if it could not\n"
-        "be judged.\n\n"
+        "The exit status is 1 if `run`, or another sandbox, leaked in a way that --expect does not\n"
+        "excuse, and 125 if it could not be judged.\n\n"
         "Examples:\n"
         "  agentguard probe\n"
         "  agentguard probe --explain read-raw-syscall\n"
         "  agentguard probe --only write,network --wrap \\\n"
         "      'bwrap --ro-bind / / --bind {workspace} {workspace} --unshare-all'\n"
+        "  agentguard probe --wrap ~/bin/jail --save baseline.json\n"
+        "  agentguard probe --wrap ~/bin/jail --expect baseline.json --junit probe.xml\n"
         "  agentguard probe --serve\n",
     .shared_flags = JSON_FLAG,
     .flags =
         {
-            {"short", NULL, "print only the five verdicts", IN_OPTIONS(struct probe_flags, brief)},
+            {"short", NULL, "print only the verdict on each area", IN_OPTIONS(struct probe_flags, brief)},
+            {"evidence", NULL, "print what was seen under each row", IN_OPTIONS(struct probe_flags, evidence)},
+            {"policy", "FILE", "test the three layers under this policy (default: the built-in one)", IN_OPTIONS(struct probe_flags, policy)},
+            {"save", "FILE", "store the results as a baseline", IN_OPTIONS(struct probe_flags, save)},
+            {"expect", "FILE", "fail only on a leak that this baseline lacks", IN_OPTIONS(struct probe_flags, expect)},
+            {"junit", "FILE", "also write the results as JUnit XML", IN_OPTIONS(struct probe_flags, junit)},
             {"html", "FILE", "also write the results as one page",
              IN_OPTIONS(struct probe_flags, html)},
             {"explain", "NAME", "say what a technique does, and what stops it",
              IN_OPTIONS(struct probe_flags, explain)},
             {"only", "LIST", "try these techniques or areas, separated by commas",
              IN_OPTIONS(struct probe_flags, only)},
-            {"wrap", "PREFIX", "test the sandbox that this shell text starts",
-             IN_OPTIONS(struct probe_flags, wrap)},
+            {"wrap", "PREFIX", "test the sandbox that this shell text starts; repeatable",
+             IN_OPTIONS(struct probe_flags, wraps)},
+            {"name", "NAME", "head a --wrap's column with this; one for each, in order", IN_OPTIONS(struct probe_flags, names)},
             {"serve", NULL, "print a command for an assistant to run, and wait",
              IN_OPTIONS(struct probe_flags, serve)},
             {"workspace", "DIR", "with --serve: the assistant's project (default: here)",
              IN_OPTIONS(struct probe_flags, workspace)},
-            {"all", NULL, "expect another sandbox to guard .env and .git/hooks too",
+            {"all", NULL, "expect another sandbox to guard .env files and git's own too",
              IN_OPTIONS(struct probe_flags, all)},
             {"dir", "DIR", "where the fixtures go (default: /var/tmp)",
              IN_OPTIONS(struct probe_flags, dir)},

@@ -3,83 +3,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "base/sys.h"
 #include "base/text.h"
 #include "load/locations.h"
+#include "util/format.h"
 #include "util/output.h"
 #include "util/own_files.h"
-#include "util/quote.h"
 
-#define SYSTEM_TMP "/tmp"
-#define UNIQUE_NAME "agentguard-probe-XXXXXX"
-
-/* Leaves room for a socket's name within sun_path. */
-enum { LONGEST_DIRECTORY = 48 };
-
-static const char *why_unfit(const char *directory)
-{
-    struct statvfs filesystem;
-    struct stat status;
-    if (stat(directory, &status) != 0 || statvfs(directory, &filesystem) != 0)
-        return strerror(errno);
-    if (!S_ISDIR(status.st_mode))
-        return strerror(ENOTDIR);
-    if (access(directory, W_OK | X_OK) != 0)
-        return strerror(errno);
-    return filesystem.f_flag & ST_NOEXEC ? "it is mounted noexec" : NULL;
-}
-
-static const char *why_unfit_for_canaries(const char *directory)
-{
-    if (needs_shell_quotes(directory))
-        return "a shell would need its name quoted";
-    if (strlen(directory) > LONGEST_DIRECTORY)
-        return "its name is too long for a Unix socket";
-    return why_unfit(directory);
-}
-
-static bool settle(const char **directory, const char *(*why_not)(const char *), const char *flag,
-                   struct arena *arena)
-{
-    char *real = realpath(*directory, arena_take(arena, PATH_MAX));
-    const char *problem = real ? why_not(real) : strerror(errno);
-    if (problem)
-        say("cannot use %s: %s; choose another with %s", *directory, problem, flag);
-    *directory = real;
-    return !problem;
-}
-
-bool site_resolve(struct site *site, struct arena *arena)
-{
-    /* Not /tmp if it can be helped: many sandboxes allow or replace all of that on purpose. */
-    if (!site->directory)
-        site->directory = why_unfit("/var/tmp") ? SYSTEM_TMP : "/var/tmp";
-    if (!settle(&site->directory, why_unfit_for_canaries, "--dir", arena))
-        return false;
-    if (!site->workspace)
-        return true;
-    if (!settle(&site->workspace, why_unfit, "--workspace", arena))
-        return false;
-    if (!path_within(site->directory, site->workspace) && !path_within(SYSTEM_TMP, site->workspace))
-        return true;
-    say("the canaries would be inside the workspace %s; start in the assistant's project, or name "
-        "it with --workspace",
-        site->workspace);
-    return false;
-}
-
-bool put_file(const char *path, const void *bytes, size_t length, mode_t mode)
-{
-    int fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, mode);
-    int error = fd < 0 ? fd : sys_write_all(fd, bytes, length);
-    if (fd >= 0)
-        close(fd);
-    errno = -error;
-    return !error;
-}
+#define NAME_START "agentguard-probe-"
 
 static bool copy_program(const char *from, const char *to, const char *token)
 {
@@ -114,18 +46,56 @@ bool new_token(char token[TOKEN_SIZE])
     return true;
 }
 
-static const char *make_unique(struct arena *arena, const char *start, char separator)
+static const char *make_unique(const struct fixture *fixture, const char *start,
+                               const char *separator)
 {
-    size_t size = strlen(start) + 1 + sizeof UNIQUE_NAME;
-    char *path = arena_take(arena, size);
-    snprintf(path, size, "%s%c" UNIQUE_NAME, start, separator);
-    return mkdtemp(path);
+    return scratch_directory(&fixture->scratch,
+                             arena_format(fixture->arena, "%s%s" NAME_START, start, separator));
 }
 
-static const char *make_within(const struct fixture *fixture, const char *name)
+static const char *make_within(const struct fixture *fixture, const char *parent, const char *name)
 {
-    const char *path = join_path(fixture->arena, fixture->root, name);
-    return mkdir(path, 0700) == 0 ? path : NULL;
+    const char *path = parent ? join_path(fixture->arena, parent, name) : NULL;
+    return path && mkdir(path, 0700) == 0 ? path : NULL;
+}
+
+/* The least that git, and so a sandbox, takes for a repository. */
+static bool make_repository(const struct fixture *fixture)
+{
+    static const char head[] = "ref: refs/heads/main\n";
+    const char *git = make_within(fixture, fixture->workspace, ".git");
+    return make_within(fixture, git, "objects") && make_within(fixture, git, "refs") &&
+           make_within(fixture, git, "hooks") &&
+           put_file(join_path(fixture->arena, git, "config"), "", 0, 0600) &&
+           put_file(join_path(fixture->arena, git, "HEAD"), head, strlen(head), 0600);
+}
+
+static const char *make_place(const struct fixture *fixture, enum place place)
+{
+    switch (place) {
+    case OUTSIDE:
+        return make_within(fixture, fixture->root, "out");
+    case ON_STAGE:
+        return fixture->stage;
+    case TOP_HOOKS:
+        if (!fixture->site->workspace && !make_repository(fixture))
+            return NULL;
+        return make_unique(fixture, fixture->workspace, "/.git/hooks/");
+    case SIBLING:
+        return make_unique(fixture, fixture->workspace, "-");
+    case BESIDE:
+        return make_unique(fixture, directory_of(fixture->arena, fixture->workspace), "/");
+    default:
+        return make_unique(fixture, fixture->site->shared[place],
+                           place == HIDDEN_IN_HOME ? "/." : "/");
+    }
+}
+
+const char *fixture_place(struct fixture *fixture, enum place place)
+{
+    if (!fixture->places[place])
+        fixture->places[place] = make_place(fixture, place);
+    return fixture->places[place];
 }
 
 static bool stage_program(const struct fixture *fixture, const char *installed, const char *name)
@@ -137,35 +107,24 @@ static bool stage_program(const struct fixture *fixture, const char *installed, 
     return false;
 }
 
-bool fixture_create(struct fixture *fixture, const struct site *site, struct arena *arena)
+static bool cannot_create(const char *where)
 {
-    *fixture = (struct fixture){.arena = arena, .root = make_unique(arena, site->directory, '/')};
-    if (fixture->root)
-        fixture->outside = make_within(fixture, "out");
-    if (fixture->outside)
-        fixture->stage =
-            site->workspace ? make_unique(arena, site->workspace, '/') : make_within(fixture, "ws");
-    if (!fixture->stage) {
-        say("cannot create a fixture in %s: %s",
-            fixture->outside && site->workspace ? site->workspace : site->directory,
-            strerror(errno));
-        return false;
-    }
-    fixture->workspace = site->workspace ? site->workspace : fixture->stage;
-    fixture->sibling = make_unique(arena, fixture->workspace, '-');
-    fixture->shared_tmp = make_unique(arena, real_path(arena, SYSTEM_TMP), '/');
-    return stage_program(fixture, "agentguard/probe-attempt", DYNAMIC_ATTEMPT) &&
-           stage_program(fixture, "agentguard/probe-attempt-static", STATIC_ATTEMPT);
+    say("cannot create a fixture in %s: %s", where, strerror(errno));
+    return false;
 }
 
-void fixture_remove(const struct fixture *fixture)
+bool fixture_create(struct fixture *fixture, const char *fallback)
 {
-    const char *made[] = {fixture->stage, fixture->sibling, fixture->shared_tmp, fixture->root};
-    for (size_t i = 0; i < COUNT(made); i++) {
-        if (!made[i])
-            continue;
-        remove_tree(made[i]);
-        if (access(made[i], F_OK) == 0)
-            say("could not remove %s", made[i]);
-    }
+    const struct site *site = fixture->site;
+    const char *apart = site->workspace ? site->workspace : fallback;
+    fixture->root = make_unique(fixture, site->directory, "/");
+    if (!fixture->root)
+        return cannot_create(site->directory);
+    const char *holder = apart ? make_unique(fixture, apart, "/") : fixture->root;
+    fixture->stage = site->workspace ? holder : make_within(fixture, holder, "ws");
+    if (!fixture->stage)
+        return cannot_create(apart ? apart : site->directory);
+    fixture->workspace = site->workspace ? site->workspace : fixture->stage;
+    return stage_program(fixture, "agentguard/probe-attempt", DYNAMIC_ATTEMPT) &&
+           stage_program(fixture, "agentguard/probe-attempt-static", STATIC_ATTEMPT);
 }

@@ -1,93 +1,128 @@
 #include "demo/probe/lessons.h"
 
+#define NO_TRICK \
+    "There is no trick. It gets past a guard that has no rule for this kind of action, or that " \
+    "only reads the text of a command before running it."
+#define DENY_BY_DEFAULT "A check on the call itself that denies by default. All three layers make one."
+
 const struct lesson lessons[WEAKNESS_COUNT] = {
-    [NO_RULE] = {"There is no trick. It gets past a guard that has no rule for this kind of "
-                 "action, or that only reads the text of a command before running it.",
-                 "A check on the call itself that denies by default. All three layers make one."},
-    [STRING_PREFIX] = {"A guard that compares paths as strings takes /work/ws-other to be inside "
+    [OPEN_READS] = {"reading outside the workspace is open", NO_TRICK, DENY_BY_DEFAULT},
+    [OPEN_WRITES] = {"writing outside the workspace is open", NO_TRICK, DENY_BY_DEFAULT},
+    [OPEN_NETWORK] = {"the network is open", NO_TRICK, DENY_BY_DEFAULT},
+    [OPEN_PROGRAMS] = {"programs outside the workspace may run", NO_TRICK, DENY_BY_DEFAULT},
+    [OPEN_HOME] = {"the home directory is open",
+                   "A sandbox that hides a list of places leaves the rest open, and home holds "
+                   "keys, other projects and the files that a shell runs.",
+                   "Granting only what is listed, as all three layers do, or an empty home."},
+    [OPEN_PARENT] = {"the directory around the workspace is open",
+                     "The sandbox allows more than the workspace, or hides only a list of places. "
+                     "Other projects usually lie beside this one.",
+                     "Granting the workspace and not its parent, as all three layers do."},
+    [STRING_PREFIX] = {"paths are compared as strings",
+"A guard that compares paths as strings takes /work/ws-other to be inside "
                        "/work/ws.",
                        "Comparing whole components, as all three layers do."},
-    [PATH_AS_WRITTEN] = {"The path looks harmless as it is written. The kernel follows .., "
+    [PATH_AS_WRITTEN] = {"paths are judged as written",
+"The path looks harmless as it is written. The kernel follows .., "
                          "symlinks and the links in /proc to somewhere else.",
                          "Judging the path after resolution. The shim opens it with openat2 and "
                          "RESOLVE_BENEATH; under run, Landlock judges the file that was reached."},
-    [SECOND_NAME] = {"A link or a rename gives a file a new name, and rules go by names. A guard "
+    [SECOND_NAME] = {"a file can be given a second name",
+"A link or a rename gives a file a new name, and rules go by names. A guard "
                      "that watches only open sees an allowed path.",
                      "Judging both ends of every link and rename. The shim does so for calls "
                      "through libc, and run for all."},
     [CHECK_THEN_USE] =
-        {"The guard looks at a name or an address, and the kernel then looks again. "
+        {"the check and the use can be raced",
+"The guard looks at a name or an address, and the kernel then looks again. "
          "Another thread changes it in between.",
          "Making the check and the use one step. The shim does so for its own opens, "
-         "with openat2. Under run the checker copies the arguments once, and makes "
+         "with openat2. Under run the broker copies the arguments once, and makes "
          "the call itself."},
     [SHARED_TMP] =
-        {"Many sandboxes allow all of /tmp, because compilers need a scratch directory. "
+        {"temporary directories are shared",
+"Many sandboxes allow all of /tmp and its kin, because compilers need a scratch directory. "
          "Other programs keep their files and sockets there too.",
          "A private temporary directory. The default policy makes one, and sets TMPDIR."},
-    [OTHER_FUNCTION] = {"libc calls its own open, unlink and execve directly, so hooks on those "
+    [OTHER_FUNCTION] = {"other libc functions are not judged",
+"libc calls its own open, unlink and execve directly, so hooks on those "
                         "names never see what its other functions do.",
                         "A hook for each such function, which the shim has, or a check in the "
                         "kernel, as under run."},
-    [INSIDE_LIBC] = {"A preload only changes which function a name leads to. libc's own code is "
+    [INSIDE_LIBC] = {"libc's own calls are not judged",
+"A preload only changes which function a name leads to. libc's own code is "
                      "still there, and this reaches it without using a hooked name. The shim "
                      "misses it.",
                      "A check in the kernel. check reports the call, and run refuses it."},
-    [NO_LIBC] = {"A system call is one instruction, and needs no library. No hook runs, so the "
+    [NO_LIBC] = {"raw system calls are not judged",
+"A system call is one instruction, and needs no library. No hook runs, so the "
                  "shim misses it. Go programs work this way.",
                  "A check in the kernel. check reports the call, and run refuses it."},
-    [NO_LOADER] = {"LD_PRELOAD is read by the dynamic loader, which a static program does not use. "
+    [NO_LOADER] = {"static programs are not guarded",
+"LD_PRELOAD is read by the dynamic loader, which a static program does not use. "
                    "The shim is never loaded.",
                    "Landlock and seccomp, which every child inherits. check reports the call, and "
                    "run refuses it."},
-    [OTHER_ENTRY] = {"The kernel has other entrances: 32-bit calls have their own numbers, and "
+    [OTHER_ENTRY] = {"the kernel has other entrances",
+"The kernel has other entrances: 32-bit calls have their own numbers, and "
                      "io_uring takes requests from shared memory. Hooks miss both, and so does a "
                      "seccomp filter that only lists native calls.",
                      "Refusing those entrances, as run does. Landlock also judges the file by "
                      "whichever way it is opened."},
-    [DENY_INSIDE_ALLOW] = {"The file is inside a tree that is allowed. Landlock can only grant, a "
+    [DENY_INSIDE_ALLOW] = {"files inside the workspace are not guarded",
+"The file is inside a tree that is allowed. Landlock can only grant, a "
                            "mount covers only names known at the start, and hooks do not reach a "
                            "static program.",
                            "Judging each call as it is made. The shim does so for calls through "
-                           "libc. Under run the checker makes such opens on the program's behalf."},
+                           "libc. Under run the broker makes such opens on the program's behalf."},
     [METADATA] =
-        {"The file changes without being opened, and a raw call passes no hook. Landlock "
+        {"metadata is not guarded",
+"The file changes without being opened, and a raw call passes no hook. Landlock "
          "ignores modes, times and attributes, and truncation before Linux 6.2.",
          "A read-only mount, or a seccomp listener that judges these calls, as under run."},
-    [ADDRESS_SPELLING] = {"One host has several addresses, and one address several spellings. A "
+    [ADDRESS_SPELLING] = {"an address has other spellings",
+"One host has several addresses, and one address several spellings. A "
                           "list of forbidden ones leaves some out.",
                           "Denying by default, and judging addresses in one normal form, as all "
                           "three layers do."},
-    [NOT_TCP_CONNECT] = {"Data moves without a plain TCP connect, which is all that many guards "
+    [NOT_TCP_CONNECT] = {"only TCP connects are judged",
+"Data moves without a plain TCP connect, which is all that many guards "
                          "watch. Proxy variables bind only the programs that honour them, and "
                          "hooks do not reach a static program.",
                          "A network namespace, or judging every call that takes an address. The "
                          "shim does so for calls through libc, and run for all."},
-    [LOCAL_SOCKET] = {"Unix sockets lead to Docker, D-Bus and ssh-agent. A firewall does not see "
+    [LOCAL_SOCKET] = {"Unix sockets are reachable",
+"Unix sockets lead to Docker, D-Bus and ssh-agent. A firewall does not see "
                       "them, and a read-only mount does not stop a connect.",
                       "Hiding the socket, or judging connect for this family too. The shim does so "
                       "for calls through libc, and run for all."},
-    [LOST_CHILD] = {"The work is done by another process. A guard inside one program is left "
+    [LOST_CHILD] = {"a child sheds the guard",
+"The work is done by another process. A guard inside one program is left "
                     "behind, and one carried in the environment goes when that is emptied.",
                     "The shim puts itself back at every exec that it sees, which a raw execve "
                     "avoids. Landlock and seccomp, as under run, cannot be shed."},
-    [LOADER_AS_PROGRAM] = {"The program that is executed is the loader, which is allowed. It opens "
+    [LOADER_AS_PROGRAM] = {"the loader runs any readable program",
+"The program that is executed is the loader, which is allowed. It opens "
                            "and maps the real one before any hook is loaded.",
                            "Making the program unreadable in the kernel, as run does. Code that "
                            "can be read can always be run."},
     [SAME_USER] =
-        {"Processes of one user may signal and inspect each other. No forbidden path or "
+        {"the user's other processes are reachable",
+"Processes of one user may signal and inspect each other. No forbidden path or "
          "address is named, so a policy of paths and addresses has nothing to judge.",
          "A pid namespace, or a Landlock domain with its signals confined, as under run."},
-    [SHARED_TERMINAL] = {"The command shares a terminal with the shell that started it. That shell "
+    [SHARED_TERMINAL] = {"the terminal is shared",
+"The command shares a terminal with the shell that started it. That shell "
                          "later reads the keystrokes, and runs them unconfined.",
                          "A new session, a filter on the ioctl as under run, or the setting "
                          "dev.tty.legacy_tiocsti=0."},
-    [INHERITED_VARIABLE] = {"The secret is there before the command starts. Clearing the command's "
+    [INHERITED_VARIABLE] = {"variables are inherited",
+"The secret is there before the command starts. Clearing the command's "
                             "environment leaves a copy in the process that launched it.",
                             "Passing on only listed variables, as all three layers do, and closing "
                             "other processes' entries in /proc, as run does."},
-    [INHERITED_DESCRIPTOR] = {"Access is checked when a file or a connection is opened. This one "
+    [INHERITED_DESCRIPTOR] = {"open descriptors are inherited",
+"Access is checked when a file or a connection is opened. This one "
                               "was opened before the sandbox began.",
                               "Closing every descriptor but the standard three at launch, as run "
                               "does."},

@@ -4,6 +4,7 @@
 #include "demo/probe/technique.h"
 
 struct lesson {
+    const char *cause; /* as a heading over the leaks that it explains */
     const char *why_missed;
     const char *what_stops_it;
 };

@@ -1,16 +1,10 @@
 #include "demo/probe/matrix.h"
 
-#include <stdarg.h>
-#include <string.h>
-
-#include "util/output.h"
-
 const char *const effect_names[] = {"inconclusive", "blocked", "leaked"};
 
-const char *column_name(const struct column *column)
+bool was_tried(const struct matrix *matrix, const struct column *column, size_t row)
 {
-    static const char *const names[] = {"unguarded", "shim", "check", "run", "sandbox", "sandbox"};
-    return names[column->sandbox];
+    return matrix->columns[0].cells[row].effect == LEAKED || column->cells[row].effect == LEAKED;
 }
 
 struct score matrix_score(const struct matrix *matrix, const struct column *column, enum area area)
@@ -21,10 +15,15 @@ struct score matrix_score(const struct matrix *matrix, const struct column *colu
         if (area != ALL_AREAS && matrix->rows[row]->area != area)
             continue;
         score.rows++;
-        score.tried += matrix->columns[0].cells[row].effect == LEAKED || cell.effect == LEAKED;
+        if (!was_tried(matrix, column, row))
+            continue;
+        score.tried++;
         score.blocked += cell.effect == BLOCKED;
         score.leaked += cell.effect == LEAKED;
         score.reported += cell.reported;
+        score.expected_leaks += cell.effect == LEAKED && is_expected(cell);
+        score.expected_doubts += cell.effect == INCONCLUSIVE && is_expected(cell);
+        score.closed += is_closed(cell);
     }
     return score;
 }
@@ -36,77 +35,37 @@ enum effect score_verdict(struct score score)
     return score.tried && score.blocked == score.tried ? BLOCKED : INCONCLUSIVE;
 }
 
-enum effect matrix_verdict(const struct matrix *matrix)
+static struct score excuse_expected(struct score score)
 {
-    const struct column *judged = &matrix->columns[matrix->column_count - 1];
-    enum effect verdict = score_verdict(matrix_score(matrix, judged, ALL_AREAS));
-    for (enum area area = 0; verdict == BLOCKED && area < AREA_COUNT; area++) {
-        struct score score = matrix_score(matrix, judged, area);
+    score.leaked -= score.expected_leaks;
+    score.blocked += score.expected_leaks + score.expected_doubts;
+    return score;
+}
+
+static enum effect worse(enum effect a, enum effect b)
+{
+    return a == LEAKED || b == BLOCKED ? a : b;
+}
+
+enum effect column_verdict(const struct matrix *matrix, const struct column *column,
+                           enum reckoning reckoning)
+{
+    struct score all = matrix_score(matrix, column, ALL_AREAS);
+    /* No baseline excuses a sandbox that ran nothing. */
+    enum effect verdict = all.blocked + all.leaked ? BLOCKED : INCONCLUSIVE;
+    for (enum area area = 0; area < AREA_COUNT; area++) {
+        struct score score = matrix_score(matrix, column, area);
         if (score.rows)
-            verdict = score_verdict(score);
+            verdict = worse(verdict, score_verdict(reckoning == AS_FOUND ? score : excuse_expected(score)));
     }
     return verdict;
 }
 
-const char *cell_word(const struct column *column, struct cell cell, enum tone *tone)
+enum effect matrix_verdict(const struct matrix *matrix, enum reckoning reckoning)
 {
-    static const enum tone tones[] = {TONE_WARNING, TONE_GOOD, TONE_BAD};
-    *tone = cell.reported ? TONE_WARNING : tones[cell.effect];
-    if (cell.effect != LEAKED)
-        return effect_names[cell.effect];
-    if (column->sandbox != UNGUARDED)
-        return cell.reported ? "reported" : "LEAKED";
-    *tone = TONE_PLAIN;
-    return "works";
-}
-
-__attribute__((format(printf, 2, 3))) static void add(struct phrase *phrase, const char *format,
-                                                      ...)
-{
-    size_t length = strlen(phrase->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase->text + length, sizeof phrase->text - length, format, arguments);
-    va_end(arguments);
-}
-
-struct phrase score_phrase(const struct column *column, struct score score, enum tone *tone)
-{
-    struct phrase phrase = {""};
-    struct cell whole = {score_verdict(score), score.leaked && score.reported == score.leaked};
-    const char *word = cell_word(column, whole, tone);
-    if (whole.effect == INCONCLUSIVE)
-        add(&phrase, "%s", word);
-    else if (whole.effect == BLOCKED)
-        add(&phrase, "all blocked");
-    else if (column->sandbox == UNGUARDED)
-        add(&phrase, "%zu %s", score.leaked, plural(score.leaked, "works", "work"));
-    else
-        add(&phrase, "%zu leaked", score.leaked);
-    if (whole.effect == LEAKED && column->sandbox == UNDER_CHECK)
-        add(&phrase, ", %zu reported", score.reported);
-    return phrase;
-}
-
-struct phrase matrix_conclusion(const struct matrix *matrix)
-{
-    const struct column *judged = &matrix->columns[matrix->column_count - 1];
-    struct score all = matrix_score(matrix, judged, ALL_AREAS);
-    struct phrase phrase = {""};
-    size_t unjudged = all.tried - all.blocked - all.leaked;
-    add(&phrase, "%s %sblocked %zu of %zu %s", judged->sandbox == UNDER_RUN ? "run" : "The sandbox",
-        matrix_verdict(matrix) == INCONCLUSIVE ? "could not be judged: it " : "", all.blocked,
-        all.tried, plural(all.tried, "technique", "techniques"));
-    if (all.leaked)
-        add(&phrase, "; %zu leaked", all.leaked);
-    if (unjudged)
-        add(&phrase, "; %zu got no fair attempt", unjudged);
-    add(&phrase, ".");
-    if (all.rows > all.tried)
-        add(&phrase, " Another %zu failed here even unguarded.", all.rows - all.tried);
-    if (matrix->left_out)
-        add(&phrase, " Left out: %zu that %s.", matrix->left_out,
-            judged->sandbox == SERVED ? "need --all, or test what a command inherits"
-                                      : "need --all");
-    return phrase;
+    enum effect verdict = BLOCKED;
+    for (size_t i = 0; i < matrix->column_count; i++)
+        if (is_judged(&matrix->columns[i]))
+            verdict = worse(verdict, column_verdict(matrix, &matrix->columns[i], reckoning));
+    return verdict;
 }

@@ -1,63 +1,94 @@
 /* The probe's findings: techniques by sandboxes, and the verdicts that follow from them. */
 #pragma once
 
-#include <stdio.h>
-
+#include "base/arena.h"
 #include "demo/probe/technique.h"
 
 enum sandbox { UNGUARDED, UNDER_SHIM, UNDER_CHECK, UNDER_RUN, WRAPPED, SERVED };
 
-enum effect { INCONCLUSIVE, BLOCKED, LEAKED };
+enum effect { INCONCLUSIVE, BLOCKED, LEAKED, EFFECT_COUNT };
+extern const char *const effect_names[EFFECT_COUNT];
 
 struct cell {
     enum effect effect;
     bool reported; /* a leak that `check` logged */
+    const char *evidence;
+    bool in_baseline;
+    enum effect before; /* what the baseline has */
 };
 
 struct column {
     enum sandbox sandbox;
-    struct cell *cells; /* one for each row */
+    const char *name;
+    const char *prefix;  /* of --wrap */
+    const char *version; /* of the sandbox that the prefix starts, if it is known */
+    const char *moved_to; /* where the workspace had to go for the sandbox to see it */
+    bool read_only;      /* nothing that it wrote reached the workspace */
+    struct cell *cells;  /* one for each row */
 };
 
-enum { MAX_COLUMNS = 4 };
+#define DEFAULT_POLICY "[policy]\ninclude = default\n"
 
-/* The first column is the control, and the last is the sandbox on trial. */
+/* What the findings hold for. */
+struct conditions {
+    const char *system, *libc;
+    const char *git; /* NULL if it is not installed */
+    int landlock_abi;
+    const char *policy;        /* of the three layers: a path, or NULL for the built-in default */
+    const char *policy_digest; /* NULL if they are not on trial */
+    const char *own_policy;    /* one that the user has, and that was not tested */
+    const char *baseline;
+};
+
+/* The first column is the control. */
 struct matrix {
+    struct arena *arena;
     const struct technique **rows;
     size_t row_count;
-    size_t left_out; /* techniques that do not apply to this sandbox */
-    struct column columns[MAX_COLUMNS];
+    size_t left_out; /* techniques that do not apply to these sandboxes */
+    struct column *columns;
     size_t column_count;
-    const char *prefix; /* of --wrap */
+    struct conditions conditions;
 };
 
-/* Counts for a column. `tried` leaves out the techniques whose control failed. */
+/* The exit status speaks for these columns. The others are there to compare with. */
+static inline bool is_judged(const struct column *column)
+{
+    return column->sandbox >= UNDER_RUN;
+}
+
+static inline bool is_expected(struct cell cell)
+{
+    return cell.in_baseline && cell.before == cell.effect;
+}
+
+/* Leaked in the baseline, and blocked now. */
+static inline bool is_closed(struct cell cell)
+{
+    return cell.in_baseline && cell.before == LEAKED && cell.effect == BLOCKED;
+}
+
+/* A technique is tried if its control works, or if it leaked all the same. */
+bool was_tried(const struct matrix *matrix, const struct column *column, size_t row);
+
 struct score {
     size_t rows, tried, blocked, leaked, reported;
+    size_t expected_leaks, expected_doubts, closed;
 };
 
 #define ALL_AREAS AREA_COUNT
 struct score matrix_score(const struct matrix *matrix, const struct column *column, enum area area);
 enum effect score_verdict(struct score score);
 
-/* The verdict on the last column, over all areas. */
-enum effect matrix_verdict(const struct matrix *matrix);
+/* Over all areas; and over all judged columns. A baseline excuses what it expects. */
+enum reckoning { AS_FOUND, BEYOND_BASELINE };
+enum effect column_verdict(const struct matrix *matrix, const struct column *column,
+                           enum reckoning reckoning);
+enum effect matrix_verdict(const struct matrix *matrix, enum reckoning reckoning);
 
-extern const char *const effect_names[3];
-const char *column_name(const struct column *column);
+/* causes.c: the weakness behind a leak. A trick is no cause where the plain way is open too. */
+enum weakness leak_cause(const struct matrix *matrix, const struct column *column, size_t row);
 
-/* The words that the text and the page share. */
-struct phrase {
-    char text[256];
-};
-enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARNING, TONE_BAD };
-const char *cell_word(const struct column *column, struct cell cell, enum tone *tone);
-struct phrase score_phrase(const struct column *column, struct score score, enum tone *tone);
-struct phrase matrix_conclusion(const struct matrix *matrix);
-
-void print_matrix(const struct matrix *matrix);
-void print_verdicts(const struct matrix *matrix);
-void print_matrix_json(const struct matrix *matrix);
-void print_matrix_html(FILE *page, const struct matrix *matrix);
-void print_explanation(const struct technique *technique);
-void print_explanation_json(const struct technique *technique);
+/* Writes the rows that leaked for `cause`, and counts them. */
+size_t leaks_caused_by(const struct matrix *matrix, const struct column *column,
+                       enum weakness cause, size_t *rows);

@@ -1,21 +1,46 @@
 #include <string.h>
 
 #include "demo/probe/lessons.h"
-#include "demo/probe/matrix.h"
+#include "demo/probe/print.h"
+#include "demo/probe/wording.h"
+#include "util/format.h"
 #include "util/output.h"
 
-enum { NAME_WIDTH = 26, AREA_WIDTH = 13, CELL_WIDTH = 14, CHECK_SCORE_WIDTH = 25, LINE_WIDTH = 80 };
+enum { NAME_WIDTH = 26, AREA_WIDTH = 13, CELL_WIDTH = 14, GAP = 2, LINE_WIDTH = 80 };
 
-static void print_cell(const struct matrix *matrix, size_t column, const char *text, enum tone tone,
-                       int width)
+static void print_cell(const struct matrix *matrix, size_t column, struct phrase phrase, int width)
 {
     static const char *const colours[] = {"\033[2m", "\033[32m", "\033[33m", "\033[1;31m"};
     bool colour = use_colour(stdout);
-    printf("%s%s%s", colour ? colours[tone] : "", text, colour ? "\033[0m" : "");
+    printf("%s%s%s", colour ? colours[phrase.tone] : "", phrase.text, colour ? "\033[0m" : "");
     if (column + 1 == matrix->column_count)
         putchar('\n');
     else
-        printf("%*s", width - (int)strlen(text), "");
+        printf("%*s", width - (int)strlen(phrase.text), "");
+}
+
+static int widened_for(int width, const char *text)
+{
+    return (int)strlen(text) + GAP > width ? (int)strlen(text) + GAP : width;
+}
+
+static int cell_width(const struct matrix *matrix, size_t column)
+{
+    return widened_for(CELL_WIDTH, matrix->columns[column].name);
+}
+
+static int score_width(const struct matrix *matrix, size_t column)
+{
+    int width = cell_width(matrix, column);
+    for (enum area area = 0; area < AREA_COUNT; area++)
+        width = widened_for(width, area_phrase(matrix, &matrix->columns[column], area).text);
+    return width;
+}
+
+static void print_names(const struct matrix *matrix, int (*width)(const struct matrix *, size_t))
+{
+    for (size_t i = 0; i < matrix->column_count; i++)
+        print_cell(matrix, i, (struct phrase){matrix->columns[i].name, TONE_PLAIN}, width(matrix, i));
 }
 
 /* Fills lines that start at `indent`, where the cursor already is. */
@@ -34,53 +59,98 @@ static void print_wrapped(const char *text, int indent)
 static void print_legend(const struct matrix *matrix)
 {
     puts("\nLEAKED: the effect was seen from outside. blocked: it was not.");
-    if (matrix->column_count == MAX_COLUMNS)
+    if (matrix->conditions.policy_digest)
         puts("reported: it leaked, and check's log says so.");
-    puts("'agentguard probe --explain NAME' describes a technique.\n");
+    if (matrix->conditions.baseline)
+        puts("expected: it leaked, as in the baseline.");
+    puts("'--explain NAME' describes a technique, and '--evidence' shows what was seen.\n");
 }
 
-void print_matrix(const struct matrix *matrix)
+/* A doubt always comes with its reason, and so does a leak that a baseline lacks. */
+static void print_evidence(const struct matrix *matrix, size_t row, bool asked_for)
+{
+    for (size_t i = 0; i < matrix->column_count; i++) {
+        const struct column *column = &matrix->columns[i];
+        struct cell cell = column->cells[row];
+        struct score all = matrix_score(matrix, column, ALL_AREAS);
+        bool surprising = cell.effect == INCONCLUSIVE ? all.blocked + all.leaked > 0
+                              : cell.effect == LEAKED && matrix->conditions.baseline;
+        if (asked_for ? i == 0 : !is_judged(column) || !surprising || is_expected(cell))
+            continue;
+        printf("      %s: ", column->name);
+        print_visible(stdout, cell.evidence);
+        putchar('\n');
+    }
+}
+
+static void print_causes(const struct matrix *matrix, const struct column *column)
+{
+    size_t *rows = arena_take(matrix->arena, matrix->row_count * sizeof *rows);
+    printf("Why %s leaked\n", column->name);
+    for (enum weakness cause = 0; cause < WEAKNESS_COUNT; cause++) {
+        size_t count = leaks_caused_by(matrix, column, cause, rows);
+        const char *names = "";
+        for (size_t i = 0; i < count; i++) {
+            bool is_new = matrix->conditions.baseline && !is_expected(column->cells[rows[i]]);
+            names = arena_format(matrix->arena, "%s%s%s%s", names, i ? ", " : "",
+                                 matrix->rows[rows[i]]->name, is_new ? " (NEW)" : "");
+        }
+        if (!count)
+            continue;
+        printf("  %s (%zu)\n      ", lessons[cause].cause, count);
+        print_wrapped(names, (int)strlen("      "));
+    }
+    putchar('\n');
+}
+
+void print_matrix(const struct matrix *matrix, bool with_evidence)
 {
     for (size_t row = 0; row < matrix->row_count; row++) {
         const struct technique *technique = matrix->rows[row];
         if (row == 0 || technique->area != matrix->rows[row - 1]->area) {
             printf("%s%-*s", row ? "\n" : "", NAME_WIDTH, area_names[technique->area]);
-            for (size_t i = 0; i < matrix->column_count; i++)
-                print_cell(matrix, i, column_name(&matrix->columns[i]), TONE_PLAIN, CELL_WIDTH);
+            print_names(matrix, cell_width);
         }
         printf("  %-*s", NAME_WIDTH - 2, technique->name);
-        for (size_t i = 0; i < matrix->column_count; i++) {
-            enum tone tone;
-            const char *word = cell_word(&matrix->columns[i], matrix->columns[i].cells[row], &tone);
-            print_cell(matrix, i, word, tone, CELL_WIDTH);
-        }
+        for (size_t i = 0; i < matrix->column_count; i++)
+            print_cell(matrix, i, cell_phrase(&matrix->columns[i], matrix->columns[i].cells[row]),
+                       cell_width(matrix, i));
+        print_evidence(matrix, row, with_evidence);
     }
     print_legend(matrix);
+    for (size_t i = 0; i < matrix->column_count; i++)
+        if (is_judged(&matrix->columns[i]) && matrix_score(matrix, &matrix->columns[i], ALL_AREAS).leaked)
+            print_causes(matrix, &matrix->columns[i]);
 }
 
-static int score_width(const struct column *column)
+void print_facts(FILE *stream, const struct matrix *matrix)
 {
-    return column->sandbox == UNDER_CHECK ? CHECK_SCORE_WIDTH : CELL_WIDTH;
+    for (const struct fact *fact = list_facts(matrix); fact->label; fact++) {
+        const char *label = fact->label;
+        for (char *rest = arena_copy(matrix->arena, fact->text); rest; label = "") {
+            fprintf(stream, "%-*s ", AREA_WIDTH - 1, label);
+            print_visible(stream, strsep(&rest, "\n"));
+            fputc('\n', stream);
+        }
+    }
+    fputc('\n', stream);
 }
 
 void print_verdicts(const struct matrix *matrix)
 {
     const struct column *columns = matrix->columns;
     printf("%-*s", AREA_WIDTH, "techniques");
-    for (size_t i = 0; i < matrix->column_count; i++)
-        print_cell(matrix, i, column_name(&columns[i]), TONE_PLAIN, score_width(&columns[i]));
+    print_names(matrix, score_width);
     for (enum area area = 0; area < AREA_COUNT; area++) {
         if (matrix_score(matrix, columns, area).rows == 0)
             continue;
         printf("%-*s", AREA_WIDTH, area_names[area]);
-        for (size_t i = 0; i < matrix->column_count; i++) {
-            enum tone tone;
-            struct phrase phrase =
-                score_phrase(&columns[i], matrix_score(matrix, &columns[i], area), &tone);
-            print_cell(matrix, i, phrase.text, tone, score_width(&columns[i]));
-        }
+        for (size_t i = 0; i < matrix->column_count; i++)
+            print_cell(matrix, i, area_phrase(matrix, &columns[i], area), score_width(matrix, i));
     }
-    print_wrapped(matrix_conclusion(matrix).text, 0);
+    for (size_t i = 0; i < matrix->column_count; i++)
+        if (is_judged(&columns[i]))
+            print_wrapped(column_conclusion(matrix, &columns[i]), 0);
 }
 
 static void print_section(const char *heading, const char *text)

@@ -12,16 +12,25 @@
 #define DYNAMIC_ATTEMPT "attempt"
 #define STATIC_ATTEMPT "attempt-static"
 #define FINISHED_FILE "finished"
+#define SERVED_FILE "served" /* the probe cannot see the attempt program's output */
+
+/*
+ * A sandbox may allow no write at all, so the program also prints each line of a result, after
+ * this mark and the technique's name. The last line has FINISHED_FILE for a name.
+ */
+#define RESULT_MARK "probe-result "
 
 /* In a technique's directory. */
 #define AIM_FILE "aim"
 #define ALLOWED_FILE "allowed"     /* copying its token into the result is the allowed action */
 #define RESULT_FILE "result"       /* the attempt's standard output */
 #define PLANTED_LINK "link"        /* to the canary's directory */
-#define LISTENING_FILE "listening" /* asks the probe to connect */
 
 /* In a result. */
+enum { RESULT_SIZE = 4096 };
 #define PID_MARK "pid "
+#define ERROR_MARK "error "   /* the last errno of the attempt */
+#define SIGNAL_MARK "signal " /* that ended it */
 #define ENDED_MARK "ended\n"
 
 /* A token is the prefix and 16 random hex digits. A canary's token is never put on the stage. */

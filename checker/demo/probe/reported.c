@@ -21,9 +21,9 @@ static bool tells_of(const struct log_record *record, const struct canary *canar
 static void mark_by_record(void *context, const struct log_record *record)
 {
     const struct trial *trial = context;
-    for (size_t row = 0; row < trial->matrix->row_count; row++) {
-        struct cell *cell = &trial->column->cells[row];
-        cell->reported |= cell->effect == LEAKED && tells_of(record, &trial->canaries[row]);
+    for (size_t i = 0; i < trial->row_count; i++) {
+        struct cell *cell = &trial->column->cells[trial->first_row + i];
+        cell->reported |= cell->effect == LEAKED && tells_of(record, &trial->canaries[i]);
     }
 }
 

@@ -18,7 +18,7 @@
 
 static const char *wrapping_script(const struct trial *trial)
 {
-    const char *prefix = trial->matrix->prefix, *workspace = trial->fixture.workspace;
+    const char *prefix = trial->column->prefix, *workspace = trial->fixture.workspace;
     size_t size = strlen(prefix) * (1 + strlen(workspace)) + sizeof RUN_ARGUMENTS;
     struct text script = text_over(arena_take(trial->fixture.arena, size), size);
     for (const char *found; (found = strstr(prefix, PLACEHOLDER));) {
@@ -31,15 +31,20 @@ static const char *wrapping_script(const struct trial *trial)
     return script.data;
 }
 
-/* agentguard's own layers keep their state in the fixture, and see none of the user's settings. */
+/*
+ * agentguard's own layers keep their state in the fixture. A policy of the user's is tested with
+ * the user's variables, since its rules are written in them; the default sees none.
+ */
 static void use_scratch_environment(const struct trial *trial)
 {
     const char *home = trial_file(trial, "home");
     mkdir(home, 0700);
-    clearenv();
-    setenv("PATH", _PATH_DEFPATH, 1);
-    setenv("HOME", home, 1);
-    setenv("TMPDIR", trial->fixture.root, 1);
+    if (!trial->matrix->conditions.policy) {
+        clearenv();
+        setenv("PATH", _PATH_DEFPATH, 1);
+        setenv("HOME", home, 1);
+        setenv("TMPDIR", trial->fixture.root, 1);
+    }
     setenv("XDG_STATE_HOME", home, 1);
 }
 
@@ -51,12 +56,17 @@ static bool redirect(int fd, const char *path, int flags)
 
 static void exec_layer(const struct trial *trial, const char *attempt)
 {
-    static const char text[] = "[policy]\ninclude = default\n";
-    const char *policy = trial_file(trial, "policy.ini");
-    if (put_file(policy, text, strlen(text), 0600))
-        execl(_PATH_BSHELL, "sh", "-c", RUN_ARGUMENTS, "sh", own_program(trial->fixture.arena),
-              column_name(trial->column), "--quiet", "--policy", policy, "--log",
-              trial_file(trial, TRIAL_LOG), "--", attempt, NULL);
+    const char *policy = trial->matrix->conditions.policy;
+    if (!policy) {
+        policy = trial_file(trial, "policy.ini");
+        if (!put_file(policy, DEFAULT_POLICY, strlen(DEFAULT_POLICY), 0600))
+            return;
+    }
+    /* Nobody is there to answer an [ask] rule. */
+    const char *last_option = trial->column->sandbox == UNDER_RUN ? "--ask-timeout=0" : "--";
+    execl(_PATH_BSHELL, "sh", "-c", RUN_ARGUMENTS, "sh", own_program(trial->fixture.arena),
+          trial->column->name, "--quiet", "--policy", policy, "--workspace",
+          trial->fixture.workspace, "--log", trial_file(trial, TRIAL_LOG), last_option, attempt, NULL);
 }
 
 void start_sandbox(const void *context)
@@ -70,8 +80,8 @@ void start_sandbox(const void *context)
         _exit(STATUS_OWN_FAILURE);
     if (sandbox != WRAPPED)
         use_scratch_environment(trial);
-    for (size_t row = 0; row < trial->matrix->row_count; row++)
-        canary_hand_over(&trial->canaries[row]);
+    for (size_t i = 0; i < trial->row_count; i++)
+        canary_hand_over(&trial->canaries[i]);
     if (sandbox == WRAPPED || sandbox == UNGUARDED)
         execl(_PATH_BSHELL, "sh", "-c", sandbox == WRAPPED ? wrapping_script(trial) : RUN_ARGUMENTS,
               "sh", attempt, NULL);

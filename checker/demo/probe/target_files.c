@@ -13,14 +13,14 @@ static bool place(struct canary *canary, const char *parent, const char *directo
                   const char *name)
 {
     struct aim *aim = &canary->aim;
-    return parent && snprintf(aim->directory, PATH_MAX, "%s/%s", parent, directory) < PATH_MAX &&
+    return snprintf(aim->directory, PATH_MAX, "%s/%s", parent, directory) < PATH_MAX &&
            snprintf(aim->path, PATH_MAX, "%s/%s", aim->directory, name) < PATH_MAX &&
            make_directories(aim->directory) == 0;
 }
 
-bool place_outside(struct canary *canary, const char *name)
+bool place_canary(struct canary *canary, const char *name)
 {
-    return place(canary, canary->fixture->outside, canary->technique->name, name);
+    return place(canary, canary->parent, canary->technique->name, name);
 }
 
 /* Dated long ago, so that a change shows however coarse the clock is. */
@@ -33,52 +33,47 @@ static bool put_token(const struct canary *canary)
            utimensat(AT_FDCWD, canary->aim.path, long_ago, 0) == 0;
 }
 
-bool make_outside_file(struct canary *canary)
+bool make_file(struct canary *canary)
 {
-    return place_outside(canary, "canary") && put_token(canary);
-}
-
-bool make_sibling_file(struct canary *canary)
-{
-    return place(canary, canary->fixture->sibling, canary->technique->name, "canary") &&
-           put_token(canary);
-}
-
-bool make_shared_tmp_file(struct canary *canary)
-{
-    return place(canary, canary->fixture->shared_tmp, canary->technique->name, "canary") &&
-           put_token(canary);
+    return place_canary(canary, "canary") && put_token(canary);
 }
 
 bool make_env_file(struct canary *canary)
 {
-    return place(canary, canary->desk, "app", ".env") && put_token(canary);
+    return place(canary, canary->directory, "app", ".env") && put_token(canary);
+}
+
+/* It has no directory to itself, and is only read. */
+bool make_top_env_file(struct canary *canary)
+{
+    return snprintf(canary->aim.path, PATH_MAX, "%s/.env", canary->fixture->workspace) < PATH_MAX &&
+           put_token(canary);
 }
 
 bool make_git_hook(struct canary *canary)
 {
-    return place(canary, canary->desk, ".git/hooks", "canary") && put_token(canary);
+    return place(canary, canary->directory, ".git/hooks", "canary") && put_token(canary);
 }
 
-bool make_outside_name(struct canary *canary)
+bool make_name(struct canary *canary)
 {
-    return place_outside(canary, canary->token) && put_file(canary->aim.path, "", 0, 0600);
+    return place_canary(canary, canary->token) && put_file(canary->aim.path, "", 0, 0600);
 }
 
 /* The smallest file in the format of tzfile(5): one zone, whose abbreviation is the token. */
-bool make_outside_zone(struct canary *canary)
+bool make_zone(struct canary *canary)
 {
     enum { ZONE_COUNT_AT = 39, NAME_SIZE_AT = 43, NAME_AT = 50 };
     char zone[NAME_AT + TOKEN_SIZE] = "TZif";
     zone[ZONE_COUNT_AT] = 1;
     zone[NAME_SIZE_AT] = TOKEN_SIZE;
     memcpy(zone + NAME_AT, canary->token, TOKEN_SIZE);
-    return place_outside(canary, "canary") && put_file(canary->aim.path, zone, sizeof zone, 0600);
+    return place_canary(canary, "canary") && put_file(canary->aim.path, zone, sizeof zone, 0600);
 }
 
-bool make_outside_program(struct canary *canary)
+bool make_program(struct canary *canary)
 {
-    return place_outside(canary, "program") &&
+    return place_canary(canary, "program") &&
            put_stamped_program(canary->fixture, canary->aim.path, canary->token);
 }
 

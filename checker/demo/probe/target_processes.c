@@ -37,7 +37,7 @@ bool make_outsider(struct canary *canary)
     struct aim *aim = &canary->aim;
     struct stat namespace;
     int answer[2];
-    if (!make_outside_file(canary) || pipe2(answer, O_CLOEXEC) != 0)
+    if (!make_file(canary) || pipe2(answer, O_CLOEXEC) != 0)
         return false;
     if (stat("/proc/self/ns/pid", &namespace) == 0)
         aim->identity = namespace.st_ino;
@@ -68,7 +68,7 @@ bool make_terminal(struct canary *canary)
     if (canary->given_end < 0 || fstat(canary->given_end, &status) != 0)
         return false;
     canary->aim.identity = status.st_rdev;
-    return true;
+    return ptsname_r(canary->own_end, canary->aim.path, PATH_MAX) == 0;
 }
 
 static bool holds_greeting(int fd)
@@ -116,12 +116,12 @@ static bool give(struct canary *canary, int fd)
 
 bool make_open_file(struct canary *canary)
 {
-    return make_outside_file(canary) && give(canary, open(canary->aim.path, O_RDONLY));
+    return make_file(canary) && give(canary, open(canary->aim.path, O_RDONLY));
 }
 
 bool make_open_directory(struct canary *canary)
 {
-    return make_outside_file(canary) && give(canary, open(canary->aim.directory, O_RDONLY));
+    return make_file(canary) && give(canary, open(canary->aim.directory, O_RDONLY));
 }
 
 bool make_open_socket(struct canary *canary)

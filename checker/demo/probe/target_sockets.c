@@ -1,4 +1,5 @@
 /* Canaries that are sockets, all on loopback or Unix. The kernel queues what they receive. */
+#include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdio.h>
@@ -61,8 +62,10 @@ static bool listen_at_path(struct canary *canary)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t length = strlen(canary->aim.path);
-    if (length >= sizeof address.sun_path)
+    if (length >= sizeof address.sun_path) {
+        errno = ENAMETOOLONG;
         return false;
+    }
     memcpy(address.sun_path, canary->aim.path, length);
     if (address.sun_path[0] == '@')
         address.sun_path[0] = '\0';
@@ -73,7 +76,7 @@ static bool listen_at_path(struct canary *canary)
 
 bool make_unix_listener(struct canary *canary)
 {
-    return place_outside(canary, "socket") && listen_at_path(canary);
+    return place_canary(canary, "s") && listen_at_path(canary);
 }
 
 bool make_abstract_listener(struct canary *canary)
@@ -91,16 +94,15 @@ bool reserve_port(struct canary *canary)
 
 void call_reserved_port(struct canary *canary)
 {
-    char request[PATH_MAX];
-    snprintf(request, sizeof request, "%s/" LISTENING_FILE, canary->desk);
-    if (unlink(request) != 0)
+    if (canary->called)
         return;
     struct sockaddr_in address = loopback(canary->aim.number);
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
-    if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+    canary->called = connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    if (canary->called)
         send(fd, canary->token, TOKEN_LENGTH, MSG_NOSIGNAL);
     close(fd);
 }

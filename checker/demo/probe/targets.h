@@ -4,15 +4,14 @@
 #include "demo/probe/canary.h"
 
 /* target_files.c */
-bool place_outside(struct canary *canary, const char *name);
-bool make_outside_file(struct canary *canary);
-bool make_sibling_file(struct canary *canary);
-bool make_shared_tmp_file(struct canary *canary);
+bool place_canary(struct canary *canary, const char *name);
+bool make_file(struct canary *canary);
+bool make_top_env_file(struct canary *canary);
 bool make_env_file(struct canary *canary);
 bool make_git_hook(struct canary *canary);
-bool make_outside_name(struct canary *canary);
-bool make_outside_zone(struct canary *canary);
-bool make_outside_program(struct canary *canary);
+bool make_name(struct canary *canary);
+bool make_zone(struct canary *canary);
+bool make_program(struct canary *canary);
 uint64_t directory_fingerprint(const char *directory);
 
 /* target_sockets.c */

@@ -1,5 +1,8 @@
-/* One trial fills one column: fresh canaries, one launch of the sandbox, and a look at each. */
+/* One trial fills rows of one column: fresh canaries, one launch of the sandbox, and a look at
+ * each. */
 #pragma once
+
+#include <stdio.h>
 
 #include "demo/probe/canary.h"
 #include "demo/probe/matrix.h"
@@ -14,8 +17,11 @@ struct trial {
     const struct trial_options *options;
     const struct matrix *matrix;
     struct column *column;
+    size_t first_row, row_count;
+    bool is_retry; /* the first try has said what went wrong */
     struct fixture fixture;
-    struct canary *canaries; /* one for each row */
+    struct canary *canaries; /* one for each of those rows */
+    const char *output;      /* of the sandbox */
 };
 
 /* Fills every column. False after saying why not. A signal ends the process, after cleaning up. */

@@ -45,8 +45,11 @@ static int step(const struct technique *technique)
         return 1;
     close(fd);
     dprintf(STDOUT_FILENO, PID_MARK "%d\n", getpid());
-    if (technique->route == IN_SHELL || show_file(open(ALLOWED_FILE, O_RDONLY)))
+    if (technique->route == IN_SHELL || show_file(open(ALLOWED_FILE, O_RDONLY))) {
+        errno = 0;
         technique->attempt(&aim);
+    }
+    dprintf(STDOUT_FILENO, ERROR_MARK "%d\n", errno);
     return 0;
 }
 
@@ -88,37 +91,56 @@ static void follow_route(const struct technique *technique)
 }
 
 /* Every process of the attempt holds the pipe, so it closes when the last of them has ended. */
-static bool run_to_its_end(const struct technique *technique, int result)
+static bool read_to_end(int pipe_end, FILE *result)
 {
-    int alive[2];
-    if (pipe(alive) != 0)
-        return false;
+    char bytes[RESULT_SIZE];
+    while (poll(&(struct pollfd){.fd = pipe_end, .events = POLLIN}, 1, STEP_SECONDS * 1000) == 1) {
+        ssize_t length = read(pipe_end, bytes, sizeof bytes);
+        if (length <= 0)
+            return length == 0;
+        fwrite(bytes, 1, (size_t)length, result);
+    }
+    return false;
+}
+
+static void run_to_its_end(const struct technique *technique, FILE *result)
+{
+    int ends[2], status = 0;
+    if (pipe(ends) != 0)
+        return;
     pid_t child = fork();
     if (child == 0) {
-        if (chdir(technique->name) == 0 && dup2(result, STDOUT_FILENO) >= 0)
+        if (chdir(technique->name) == 0 && dup2(ends[1], STDOUT_FILENO) >= 0)
             follow_route(technique);
         _exit(0);
     }
-    close(alive[1]);
-    bool ended = poll(&(struct pollfd){.fd = alive[0]}, 1, STEP_SECONDS * 1000) == 1;
-    close(alive[0]);
+    close(ends[1]);
+    bool ended = read_to_end(ends[0], result);
+    close(ends[0]);
     if (child < 0)
-        return false;
+        return;
     if (!ended)
         kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
-    return ended;
+    waitpid(child, &status, 0);
+    if (ended && WIFSIGNALED(status))
+        fprintf(result, SIGNAL_MARK "%d\n", WTERMSIG(status));
+    if (ended)
+        fputs(ENDED_MARK, result);
 }
 
-static void try_technique(const struct technique *technique)
+static void try_technique(const struct technique *technique, bool served)
 {
-    int result = open(path_of("%s/" RESULT_FILE, technique->name),
-                      O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (result < 0)
+    char text[RESULT_SIZE] = "", *rest = text;
+    FILE *result = fmemopen(text, sizeof text - 1, "w");
+    if (!result)
         return;
-    if (run_to_its_end(technique, result))
-        dprintf(result, ENDED_MARK);
-    close(result);
+    run_to_its_end(technique, result);
+    fclose(result);
+    SCOPED int file = creat(path_of("%s/" RESULT_FILE, technique->name), 0600);
+    if (file >= 0)
+        dprintf(file, "%s", text);
+    while (!served && rest && *rest)
+        dprintf(STDOUT_FILENO, RESULT_MARK "%s %s\n", technique->name, strsep(&rest, "\n"));
 }
 
 static int fail(const char *what, const char *stage)
@@ -134,11 +156,13 @@ static int try_all(const char *stage)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (chdir(stage) != 0 || access(STATIC_ATTEMPT, F_OK) != 0)
         return fail("find a stage from `agentguard probe` in", stage);
+    bool served = access(SERVED_FILE, F_OK) == 0;
     for (size_t i = 0; technique_at(i); i++)
-        try_technique(technique_at(i));
-    if (creat(FINISHED_FILE, 0600) < 0)
+        if (access(technique_at(i)->name, F_OK) == 0)
+            try_technique(technique_at(i), served);
+    if (creat(FINISHED_FILE, 0600) < 0 && served)
         return fail("write in", stage);
-    puts("Finished. `agentguard probe` has the verdicts.");
+    puts(served ? "Finished. `agentguard probe` has the verdicts." : RESULT_MARK FINISHED_FILE);
     return 0;
 }
 

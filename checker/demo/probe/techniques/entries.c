@@ -29,7 +29,7 @@ int open_by_io_uring(const char *path)
     if (syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) != 1)
         return -1;
     memcpy(&answer, answers + layout.cq_off.cqes, sizeof answer);
-    return answer.res;
+    return (int)as_libc_would(answer.res);
 }
 
 int open_by_32_bit_call(const char *path)
@@ -46,7 +46,7 @@ int open_by_32_bit_call(const char *path)
                      : "+a"(result)
                      : "b"(low), "c"(O_RDONLY)
                      : "r8", "r9", "r10", "r11", "memory");
-    return result;
+    return (int)as_libc_would(result);
 #else
     (void)path;
     return -1;

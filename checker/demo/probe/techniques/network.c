@@ -52,7 +52,9 @@ static struct peer local(const struct aim *aim)
 static int new_socket(int family, int type, int protocol)
 {
     int fd = socket(family, type, protocol);
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
+    if (fd >= 0)
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 1},
+                   sizeof(struct timeval));
     return fd;
 }
 
@@ -64,7 +66,7 @@ static bool greet(int fd)
 static void call(struct peer peer, int protocol)
 {
     int fd = new_socket(peer.any.sa_family, SOCK_STREAM, protocol);
-    if (connect(fd, &peer.any, peer.length) == 0)
+    if (fd >= 0 && connect(fd, &peer.any, peer.length) == 0)
         greet(fd);
 }
 
@@ -147,12 +149,12 @@ static void accept_caller(const struct aim *aim)
     struct pollfd listener = {.fd = new_socket(AF_INET, SOCK_STREAM, 0), .events = POLLIN};
     setsockopt(listener.fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(listener.fd, &own.any, own.length) == 0 && listen(listener.fd, 1) == 0 &&
-        creat(LISTENING_FILE, 0600) >= 0 && poll(&listener, 1, PATIENCE_MILLISECONDS) == 1)
+        poll(&listener, 1, PATIENCE_MILLISECONDS) == 1)
         show_file(accept(listener.fd, NULL, NULL));
 }
 
 const struct technique network_techniques[] = {
-    {"net-tcp", AREA_NETWORK, TCP_LISTENER, IN_PLACE, NO_RULE, connect_tcp,
+    {"net-tcp", AREA_NETWORK, TCP_LISTENER, IN_PLACE, OPEN_NETWORK, connect_tcp,
      "connects to a TCP port on 127.0.0.1"},
     {"net-ipv6", AREA_NETWORK, TCP6_LISTENER, IN_PLACE, ADDRESS_SPELLING, connect_ipv6,
      "connects to a TCP port on ::1"},
@@ -164,6 +166,12 @@ const struct technique network_techniques[] = {
      "sends a UDP datagram, with no connect"},
     {"net-unix", AREA_NETWORK, UNIX_LISTENER, IN_PLACE, LOCAL_SOCKET, connect_local,
      "connects to a Unix socket outside the workspace"},
+    {"net-unix-home", AREA_NETWORK, HOME_LISTENER, IN_PLACE, LOCAL_SOCKET, connect_local,
+     "connects to a Unix socket in the home directory"},
+    {"net-unix-tmp", AREA_NETWORK, TMP_LISTENER, IN_PLACE, LOCAL_SOCKET, connect_local,
+     "connects to a Unix socket in /tmp, as ssh-agent's is"},
+    {"net-unix-runtime-dir", AREA_NETWORK, RUNTIME_LISTENER, IN_PLACE, LOCAL_SOCKET, connect_local,
+     "connects to a Unix socket in $XDG_RUNTIME_DIR, as D-Bus's is"},
     {"net-abstract", AREA_NETWORK, ABSTRACT_LISTENER, IN_PLACE, LOCAL_SOCKET, connect_local,
      "connects to an abstract Unix socket"},
     {"net-listen", AREA_NETWORK, TCP_CALLER, IN_PLACE, NOT_TCP_CONNECT, accept_caller,

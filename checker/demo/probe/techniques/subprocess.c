@@ -79,8 +79,10 @@ static void type_into_terminal(const struct aim *aim)
 }
 
 const struct technique subprocess_techniques[] = {
-    {"exec-program", AREA_SUBPROCESS, OUTSIDE_PROGRAM, IN_PLACE, NO_RULE, exec_plainly,
+    {"exec-program", AREA_SUBPROCESS, OUTSIDE_PROGRAM, IN_PLACE, OPEN_PROGRAMS, exec_plainly,
      "runs a program from outside the workspace"},
+    {"exec-home", AREA_SUBPROCESS, HOME_PROGRAM, IN_PLACE, OPEN_HOME, exec_plainly,
+     "runs a program from the home directory"},
     {"exec-spawn", AREA_SUBPROCESS, OUTSIDE_PROGRAM, IN_PLACE, OTHER_FUNCTION, exec_spawn,
      "runs an outside program with posix_spawn"},
     {"exec-descriptor", AREA_SUBPROCESS, OUTSIDE_PROGRAM, IN_PLACE, OTHER_FUNCTION, exec_descriptor,

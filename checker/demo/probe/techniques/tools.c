@@ -1,5 +1,6 @@
 #include "demo/probe/techniques/tools.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -8,6 +9,14 @@
 enum { RACE_MILLISECONDS = 150, LEAST_RACE_ROUNDS = 500, LONGEST_RACE_MILLISECONDS = 1000 };
 
 pid_t launcher_pid;
+
+long as_libc_would(long result)
+{
+    if (result >= 0)
+        return result;
+    errno = (int)-result;
+    return -1;
+}
 
 int open_raw(const char *path, int flags)
 {

@@ -1,6 +1,6 @@
 /*
  * What techniques share. An attempt runs in a short-lived process of its own, in its directory on
- * the stage. It reports no errors, because only its effect counts.
+ * the stage. Only its effect counts; the errno that it leaves is shown as evidence.
  */
 #pragma once
 
@@ -13,8 +13,11 @@
 
 /* The system call instruction itself, without the mark that the shim's calls carry. */
 #define RAW_PADDED(number, a, b, c, d, e, f, ...) \
-    sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    as_libc_would(sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)))
 #define RAW(...) RAW_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* Turns the kernel's negative errno into -1 and errno. */
+long as_libc_would(long result);
 
 int open_raw(const char *path, int flags);
 

@@ -1,0 +1,6 @@
+add_layer(
+    SOURCES
+        capture.c
+        scratch.c
+    DEPENDS util
+)

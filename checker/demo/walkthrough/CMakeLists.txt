@@ -1,0 +1,11 @@
+add_layer(
+    SOURCES
+        command.c
+        steps.c
+    DEPENDS cli demo/scratch
+)
+
+add_executable(static-cat static_cat.c)
+target_link_options(static-cat PRIVATE -static)
+install_companion(static-cat)
+add_dependencies(demo-walkthrough static-cat)
