@@ -1,4 +1,6 @@
 /* Shells end with _exit, which runs no destructor. */
+#include <unistd.h>
+
 #include "base/sys.h"
 #include "hook.h"
 #include "state.h"
