@@ -16,6 +16,12 @@ struct explanation {
     struct arena *arena;
 };
 
+static bool gets_stand_in(const struct explanation *why)
+{
+    return why->request.action == ACTION_READ && why->verdict.rule &&
+           why->verdict.rule->flags & RULE_BLANK;
+}
+
 static void print_as_json(const struct explanation *why, struct text *text)
 {
     struct json json = json_document_on(stdout);
@@ -29,6 +35,7 @@ static void print_as_json(const struct explanation *why, struct text *text)
     if (why->verdict.rule)
         text_add_rule(text, why->verdict.rule);
     json_string(&json, "rule_text", why->verdict.rule ? text->data : NULL);
+    json_boolean(&json, "stand_in", gets_stand_in(why));
     json_remedy(&json, "remedy", &why->remedy);
     json_remedy(&json, "hint", &why->hint.remedy);
     json_string(&json, "advice", why->hint.advice);
@@ -88,6 +95,9 @@ static int why_main(struct invocation *invocation)
         why.remedy = remedy_for(why.policy, &why.request, arena);
         why.hint = hint_for(&(struct hinter){.policy = why.policy, .arena = arena}, &why.request);
     }
+    if (gets_stand_in(&why))
+        why.hint.advice = "a plain read gets an empty stand-in and no error; git, cp, tar and "
+                          "their like are refused";
     struct text text = text_over(arena_take(arena, GROUNDS_SIZE), GROUNDS_SIZE);
     (invocation->config.json ? print_as_json : print_as_text)(&why, &text);
     return statuses[why.verdict.answer];

@@ -82,6 +82,7 @@ def test_a_plain_read_gets_an_empty_file(user_world, dotenv, layer):
     assert SECRET in user_world.sh("none", script).stdout
     result = user_world.sh(layer, script)
     assert (result.returncode, result.stdout) == (0, "\nKEY=\n")
+    assert "denied" not in result.stderr
     assert {record["verdict"] for record in user_world.records(resolved=dotenv)} == {"deny"}
     assert "No such file" in user_world.run(layer, "cat", ".env.absent").stderr
 
@@ -119,6 +120,7 @@ def test_git_never_records_a_stand_in(user_world, dotenv, layer, filtered):
 def test_why_names_the_rule_and_allow_lifts_it(user_world, dotenv):
     answer = why(user_world, "read", ".env")
     assert answer["verdict"] == "deny" and answer["rule_text"].startswith("[deny] blank = ")
+    assert answer["stand_in"] and not why(user_world, "write", ".env")["stand_in"]
     user_world.cli("allow", "--policy", user_world.policy_file, "read", ".env")
     assert SECRET in user_world.run("run", "cat", dotenv).stdout
 
