@@ -98,6 +98,20 @@ struct search {
     pid_t self;
 };
 
+/* prlimit is refused for another user's process, which cannot enter the directory, and a setgid
+ * one. */
+static bool shows_tag_in_proc(pid_t pid, rlim_t tag)
+{
+    char limits[2048], digits[24];
+    struct text number = TEXT_OVER(digits);
+    struct stat status;
+    text_add_number(&number, tag, 1);
+    return sys_stat(AT_FDCWD, proc_path(pid, ".").text, &status, 0) == 0 &&
+           status.st_uid == sys_call(SYS_geteuid) &&
+           sys_read_file(proc_path(pid, "limits").text, limits, sizeof limits) > 0 &&
+           strstr(limits, digits);
+}
+
 static bool is_stranger(void *context, int proc, const char *name)
 {
     const struct search *search = context;
@@ -106,10 +120,11 @@ static bool is_stranger(void *context, int proc, const char *name)
     (void)proc;
     if (pid <= 0 || pid == search->self)
         return true;
-    /* Another user's process cannot enter the directory anyway. */
     long error = sys_call(SYS_prlimit64, pid, RLIMIT_LOCKS, NULL, &limit);
-    return error ? error == -ESRCH || error == -EPERM
-                 : limit.rlim_cur != search->tag || is_zombie(pid);
+    if (error && error != -EPERM)
+        return error == -ESRCH;
+    bool tagged = error ? shows_tag_in_proc(pid, search->tag) : limit.rlim_cur == search->tag;
+    return !tagged || is_zombie(pid);
 }
 
 static bool is_abandoned(const char *name)

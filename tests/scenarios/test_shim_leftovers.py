@@ -53,6 +53,31 @@ def test_the_directory_stays_while_a_daemon_may_use_it(user_world, layer):
     wait_until(lambda: user_world.run(layer, "true") and left(user_world) == [])
 
 
+def test_the_directory_stays_while_a_setgid_program_may_use_it(user_world):
+    if os.getuid() != 0:
+        pytest.skip("only root can make a setgid program of another group")
+    program = shutil.copy("/bin/cat", user_world.prefix / "setgid-cat")
+    os.chmod(program, 0o2755)
+    user_world.policy(f"exec = {program}\n[policy]\ntmpdir = private\n")
+    running = user_world.start("shim", program, stdin=subprocess.PIPE)
+    print("started", file=running.stdin, flush=True)
+    assert running.stdout.readline() == "started\n"
+    user_world.run("shim", "true")
+    assert len(left(user_world)) == 1
+    running.communicate()
+    user_world.run("shim", "true")
+    assert left(user_world) == []
+
+
+def test_a_file_system_mounted_there_is_not_emptied(world):
+    if world.uid != 0 or world.run("none", "unshare", "-m", "true").returncode != 0:
+        pytest.skip("mounting needs root and a mount namespace")
+    world.policy("write = ${TMPDIR}\n[policy]\ntmpdir = private\n")
+    argv, _ = world.command("shim", ["sh", "-c", f"mkdir $TMPDIR/m; mount -n --bind {world.outside} $TMPDIR/m"])
+    assert world.run("none", "unshare", "-m", *argv).returncode == 0
+    assert world.secret.exists() and len(left(world)) == 1
+
+
 def test_other_directories_are_left_alone(user_world):
     others = [user_world.root / "tmp" / f"agentguard-12345678{end}" for end in ("", "-000000")]
     for directory in others:
