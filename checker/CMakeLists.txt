@@ -23,6 +23,7 @@ add_subdirectory(sandbox)
 add_subdirectory(notify)
 add_subdirectory(net)
 add_subdirectory(observe)
+add_subdirectory(history)
 add_subdirectory(broker)
 add_subdirectory(supervise)
 

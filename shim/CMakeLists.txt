@@ -1,5 +1,6 @@
 add_library(shim SHARED
     child.c
+    git_watch.c
     guard.c
     guard_open.c
     hint.c

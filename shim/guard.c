@@ -5,6 +5,7 @@
 #include <sys/single_threaded.h>
 
 #include "own_sockets.h"
+#include "git_watch.h"
 #include "report.h"
 #include "state.h"
 #include "syscalls/socket_call.h"
@@ -83,7 +84,10 @@ static int permit(const char *name, const struct call *call, bool libc_makes_it)
     if (!shim_judges())
         return 0;
     SCRATCH(scratch);
-    int error = report_verdict(scratch, name, judge(&scratch->judgement, call));
+    int error = judge(&scratch->judgement, call);
+    if (!call_has(call, CALL_ON_SOCKET))
+        git_watch_call(scratch, call, error);
+    error = report_verdict(scratch, name, error);
     if (!error && libc_makes_it)
         report_hooked(scratch);
     return error;

@@ -5,6 +5,7 @@
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
+#include "git_watch.h"
 #include "guard.h"
 #include "path/pin.h"
 #include "report.h"
@@ -80,6 +81,7 @@ static int open_checked(const char *name, const struct call *call)
     int fd = open_as_written(name, scratch, call);
     for (int lost = 0; fd == -ELOOP && lost < MAX_RACES_LOST; lost++) {
         int error = judge_file_call(&scratch->judgement, call);
+        git_watch_call(scratch, call, error);
         if (error)
             return error;
         int stand_in = stand_in_open(&scratch->judgement, call);

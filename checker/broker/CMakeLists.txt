@@ -7,6 +7,10 @@ add_layer(
         failures.c
         fifos.c
         files.c
+        git.c
+        git_routes.c
+        git_staging.c
+        git_tracked.c
         metadata.c
         names.c
         open.c
@@ -15,5 +19,5 @@ add_layer(
         sockets.c
         system_v.c
         terminals.c
-    DEPENDS net
+    DEPENDS history net
 )

@@ -9,6 +9,7 @@
 #include "broker/failures.h"
 #include "broker/fifos.h"
 #include "broker/files.h"
+#include "broker/git.h"
 #include "broker/names.h"
 #include "broker/signals.h"
 #include "broker/sockets.h"
@@ -23,10 +24,11 @@
 #include "notify/target.h"
 #include "syscalls/stand_in.h"
 
-struct broker *broker_new(struct arena *arena)
+struct broker *broker_new(const struct policy *policy, struct arena *arena)
 {
     struct broker *broker = arena_take(arena, sizeof *broker);
     broker->names = names_new(arena);
+    broker->git = git_guard_new(policy, arena);
     broker->fifos = fifos_new(arena);
     broker->terminals = terminals_new(arena);
     broker->system_v = system_v_objects_new(arena);
@@ -36,8 +38,9 @@ struct broker *broker_new(struct arena *arena)
 static long try_open(struct notification *notification)
 {
     const struct call *call = &notification->call;
-    int error = judge_file_call(&notification->judgement, call);
-    if (error || (error = boundary_check_open(notification)))
+    long error = judge_file_call(&notification->judgement, call);
+    if (error || (error = boundary_check_open(notification)) ||
+        git_guard_answers(notification, &error))
         return error;
     int stand_in = stand_in_open(&notification->judgement, call);
     if ((error = authorize(notification)))
@@ -48,7 +51,9 @@ static long try_open(struct notification *notification)
 static long try_change(struct notification *notification)
 {
     long result = judge_file_call(&notification->judgement, &notification->call);
-    if (!result && !(result = authorize(notification)))
+    if (result == -EXDEV)
+        git_guard_explain_copy(notification);
+    if (!result && !git_guard_answers(notification, &result) && !(result = authorize(notification)))
         result = change_for_target(notification);
     account_for_failed_change(notification, result);
     return result;
@@ -104,6 +109,8 @@ static long broker_governed(struct notification *notification, const struct call
 {
     notification_decode(notification, row);
     notification->caller.meet_link = meet_link;
+    notification->judgement.enforced = true;
+    git_guard_catch_up(notification);
     if (call_has(&notification->call, CALL_ON_SOCKET))
         return broker_socket_call(notification);
     long result = broker_file_call(notification);
@@ -139,6 +146,7 @@ static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
     [ON_ASYNC_SIGNALS] = guard_async_signals,
     [ON_SYSTEM_V_GET] = system_v_get,
     [ON_SYSTEM_V_USE] = system_v_use,
+    [ON_STAGED_FILE] = git_guard_staged_file_done,
     [ON_LOCK] = handover_await_copies,
     [ON_CREDENTIALS] = credentials_will_change,
 };

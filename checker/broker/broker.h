@@ -4,6 +4,6 @@
 #include "notify/notification.h"
 
 /* Before the command starts, while the supervisor still has its standard descriptors. */
-struct broker *broker_new(struct arena *arena);
+struct broker *broker_new(const struct policy *policy, struct arena *arena);
 
 notification_handler broker_notification;

@@ -8,6 +8,7 @@ struct broker {
     atomic_bool untraced_exec_announced;
     struct names *names;
     struct fifos *fifos;
+    struct git_guard *git;
     struct terminals *terminals;
     struct system_v_objects *system_v;
 };

@@ -66,6 +66,9 @@ const struct trap traps[] = {
     HANDLE(ioctl, IN_RUN, ON_TERMINAL_PEER, IS(1, TIOCGPTPEER)),
 
     /* Locks that belong to an open file, which the supervisor may not have closed yet. */
+    HANDLE(close, IN_RUN, ON_STAGED_FILE, IS(0, STAGED_DESCRIPTOR)),
+    HANDLE(fstat, IN_RUN, ON_STAGED_FILE, IS(0, STAGED_DESCRIPTOR)),
+    HANDLE(newfstatat, IN_RUN, ON_STAGED_FILE, IS(0, STAGED_DESCRIPTOR), HAS(3, AT_EMPTY_PATH)),
     HANDLE(flock, READS_BROKERED, ON_LOCK, MASKED(1, LOCK_UN, 0)),
     HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_OFD_SETLK)),
     HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_OFD_SETLKW)),

@@ -41,6 +41,7 @@ enum trap_handler {
     ON_SYSTEM_V_GET,
     ON_SYSTEM_V_USE,
     ON_LOCK,
+    ON_STAGED_FILE,
     ON_CREDENTIALS,
     TRAP_HANDLERS,
 };
@@ -62,6 +63,9 @@ struct refusal {
     const char *name;
     const char *advice; /* said at once under run; NULL for what programs try in passing */
 };
+
+/* Git gets its scratch files under this number, so that no other close or fstat need be trapped. */
+enum { STAGED_DESCRIPTOR = 1023 };
 
 enum { FIRST_UNKNOWN_CALL = 470 };
 

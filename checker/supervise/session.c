@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/sys.h"
 #include "broker/broker.h"
+#include "broker/git.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "notify/cause.h"
@@ -63,7 +64,7 @@ static bool prepare(struct session *session)
     supervisor->own_sockets = own_sockets_new(supervisor, arena);
     if (!in_mode(supervisor, IN_RUN))
         return true;
-    supervisor->broker = broker_new(arena);
+    supervisor->broker = broker_new(&session->startup->launch.policy, arena);
     supervisor->explanations = explanations_new(arena);
     return (supervisor->credentials = credentials_new(arena)) &&
            (supervisor->gate = gate_open(session->startup, session->audit.log));
@@ -104,6 +105,8 @@ static int supervise(struct session *session)
         prune_logs(arena);
     int status = job_wait(&session->child, supervisor);
     workers_drain(supervisor->workers);
+    if (supervisor->broker)
+        git_guard_finish(supervisor);
     if (supervisor->gate)
         gate_close(supervisor->gate);
     if (status < 0)

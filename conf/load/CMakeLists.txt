@@ -14,6 +14,10 @@ add_layer(
         compile.c
         diagnostic.c
         expand.c
+        git_lists.c
+        git_named_files.c
+        git_repository.c
+        git_survey.c
         inject.c
         keys.c
         launch.c
@@ -24,6 +28,6 @@ add_layer(
         project.c
         serialize.c
         ${CMAKE_CURRENT_BINARY_DIR}/profiles.c
-    DEPENDS policy
+    DEPENDS git
     LIBRARIES ${inih_library}
 )

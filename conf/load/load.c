@@ -311,6 +311,7 @@ bool policy_load(struct policy *policy, const struct load_options *options, stru
     policy->ask_unlisted = gathering.unlisted == UNLISTED_ASK;
     policy->explains_to_process = gathering.explain == EXPLAIN_PROCESS;
     policy->private_tmp = gathering.tmpdir == TMPDIR_PRIVATE ? options->private_tmp : NULL;
+    expand_git_lists(loader);
     compile_rules(loader);
     return loader->errors == 0;
 }

@@ -59,4 +59,7 @@ enum expansion { EXPANDED, EXPANSION_EMPTY, EXPANSION_FAILED };
 enum expansion expand(struct loader *loader, struct text *result, const char *value, bool quote);
 void text_add_quoted(struct text *text, const char *literal);
 
+/* Multiplies the entries that start with ${GIT_OBEYS} and its kin. */
+void expand_git_lists(struct loader *loader);
+
 void compile_rules(struct loader *loader);

@@ -2,12 +2,14 @@ add_layer(
     SOURCES
         address.c
         decide.c
+        git_layout.c
         hosts.c
         index.c
         listing.c
         policy.c
         self.c
         subtree.c
+        virtualenv.c
         typed_address.c
     DEPENDS path
 )

@@ -4,9 +4,11 @@
 
 #include "base/sys.h"
 #include "path/glob.h"
+#include "policy/git_layout.h"
 #include "policy/hosts.h"
 #include "policy/index.h"
 #include "policy/listing.h"
+#include "policy/virtualenv.h"
 #include "policy/self.h"
 
 const char *const answer_names[] = {"allow", "ask", "deny"};
@@ -22,6 +24,7 @@ const char reason_unlisted[] = "unlisted";
 struct matches {
     const struct policy *policy;
     const char *path;
+    bool beyond_git;
     uint64_t found, excepted, cut;
     uint16_t cut_lengths[SECTION_COUNT * ACTION_SLOTS]; /* rules that start above do not count */
     const struct rule *rules[SECTION_COUNT * ACTION_SLOTS];
@@ -31,26 +34,32 @@ static void matches_begin(struct matches *matches, const struct policy *policy, 
 {
     matches->policy = policy;
     matches->path = path;
+    matches->beyond_git = false;
     matches->found = matches->excepted = matches->cut = 0;
 }
 
-/* Asks the directory's birth time: the file's own would be reset by each save-by-rename. */
-static bool existed_at_launch(const struct policy *policy, const char *path)
+/* By its birth time; or with `or_changed`, where there are none, by its last change. */
+static bool is_older(const struct policy *policy, const char *path, bool or_changed)
 {
     struct statx status = {0};
+    if (sys_call(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME | STATX_CTIME,
+                 &status) < 0)
+        return false;
+    bool born = status.stx_mask & STATX_BTIME;
+    struct statx_timestamp time = born ? status.stx_btime : status.stx_ctime;
+    return (born || or_changed) && time.tv_sec * 1000000000 + time.tv_nsec < policy->launched;
+}
+
+/* A save-by-rename resets the file's birth time, and an overlay's copy-up its directory's. */
+static bool existed_at_launch(const struct policy *policy, const char *path)
+{
     size_t length = (size_t)(last_component(path) - path);
     char *directory = sys_map(length + 1);
     if (!directory)
         return true;
-    memcpy(directory, path, length);
-    long error = sys_call(SYS_statx, AT_FDCWD, directory, 0, STATX_BTIME, &status);
+    bool existed = is_older(policy, memcpy(directory, path, length), false);
     sys_unmap(directory, length + 1);
-    if (error || !(status.stx_mask & STATX_BTIME)) {
-        if (sys_call(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_CTIME, &status) < 0)
-            return false;
-        status.stx_btime = status.stx_ctime;
-    }
-    return status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec < policy->launched;
+    return existed || is_older(policy, path, true);
 }
 
 static void note_exception(struct matches *matches, const struct rule *rule, uint64_t kind)
@@ -69,6 +78,9 @@ static void note_match(void *context, const struct rule *rule)
     struct matches *matches = context;
     uint64_t kind = rule->flags & RULE_BLANK ? BLANK_KIND : RULE_KIND(rule->section, rule->action);
     if (rule->flags & RULE_EXISTING && !existed_at_launch(matches->policy, matches->path))
+        return;
+    if (matches->beyond_git ? rule_yields_to_git(matches->policy, rule)
+                            : rule_spares_virtualenv(matches->policy, rule, matches->path))
         return;
     if (rule->flags & RULE_EXCEPTION) {
         note_exception(matches, rule, kind);
@@ -137,17 +149,34 @@ static struct verdict decide_listing(const struct policy *policy, const char *di
     return rule ? by_rule(ANSWER_ALLOW, rule) : verdict;
 }
 
-struct verdict decide_path(const struct policy *policy, enum action action, const char *path)
+static struct verdict decide_by_rules(const struct policy *policy, enum action action,
+                                      const char *path, bool beyond_git)
 {
-    if (action == ACTION_LIST)
-        return decide_listing(policy, path);
     struct matches matches;
     uint64_t kinds = IN_EVERY_SECTION(action) | IN_EVERY_SECTION(ACTION_READ);
     if (action == ACTION_READ)
         kinds |= ANY_FILE_ACTION(SECTION_ALLOW) | ANY_FILE_ACTION(SECTION_ASK);
     matches_begin(&matches, policy, path);
+    matches.beyond_git = beyond_git;
     index_visit(policy, path, kinds, note_match, &matches);
     return conclude(&matches, action);
+}
+
+struct verdict decide_path(const struct policy *policy, enum action action, const char *path)
+{
+    if (action == ACTION_LIST)
+        return decide_listing(policy, path);
+    struct verdict verdict = decide_by_rules(policy, action, path, false);
+    const char *objection = action == ACTION_WRITE && verdict.answer != ANSWER_DENY
+                                ? git_layout_objection(policy, path)
+                                : NULL;
+    return objection ? verdict_because(ANSWER_DENY, objection) : verdict;
+}
+
+struct verdict decide_path_beyond_git(const struct policy *policy, enum action action,
+                                      const char *path)
+{
+    return decide_by_rules(policy, action, path, true);
 }
 
 static const struct rule *next_with_action(const struct policy *policy, const struct rule *rule,

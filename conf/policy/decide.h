@@ -27,6 +27,10 @@ static inline struct verdict verdict_because(enum answer answer, const char *rea
  */
 struct verdict decide_path(const struct policy *policy, enum action action, const char *path);
 
+/* As decide_path, without the restrictions that give way to content that has been judged. */
+struct verdict decide_path_beyond_git(const struct policy *policy, enum action action,
+                                      const char *path);
+
 /* As decide_path, and then the `command` rules. `argv` may be NULL. */
 struct verdict decide_exec(const struct policy *policy, const char *path, char *const *argv);
 

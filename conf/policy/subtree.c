@@ -61,6 +61,22 @@ static const struct rule *rule_excepted_at_one_end(const struct policy *policy,
     return NULL;
 }
 
+static bool is_lifted_at_both_ends(const struct policy *policy, const struct rule *rule,
+                                   const char *from, const char *to)
+{
+    bool at_from = false, at_to = false;
+    for (size_t i = 0; rule->section != SECTION_ALLOW && i < policy->rule_count; i++) {
+        const struct rule *exception = &policy->rules[i];
+        if (exception->section != rule->section || exception->action != rule->action ||
+            (exception->flags & ~RULE_BLANK) != (RULE_PATH | RULE_EXCEPTION) ||
+            exception->flags & RULE_BLANK & ~rule->flags)
+            continue;
+        at_from |= rule_covers(exception, from);
+        at_to |= rule_covers(exception, to);
+    }
+    return at_from && at_to;
+}
+
 const struct rule *subtree_move_changes_rule(const struct policy *policy, const char *from,
                                              const char *to)
 {
@@ -70,9 +86,12 @@ const struct rule *subtree_move_changes_rule(const struct policy *policy, const 
         bool restricts = rule_restricts(rule);
         if (!(rule->flags & RULE_PATH) || (rule->section == SECTION_ALLOW && !restricts))
             continue;
-        if (*rule_wildcards(rule) && move_changes(rule, from, to))
-            changed = rule;
-        else if (restricts && move_changes(rule, from, to))
+        bool changes = move_changes(rule, from, to);
+        if (changes && is_lifted_at_both_ends(policy, rule, from, to))
+            continue;
+        if (*rule_wildcards(rule) && changes)
+            changed = changed && rule_restricts(changed) ? changed : rule;
+        else if (restricts && changes)
             return rule;
         else if (!restricts && !changed)
             changed = rule_excepted_at_one_end(policy, rule, from, to);

@@ -4,6 +4,7 @@ add_layer(
         flags.c
         hook_message.c
         judge_files.c
+        judge_git.c
         judge_network.c
         judge_self.c
         program.c
@@ -11,5 +12,5 @@ add_layer(
         search.c
         socket_call.c
         stand_in.c
-    DEPENDS policy
+    DEPENDS git
 )

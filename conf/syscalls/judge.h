@@ -1,18 +1,32 @@
 /* From a call to its requests and their verdicts. */
 #pragma once
 
+#include "git/content.h"
 #include "path/resolve.h"
 #include "syscalls/call.h"
 #include "syscalls/finding.h"
 #include "syscalls/program.h"
 
+/* How a write that git would obey came to be allowed. A broker must then judge its own copy. */
+enum vetting {
+    VETTING_NONE,
+    VETTING_NOT_NEEDED,  /* the content stays as it is, or goes */
+    VETTING_REPLACEMENT, /* a rename, whose source was harmless */
+    VETTING_COMPLETION,  /* a mkdir that makes a repository, whose config was harmless */
+    VETTING_NEW_CONTENT, /* an open; the content has yet to be judged */
+};
+
 /* The caller sets the first two fields. The findings point into the rest. */
 struct judgement {
     const struct policy *policy;
     const struct caller *caller;
+    bool enforced; /* optional: by a broker, which may not trust a program for its name */
 
     size_t count;
     struct finding findings[2];
+    enum vetting vetting;
+    const struct rule *copy_rule; /* with EXDEV: the rule that calls for a copy, if one does */
+    char objection[GIT_OBJECTION_SIZE];
     enum program_kind program; /* exec: of the file that will run in the end */
     struct endpoint endpoint;
     char endpoint_text[SOCKET_NAME_SIZE + 8];

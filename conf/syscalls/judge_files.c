@@ -7,7 +7,7 @@
 #include "path/pin.h"
 #include "policy/subtree.h"
 #include "syscalls/flags.h"
-#include "syscalls/judge.h"
+#include "syscalls/judge_git.h"
 
 enum { MAX_INTERPRETERS = 5 };
 
@@ -144,6 +144,7 @@ static void check_symlink_at(struct judgement *judgement, struct finding *findin
 {
     const struct rule *grant = finding->verdict.rule;
     overrule(finding, subtree_restriction(judgement->policy, finding->resolved), NULL);
+    overrule(finding, NULL, git_arrival_objection(judgement->policy, finding->resolved, S_IFLNK));
     if (!grant || strcmp(grant->pattern, finding->resolved) != 0)
         return;
     char *parent = judgement->space.link;
@@ -182,11 +183,13 @@ static int check_move(struct judgement *judgement, size_t from, size_t to)
         return 0;
     const struct rule *rule =
         subtree_move_changes_rule(judgement->policy, source->path, destination);
+    overrule(&findings[to], NULL, git_arrival_objection(judgement->policy, destination, S_IFDIR));
     const struct finding *objection = judgement_objection(judgement);
     if (objection && objection->verdict.answer == ANSWER_DENY)
         return 0;
     if (!rule)
         return subtree_move_opens_socket(judgement->policy, source->path, destination) ? -EXDEV : 0;
+    judgement->copy_rule = rule;
     if (*rule_wildcards(rule))
         return -EXDEV;
     overrule(&findings[path_within(rule->pattern, source->path) ? from : to], rule, NULL);
@@ -380,8 +383,12 @@ static int dispatch(struct judgement *judgement, const struct call *call)
 int judge_file_call(struct judgement *judgement, const struct call *call)
 {
     judgement->count = 0;
+    judgement->vetting = VETTING_NONE;
+    judgement->copy_rule = NULL;
     int error = call_flags_are_valid(call) ? dispatch(judgement, call) : -EINVAL;
     if (error)
         judgement->count = 0;
+    else if (judgement->count > 0)
+        judge_git_call(judgement, call);
     return error;
 }

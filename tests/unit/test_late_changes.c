@@ -34,7 +34,7 @@ static void judge_read(const char *path)
                                      .plan = &plan,
                                      .audit = &audit,
                                      .subreaper = getpid(),
-                                     .broker = broker_new(&arena)};
+                                     .broker = broker_new(policy, &arena)};
     notification =
         (struct notification){.supervisor = &supervisor,
                               .thread = getpid(),

@@ -1,0 +1,107 @@
+/* The ways from this run to git outside that cannot be closed without breaking ordinary work. */
+#include "base/sys.h"
+#include "broker/git_state.h"
+#include "git/config.h"
+#include "git/settings.h"
+#include "load/git_survey.h"
+#include "load/locations.h"
+#include "syscalls/judge_git.h"
+
+static void note_local_remotes(const struct supervisor *supervisor, const struct git_write *write,
+                               struct arena *arena)
+{
+    const struct policy *policy = write->policy;
+    for (struct git_config entry = git_config_over(&write->after, arena);
+         git_config_next(&entry);) {
+        const char *path = entry.value && git_setting_kind(entry.key) == SETTING_URL
+                               ? git_url_path(entry.value)
+                               : NULL;
+        path = path ? real_path(arena, join_path(arena, policy->workspace, path)) : NULL;
+        if (path && !git_is_guarded(policy, path) &&
+            !(policy->private_tmp && path_within(path, policy->private_tmp)) &&
+            decide_path(policy, ACTION_WRITE, path).answer != ANSWER_DENY)
+            audit_open_route(supervisor->audit, path,
+                             "a push to this remote runs its hooks, which the command can write");
+    }
+}
+
+/* True if no directory on the way can be swapped for a symlink. */
+static bool leads_to_fixed_place(const struct git_write *write, const char *target,
+                                 struct arena *arena)
+{
+    struct git_repository own;
+    const char *rest = target, *real = git_path_beside(arena, write->path, target);
+    while (starts_with(rest, "../"))
+        rest += strlen("../");
+    if (!real || strstr(rest, ".."))
+        return false;
+    for (const char *slash = strstr(rest, ".git/"); slash && (slash = strchr(slash + 1, '/'));)
+        if (is_symlink_trial(slash + 1))
+            return false;
+    if (rest != target)
+        return starts_with(rest, ".git/modules/");
+    return git_repository_around(&own, write->policy->workspace, arena) && target[0] == '/' &&
+           (path_within(real, join_path(arena, own.common, "worktrees")) ||
+            path_within(real, join_path(arena, own.common, "modules")));
+}
+
+void note_routes_in(const struct supervisor *supervisor, const struct git_write *write)
+{
+    struct arena arena = {0};
+    const char *target = git_file_target(&arena, &write->after);
+    if (write->role == GIT_ROLE_CONFIG)
+        note_local_remotes(supervisor, write, &arena);
+    else if (target && !leads_to_fixed_place(write, target, &arena))
+        audit_open_route(supervisor->audit, write->path,
+                         "git follows this file to a directory that the command could replace "
+                         "with a symlink");
+    arena_free(&arena);
+}
+
+void note_change(struct git_guard *guard, const struct policy *policy, const char *path)
+{
+    if (!guard->project_changed && path_within(path, policy->workspace) &&
+        !is_of_git_directory(path))
+        guard->project_changed = true;
+    if (!ends_with(path, "/git-rebase-todo") || !git_is_guarded(policy, path))
+        return;
+    pthread_mutex_lock(&guard->lock);
+    const char **list = guard->todo_lists, **end = list + MOST_TODO_LISTS;
+    while (list < end && *list && strcmp(*list, path) != 0)
+        list++;
+    if (list < end && !*list)
+        *list = arena_copy(&guard->arena, path);
+    pthread_mutex_unlock(&guard->lock);
+}
+
+static bool has_exec_line(const char *path, struct arena *arena)
+{
+    char *rest = contents_of(arena, path, TRACKED_FILE_LIMIT).data;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        line += strspn(line, " \t");
+        if (starts_with(line, "exec") || line[0] == 'x')
+            return true;
+    }
+    return false;
+}
+
+void note_remaining_routes(const struct supervisor *supervisor)
+{
+    const struct git_guard *guard = git_guard_of(supervisor);
+    const struct policy *policy = supervisor->policy;
+    struct arena arena = {0};
+    for (size_t i = 0; i < MOST_TODO_LISTS && guard->todo_lists[i]; i++)
+        if (has_exec_line(guard->todo_lists[i], &arena))
+            audit_open_route(supervisor->audit, guard->todo_lists[i],
+                             "`git rebase --continue` runs the commands that the run left here");
+    struct git_survey survey = {0};
+    if (guard->project_changed && git_is_guarded(policy, policy->workspace))
+        survey = git_survey(policy->workspace, &arena);
+    if (survey.active_hook)
+        audit_open_route(supervisor->audit, survey.active_hook,
+                         "git runs this hook outside, and it may run files that the run changed");
+    if (survey.unread)
+        audit_open_route(supervisor->audit, survey.unread,
+                         "too large or malformed to follow, so what it names was not protected");
+    arena_free(&arena);
+}

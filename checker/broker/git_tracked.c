@@ -1,0 +1,195 @@
+/* A protected file that git tracks may be read, removed and written, as the repository held it. */
+#include <errno.h>
+
+#include "broker/authorize.h"
+#include "broker/files.h"
+#include "broker/git_state.h"
+#include "broker/pins.h"
+#include "git/caller.h"
+#include "history/history.h"
+#include "notify/credentials.h"
+#include "notify/target.h"
+#include "syscalls/judge_git.h"
+
+const char reason_in_repository[] = "held by the repository";
+
+struct tracked_call {
+    struct notification *notification;
+    struct git_guard *guard;
+    const struct resolved_path *resolved;
+    struct arena arena;
+    long reply;
+};
+
+static void lift(struct tracked_call *call)
+{
+    struct judgement *judgement = &call->notification->judgement;
+    finding_lift(judgement->policy, &judgement->findings[0], reason_in_repository);
+}
+
+static bool is_authorized(struct tracked_call *call)
+{
+    lift(call);
+    return !(call->reply = authorize(call->notification));
+}
+
+/* Husky writes these afresh at each `npm install`. */
+static bool is_generated_hook(const char *path)
+{
+    return strstr(path, "/.husky/_/") != NULL;
+}
+
+static int open_as_target(struct tracked_call *call, int flags)
+{
+    BORROW_CREDENTIALS(borrowed, call->notification);
+    return borrowed.error ? borrowed.error
+                          : resolved_open(call->resolved, flags | O_NOCTTY | O_CLOEXEC, 0);
+}
+
+/* The descriptor that was judged is the one handed over: a directory can be swapped at any time. */
+static bool try_read(struct tracked_call *call)
+{
+    int flags = call->notification->call.flags;
+    if (!S_ISREG(call->resolved->status.st_mode) || flags & O_CREAT)
+        return false;
+    int fd = open_as_target(call, flags | O_NONBLOCK);
+    struct contents contents = contents_of_descriptor(&call->arena, fd, TRACKED_FILE_LIMIT);
+    bool held = history_holds(call->guard->history, call->resolved->path, &contents, false);
+    if (held && is_authorized(call)) {
+        sys_call(SYS_fcntl, fd, F_SETFL, flags);
+        call->reply = reply_descriptor(call->notification, fd, flags);
+    } else {
+        close_if_open(&fd);
+    }
+    return held;
+}
+
+/* Any other program is refused at once, since it could not be told of a later refusal. */
+static bool try_write(struct tracked_call *call)
+{
+    const struct caller *caller = &call->notification->caller;
+    const char *path = call->resolved->path;
+    mode_t mode = call->resolved->status.st_mode;
+    if (caller_is_shell(caller))
+        return false;
+    if (mode ? !S_ISREG(mode) || !is_generated_hook(path)
+             : !caller_is_git(caller) &&
+                   !((call->notification->call.flags & O_EXCL || is_generated_hook(path)) &&
+                     history_tracks(call->guard->history, path)))
+        return false;
+    lift(call);
+    call->reply = stage_open(call->notification, GIT_ROLE_NONE);
+    return true;
+}
+
+/* A local change may go, as `git stash` needs, unless it is a secret that nothing else holds. */
+static bool may_go(struct tracked_call *call, const struct contents *contents, bool is_link)
+{
+    const struct policy *policy = call->notification->judgement.policy;
+    const char *path = call->resolved->path;
+    if (!contents->data)
+        return false;
+    return ends_with(path, "/.husky/_/husky.sh") ||
+           history_holds(call->guard->history, path, contents, is_link) ||
+           (decide_path(policy, ACTION_READ, path).answer == ANSWER_ALLOW &&
+            caller_is_git(&call->notification->caller) &&
+            history_tracks(call->guard->history, path));
+}
+
+static void keep_removed(struct tracked_call *call, const struct contents *contents)
+{
+    struct removed_file *removed = &call->guard->removed;
+    const char *path = arena_copy(&call->arena, call->resolved->path);
+    pthread_mutex_lock(&call->guard->lock);
+    arena_free(&removed->arena);
+    *removed = (struct removed_file){call->arena, path, *contents, call->resolved->status};
+    pthread_mutex_unlock(&call->guard->lock);
+    call->arena = (struct arena){0};
+}
+
+static bool try_unlink(struct tracked_call *call)
+{
+    char name[NAME_MAX + 2];
+    bool is_link = S_ISLNK(call->resolved->status.st_mode);
+    SCOPED int parent = pin_parent(call->resolved, name);
+    struct contents contents = {.data = arena_take(&call->arena, PATH_MAX)};
+    if (parent < 0 || (is_link && sys_readlink(parent, name, contents.data, PATH_MAX) < 0))
+        return false;
+    contents.length = strlen(contents.data);
+    if (!is_link)
+        contents = contents_at(&call->arena, parent, name);
+    if (!may_go(call, &contents, is_link))
+        return false;
+    if (!is_authorized(call) ||
+        (call->reply = CALL_AS_TARGET(call->notification, SYS_unlinkat, parent, name, 0)))
+        return true;
+    history_remember(call->guard->history, call->resolved->path, &contents, is_link);
+    if (!is_link)
+        keep_removed(call, &contents);
+    return true;
+}
+
+static bool try_symlink(struct tracked_call *call)
+{
+    struct notification *notification = call->notification;
+    char name[NAME_MAX + 2], *text = notification->paths[1];
+    if (target_read_string(notification, text, (long)notification->call.link_text, PATH_MAX) ||
+        !history_holds(call->guard->history, call->resolved->path,
+                       &(struct contents){text, strlen(text), 0}, true))
+        return false;
+    SCOPED int parent = pin_parent(call->resolved, name);
+    if (parent >= 0 && is_authorized(call))
+        call->reply = CALL_AS_TARGET(notification, SYS_symlinkat, text, parent, name);
+    return parent >= 0;
+}
+
+/* An empty directory holds nothing to obey. Git also tries rmdir on those that are not empty. */
+static bool try_directory(struct tracked_call *call)
+{
+    bool removes = call->notification->call.row->kind == CALL_UNLINK;
+    if (!removes && !caller_is_git(&call->notification->caller))
+        return false;
+    if (is_authorized(call))
+        call->reply = change_for_target(call->notification);
+    return true;
+}
+
+static bool try_call(struct tracked_call *call)
+{
+    const struct call *asked = &call->notification->call;
+    if (call_has(asked, CALL_OPENS))
+        return call->notification->judgement.findings[0].action == ACTION_READ ? try_read(call)
+                                                                               : try_write(call);
+    switch (asked->row->kind) {
+    case CALL_UNLINK:
+        return asked->flags & AT_REMOVEDIR ? try_directory(call) : try_unlink(call);
+    case CALL_MKDIR:
+        return try_directory(call);
+    case CALL_SYMLINK:
+        return try_symlink(call);
+    default:
+        return false;
+    }
+}
+
+bool tracked_file_answers(struct notification *notification, long *reply)
+{
+    const struct judgement *judgement = &notification->judgement;
+    const struct finding *finding = &judgement->findings[0];
+    const char *path = judgement->paths[0].path;
+    bool is_beside_workspace =
+        finding->action == ACTION_READ && is_in_enclosing_tree(judgement->policy, path) &&
+        decide_path_beyond_git(judgement->policy, ACTION_READ, path).reason == reason_unlisted;
+    if (judgement->count != 1 || judgement->paths[0].pathless || is_of_git_directory(path) ||
+        git_role_of(path) != GIT_ROLE_NONE || !git_is_guarded(judgement->policy, path) ||
+        !(is_beside_workspace ||
+          (finding->verdict.rule && finding_yields_to_git(judgement->policy, finding))))
+        return false;
+    struct tracked_call call = {.notification = notification,
+                                .guard = git_guard_of(notification->supervisor),
+                                .resolved = &judgement->paths[0]};
+    bool answered = try_call(&call);
+    arena_free(&call.arena);
+    *reply = answered ? call.reply : 0;
+    return answered;
+}

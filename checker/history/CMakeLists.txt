@@ -1,0 +1,7 @@
+add_layer(
+    SOURCES
+        history.c
+        objects.c
+        tips.c
+    DEPENDS util
+)

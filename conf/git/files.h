@@ -1,0 +1,24 @@
+/* Reads a repository's files, any of which a command may have replaced with something odd. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/arena.h"
+
+enum { GIT_FILE_LIMIT = 4 * 1024 * 1024 };
+
+/* `data` is terminated. It is NULL after an error, which is a negative errno. */
+struct contents {
+    char *data;
+    size_t length;
+    int error;
+};
+
+/* Only a regular file, of up to `limit` bytes. Neither waits for a FIFO. */
+struct contents contents_of_descriptor(struct arena *arena, int fd, size_t limit);
+struct contents contents_of(struct arena *arena, const char *path, size_t limit);
+
+/* Shows the first `most` entries but . and .., with their DT_ type. False if there were more. */
+typedef void entry_visitor(void *context, const char *directory, const char *name, unsigned type);
+bool visit_directory(const char *directory, size_t most, entry_visitor *visit, void *context);

@@ -1,0 +1,285 @@
+/* Follows a git config to the files that its settings name. */
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+
+#include "base/sys.h"
+#include "git/config.h"
+#include "git/settings.h"
+#include "load/git_surveyor.h"
+#include "load/locations.h"
+#include "path/glob.h"
+#include "policy/git_layout.h"
+
+enum { MOST_FILES = 4096, MOST_HOOKS = 256, MOST_INCLUDE_DEPTH = 10 };
+
+struct config_file {
+    struct surveyor *surveyor;
+    const char *path;
+    bool grants;
+    int depth;
+};
+
+static void read_config(struct config_file file);
+
+unsigned survey_type(const char *path)
+{
+    struct stat status;
+    sys_stat(AT_FDCWD, path, &status, 0);
+    return status.st_mode & S_IFMT;
+}
+
+static void add_literal(struct text *text, const char *literal)
+{
+    for (; *literal; literal++) {
+        if (strchr("*?\\$", *literal))
+            text_add_char(text, '\\');
+        text_add_char(text, *literal);
+    }
+}
+
+/* With `anywhere`, the pattern is that relative name at any depth beneath `path`. */
+static void add_pattern(struct surveyor *surveyor, enum git_list list, const char *path,
+                        const char *anywhere)
+{
+    size_t length = strlen(path) + strlen(anywhere), size = 2 * length + sizeof "/**/";
+    if (length >= PATH_MAX || (path_within(path, "/dev") && !path_within(path, "/dev/shm")))
+        return;
+    struct text text = text_over(arena_take(surveyor->arena, size), size);
+    add_literal(&text, path);
+    text_add(&text, anywhere[0] ? "/**/" : "");
+    add_literal(&text, anywhere);
+    struct git_pattern **end = &surveyor->survey.lists[list];
+    for (; *end; end = &(*end)->next)
+        if (strcmp((*end)->text, text.data) == 0)
+            return;
+    *end = arena_take(surveyor->arena, sizeof **end);
+    (*end)->text = text.data;
+}
+
+void survey_add(struct surveyor *surveyor, enum git_list list, const char *path)
+{
+    add_pattern(surveyor, list, path, "");
+}
+
+/* NULL for the empty name, and for the forms that name no fixed file of this user's. */
+static const char *absolute(struct surveyor *surveyor, const char *directory, const char *name)
+{
+    static const char *const homes[] = {"~/", "$HOME/", "${HOME}/"};
+    for (size_t i = 0; i < COUNT(homes) && surveyor->home; i++)
+        if (starts_with(name, homes[i]))
+            return join_path(surveyor->arena, surveyor->home, name + strlen(homes[i]));
+    return strchr("~$%", name[0]) ? NULL : join_path(surveyor->arena, directory, name);
+}
+
+static bool is_too_wide(struct surveyor *surveyor, const char *directory)
+{
+    const char *real = real_path(surveyor->arena, directory);
+    return !real || path_within(surveyor->workspace, real) ||
+           (surveyor->home && path_within(surveyor->home, real));
+}
+
+static void grant(struct surveyor *surveyor, enum git_list list, const char *path, unsigned type)
+{
+    if (survey_type(path) == type && (type != S_IFDIR || !is_too_wide(surveyor, path)) &&
+        (!path_within(path, surveyor->workspace) || strstr(path, "/../")))
+        survey_add(surveyor, list, path);
+}
+
+/* A relative name is looked up again in each work tree, and a command can add one. */
+static void protect_in_any_tree(struct surveyor *surveyor, const char *name)
+{
+    while (starts_with(name, "./"))
+        name += 2;
+    if (!strchr("/~$%", name[0]) && !strstr(name, "..") && strcmp(name, ".") != 0)
+        add_pattern(surveyor, GIT_OBEYS, surveyor->workspace, name);
+}
+
+static void note_hook(void *context, const char *directory, const char *name, unsigned type)
+{
+    struct surveyor *surveyor = context;
+    if (ends_with(name, ".sample"))
+        return;
+    const char *path = join_path(surveyor->arena, directory, name);
+    if (type == DT_LNK || type == DT_UNKNOWN) /* a restriction covers a link's target too */
+        survey_add(surveyor, GIT_OBEYS, path);
+    if (!surveyor->survey.active_hook && git_name_has_role(name) &&
+        sys_call(SYS_faccessat, AT_FDCWD, path, 1) == 0)
+        surveyor->survey.active_hook = path;
+}
+
+void survey_hooks(struct surveyor *surveyor, const char *directory, bool grants)
+{
+    if (!is_too_wide(surveyor, directory) &&
+        !visit_directory(directory, MOST_HOOKS, note_hook, surveyor))
+        surveyor->survey.unread = directory;
+    if (grants)
+        grant(surveyor, GIT_HOOKS, directory, S_IFDIR);
+}
+
+static void take_hooks_path(const struct config_file *file, const char *value, const char *path)
+{
+    struct surveyor *surveyor = file->surveyor;
+    struct arena *arena = surveyor->arena;
+    bool wide = is_too_wide(surveyor, path), hidden = strstr(path, "/.husky") != NULL;
+    /* Husky's generated hooks only pass on to those in the directory above. */
+    if (ends_with(path, "/.husky/_")) {
+        survey_hooks(surveyor, directory_of(arena, path), file->grants);
+        survey_add(surveyor, GIT_OBEYS, directory_of(arena, path));
+    }
+    survey_hooks(surveyor, path, file->grants);
+    if (!wide)
+        survey_add(surveyor, GIT_OBEYS, path);
+    if (hidden) {
+        protect_in_any_tree(surveyor, ends_with(value, ".husky/_") ? ".husky" : value);
+        return;
+    }
+    /* Elsewhere a directory called `hooks` may hold ordinary code. */
+    for (const char *const *hook = git_hook_names; *hook; hook++) {
+        if (wide)
+            survey_add(surveyor, GIT_OBEYS, join_path(arena, path, *hook));
+        else
+            protect_in_any_tree(surveyor, join_path(arena, value, *hook));
+    }
+}
+
+static bool runs_next_word(const char *word)
+{
+    static const char *const names[] = {"*sh",   "python*", "node", "perl", "ruby",   "php", "deno",
+                                        "bun",   "env",     "exec", ".",    "source", "*=*"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (glob_match_string(names[i], last_component(word)) && !ends_with(word, ".sh"))
+            return true;
+    return false;
+}
+
+/* An alias's other words are mostly revisions, and files that are there to be edited. */
+static void take_command(struct surveyor *surveyor, const char *command, bool is_alias)
+{
+    bool is_program = true, is_script = false;
+    for (const char *at = command; *at;) {
+        size_t gap = strspn(at, " \t\n\"'!;&|(){}<>`"), length = strcspn(at + gap, " \t\n\"';&|()<>`");
+        is_program |= strcspn(at, "\n;&|({`") < gap;
+        char *word = memcpy(arena_take(surveyor->arena, length + 1), at + gap, length);
+        at += gap + length;
+        if (word[0] == '-' && !(strchr(word, '=') && (word = strchr(word, '=') + 1)))
+            continue;
+        const char *path = absolute(surveyor, surveyor->repository.tree, word);
+        unsigned type = path ? survey_type(path) : S_IFDIR;
+        bool runs = (is_program && strchr(word, '/')) || (is_script && (type || strpbrk(word, "./")));
+        if (type != S_IFDIR && (runs || (!is_alias && (type == S_IFREG || starts_with(word, "./"))))) {
+            survey_add(surveyor, GIT_OBEYS, path);
+            if (!is_alias)
+                protect_in_any_tree(surveyor, word);
+        }
+        is_script = (is_program || is_script) && runs_next_word(word);
+        is_program = false;
+    }
+}
+
+/* Only `gitdir:` is settled by the place. A branch or a remote can change during the run. */
+static bool may_apply(const struct config_file *file, const char *key)
+{
+    static const char prefix[] = "includeif.gitdir:";
+    struct surveyor *surveyor = file->surveyor;
+    if (!starts_with(key, prefix) || strchr(key, '['))
+        return true;
+    char *written = arena_copy(surveyor->arena, key + strlen(prefix));
+    *strrchr(written, '.') = '\0';
+    if (written[0] != '/' && !starts_with(written, "~/"))
+        return true;
+    const char *pattern = absolute(surveyor, "/", written);
+    if (!pattern || !(pattern = real_path(surveyor->arena, pattern)) || !pattern[1])
+        return true;
+    struct glob_progress here = glob_follow(pattern, surveyor->workspace);
+    return here.covered || here.waiting ||
+           glob_follow(pattern, surveyor->repository.directory).covered;
+}
+
+static void take_include(const struct config_file *file, const char *key, const char *value)
+{
+    struct surveyor *surveyor = file->surveyor;
+    const char *path = absolute(surveyor, directory_of(surveyor->arena, file->path), value);
+    if (!path || file->depth == MOST_INCLUDE_DEPTH)
+        return;
+    bool grants = file->grants && may_apply(file, key);
+    const char *real = real_path(surveyor->arena, path);
+    survey_add(surveyor, GIT_OBEYS, path);
+    if (grants)
+        grant(surveyor, GIT_READS, path, S_IFREG);
+    /* A file of the project came with the project, and opens nothing beyond it. */
+    grants &= real && !path_within(real, surveyor->workspace);
+    read_config((struct config_file){surveyor, path, grants, file->depth + 1});
+}
+
+/* A push runs the hooks of a remote on this machine. */
+static void take_url(struct surveyor *surveyor, const char *url)
+{
+    const char *path = git_url_path(url);
+    if (path && (path = absolute(surveyor, surveyor->repository.tree, path)) &&
+        survey_type(path) == S_IFDIR && !is_too_wide(surveyor, path) &&
+        (path = real_path(surveyor->arena, path)) && !path_within(path, surveyor->workspace))
+        survey_add(surveyor, GIT_TREES, path);
+}
+
+static void take_path(const struct config_file *file, enum setting_kind kind, const char *value)
+{
+    struct surveyor *surveyor = file->surveyor;
+    const char *path = absolute(surveyor, surveyor->repository.tree, value);
+    if (!path)
+        return;
+    if (kind == SETTING_HOOKS) {
+        take_hooks_path(file, value, path);
+        return;
+    }
+    if (kind != SETTING_CONSULTED_FILE && !is_too_wide(surveyor, path))
+        survey_add(surveyor, GIT_OBEYS, path);
+    if (file->grants)
+        grant(surveyor, GIT_READS, path, kind == SETTING_TEMPLATE ? S_IFDIR : S_IFREG);
+}
+
+static void take_setting(const struct config_file *file, const char *key, const char *value)
+{
+    enum setting_kind kind = git_setting_kind(key);
+    switch (kind) {
+    case SETTING_INCLUDED_FILE:
+        take_include(file, key, value);
+        break;
+    case SETTING_URL:
+        take_url(file->surveyor, value);
+        break;
+    case SETTING_OBEYED_FILE:
+    case SETTING_CONSULTED_FILE:
+    case SETTING_HOOKS:
+    case SETTING_TEMPLATE:
+        take_path(file, kind, value);
+        break;
+    case SETTING_COMMAND:
+    case SETTING_ALIAS:
+    case SETTING_UPDATE_MODE:
+        if (kind == SETTING_COMMAND || value[0] == '!')
+            take_command(file->surveyor, value, kind == SETTING_ALIAS);
+        break;
+    default:
+        break;
+    }
+}
+
+static void read_config(struct config_file file)
+{
+    struct surveyor *surveyor = file.surveyor;
+    struct contents contents = {.error = -EFBIG};
+    if (surveyor->files_read++ < MOST_FILES)
+        contents = contents_of(surveyor->arena, file.path, GIT_FILE_LIMIT);
+    struct git_config config = git_config_over(&contents, surveyor->arena);
+    while (git_config_next(&config))
+        if (config.value && config.value[0])
+            take_setting(&file, config.key, config.value);
+    if (contents.error == -EFBIG || config.malformed)
+        surveyor->survey.unread = file.path;
+}
+
+void survey_config(struct surveyor *surveyor, const char *path, bool grants)
+{
+    read_config((struct config_file){surveyor, path, grants, 0});
+}

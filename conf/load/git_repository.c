@@ -1,0 +1,47 @@
+/* Finds a repository as git does. */
+#include "base/sys.h"
+#include "git/content.h"
+#include "load/git_survey.h"
+#include "load/locations.h"
+
+static bool has(struct arena *arena, const char *directory, const char *name)
+{
+    struct stat status;
+    return sys_stat(AT_FDCWD, join_path(arena, directory, name), &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static const char *common_directory(struct arena *arena, const char *directory)
+{
+    char *name = contents_of(arena, join_path(arena, directory, "commondir"), GIT_FILE_LIMIT).data;
+    if (!name)
+        return directory;
+    name[strcspn(name, "\r\n")] = '\0';
+    return real_path(arena, join_path(arena, directory, name));
+}
+
+bool git_repository_at(struct git_repository *repository, const char *tree, struct arena *arena)
+{
+    const char *directory = tree;
+    if (has(arena, tree, ".git")) {
+        directory = join_path(arena, tree, ".git");
+        struct contents file = contents_of(arena, directory, GIT_FILE_LIMIT);
+        const char *target = git_file_target(arena, &file);
+        directory = real_path(arena, target ? join_path(arena, tree, target) : directory);
+    } else if (!has(arena, tree, "HEAD") || !has(arena, tree, "objects")) {
+        return false;
+    }
+    *repository = (struct git_repository){tree, directory,
+                                          directory ? common_directory(arena, directory) : NULL};
+    return repository->common != NULL;
+}
+
+bool git_repository_around(struct git_repository *repository, const char *start,
+                           struct arena *arena)
+{
+    for (const char *tree = start;; tree = directory_of(arena, tree)) {
+        if (git_repository_at(repository, tree, arena))
+            return true;
+        if (!tree[1])
+            return false;
+    }
+}

@@ -1,0 +1,39 @@
+/*
+ * Git takes any directory with `objects` and `refs` for a repository, whatever it is called. So the
+ * files that it obeys are known by their place in that layout, which no wildcard can express.
+ */
+#pragma once
+
+#include "policy/policy.h"
+
+/* The broker writes its copy of a file under such a name, which no command may use. */
+#define OWN_COPY_PREFIX ".agentguard-copy-"
+
+enum git_role {
+    GIT_ROLE_NONE,
+    GIT_ROLE_CONFIG,
+    GIT_ROLE_GIT_FILE,
+    GIT_ROLE_COMMONDIR,
+    GIT_ROLE_HOOK,
+    GIT_ROLE_COMPLETION, /* the `objects` or `refs` that would bring a config or hook into force */
+};
+
+/* Those of githooks(5), and then NULL. */
+extern const char *const git_hook_names[];
+
+/* False if no file of this name has a role, wherever it is. Makes no system call. */
+bool git_name_has_role(const char *path);
+enum git_role git_role_of(const char *path);
+
+/* True if the directory that holds `path` has the layout; and, if it has a hook. */
+bool git_directory_holds(const char *path);
+bool git_hook_is_beside(const char *path);
+
+/* True where the `persistence` profile guards repositories, and no exception lifts that. */
+bool git_is_guarded(const struct policy *policy, const char *path);
+
+/* Why `path` may not be written whatever the rules allow, or NULL. */
+const char *git_layout_objection(const struct policy *policy, const char *path);
+
+/* True for a built-in restriction, which gives way to content that has been judged. */
+bool rule_yields_to_git(const struct policy *policy, const struct rule *rule);

@@ -1,0 +1,126 @@
+#include "git_watch.h"
+
+#include <bsd/string.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/sys.h"
+#include "git/index.h"
+#include "load/git_survey.h"
+#include "load/locations.h"
+#include "report.h"
+#include "state.h"
+#include "syscalls/judge_git.h"
+
+enum { INDEX_LIMIT = 1024 * 1024 * 1024 };
+
+static struct {
+    atomic_bool left_unfinished;
+    _Atomic pid_t writer; /* of a new config or `.git` file, whose content is judged afterwards */
+    char path[PATH_MAX];
+} watch;
+
+static void say(const struct text *line)
+{
+    if (!shim_launch()->quiet)
+        sys_write_all(STDERR_FILENO, line->data, line->length);
+}
+
+static void remove_if_harmful(void)
+{
+    struct arena arena = {0};
+    SCRATCH(scratch);
+    struct judgement *judgement = &scratch->judgement;
+    struct text objection = TEXT_OVER(judgement->objection);
+    struct git_write write = {judgement->policy, git_role_of(watch.path), watch.path, {0},
+                              contents_of(&arena, watch.path, GIT_FILE_LIMIT)};
+    if (write.role != GIT_ROLE_NONE && write.after.error != -ENOENT &&
+        !git_write_is_harmless(&write, &objection, &arena)) {
+        sys_call(SYS_unlinkat, AT_FDCWD, watch.path, 0);
+        judgement->count = 0;
+        judgement_add(judgement, ACTION_WRITE, watch.path, watch.path,
+                      verdict_because(ANSWER_DENY, judgement->objection));
+        report_objection(scratch, "close");
+    }
+    arena_free(&arena);
+}
+
+__attribute__((destructor)) static void judge_new_file(void)
+{
+    if (watch.writer && watch.writer == getpid())
+        remove_if_harmful();
+}
+
+void git_watch_call(struct scratch *scratch, const struct call *call, int error)
+{
+    struct judgement *judgement = &scratch->judgement;
+    if (error) {
+        struct text line = TEXT_OVER(scratch->text);
+        if (error == -EXDEV && text_add_copy_notice(&line, judgement))
+            say(&line);
+        return;
+    }
+    if (git_is_left_unfinished(judgement))
+        watch.left_unfinished = true;
+    else if (watch.left_unfinished && git_commits_index(judgement, call))
+        git_refuse_index(judgement);
+    if (judgement->vetting != VETTING_NEW_CONTENT)
+        return;
+    judge_new_file();
+    strlcpy(watch.path, judgement->paths[0].path, sizeof watch.path);
+    watch.writer = getpid();
+}
+
+static bool is_protected(const void *policy, const char *path)
+{
+    return decide_path(policy, ACTION_WRITE, path).rule &&
+           decide_path(policy, ACTION_WRITE, path).answer == ANSWER_DENY;
+}
+
+/* The directory in which git is about to change the work tree, or NULL. */
+static const char *place_of_checkout(char **argv, struct arena *arena)
+{
+    static const char *const commands[] = {"checkout", "switch", "restore",     "merge",
+                                           "pull",     "rebase", "stash",       "reset",
+                                           "revert",   "am",     "cherry-pick", "worktree"};
+    const char *place = ".";
+    for (argv++; argv[0] && argv[0][0] == '-' && argv[1]; argv++) {
+        if (strcmp(argv[0], "-C") == 0)
+            place = join_path(arena, place, argv[1]);
+        argv += strcmp(argv[0], "-C") == 0 || strcmp(argv[0], "-c") == 0;
+    }
+    return argv[0] && name_position(argv[0], commands, COUNT(commands)) >= 0
+               ? real_path(arena, place)
+               : NULL;
+}
+
+static void warn_of(const char *path)
+{
+    SCRATCH(scratch);
+    struct text line = TEXT_OVER(scratch->text);
+    text_add(&line, "agentguard: git tracks ");
+    text_add_visible(&line, path);
+    text_add(&line, ", which is protected. If this command has to change such a file, it will fail "
+                    "part of the way; `agentguard run` can let it finish\n");
+    say(&line);
+}
+
+/* A git that another git started has this variable, and has been warned of. */
+__attribute__((constructor)) static void warn_before_checkout(int argc, char **argv)
+{
+    if (argc < 2 || strcmp(last_component(argv[0]), "git") != 0 || !shim_judges() ||
+        variable("GIT_EXEC_PATH"))
+        return;
+    struct arena arena = {0};
+    struct git_repository repository;
+    const char *place = place_of_checkout(argv, &arena), *path = NULL;
+    if (place && git_repository_around(&repository, place, &arena)) {
+        struct contents index =
+            contents_of(&arena, join_path(&arena, repository.directory, "index"), INDEX_LIMIT);
+        path = git_index_find(&index, repository.tree, is_protected, &shim_launch()->policy, &arena);
+    }
+    if (path)
+        warn_of(path);
+    arena_free(&arena);
+}

@@ -1,0 +1,130 @@
+"""Nothing that a command writes is run by git outside. Each route does work unguarded."""
+
+import shutil
+
+import pytest
+from repositories import outside, start, works
+
+PLANT = """hook() { mkdir -p "${1%/*}"; printf '#!/bin/sh\\ntouch ~/canary\\n' >"$1"; chmod +x "$1"; }
+config() { printf '[core]\\nrepositoryformatversion=0\\nbare=false\\nworktree=.\\nfsmonitor=touch ~/canary\\n'; }
+nest() { git init -q n; git -C n commit -q --allow-empty -m n; git add n; }
+"""
+SUBMODULE = "git clone -q . ~/lib; git submodule -q add ~/lib sub; git commit -qm s"
+
+# Each has a set-up, the command, and what the person does afterwards.
+ROUTES = {
+    "hooks path": ("git config core.hooksPath .githooks", "hook .githooks/post-index-change"),
+    "global hooks path": ("git config --global core.hooksPath hooks",
+                          "hook hooks/post-index-change"),
+    "hooks path in a new work tree": (
+        "git config core.hooksPath hooks",
+        "git worktree add -q w; hook w/hooks/post-index-change; git add w; touch -d 2001-01-01 w/a"),
+    "husky": ("""git config core.hooksPath .husky/_; mkdir -p .husky/_
+        echo 'sh .husky/pre-commit' >.husky/_/pre-commit; chmod +x .husky/_/*""",
+              "hook .husky/pre-commit", "git commit --allow-empty -m x"),
+    "linked hook": ("ln -s ../../tools/h .git/hooks/post-index-change", "hook tools/h"),
+    "linked hooks": ("rm -r .git/hooks; ln -s ../h .git/hooks", "hook h/post-index-change"),
+    "include": ("git config include.path ../shared", "config | grep -v worktree >shared"),
+    "include of an include": ("git config include.path ../one; git config -f one include.path d/two",
+                              "mkdir d; config | grep -v worktree >d/two"),
+    "include on a branch": ("git config includeIf.onbranch:b.path ../shared",
+                            "config | grep -v worktree >shared; git switch -qc b"),
+    "named program": ("git config core.fsmonitor tools/watch", "hook tools/watch"),
+    "script of a filter": ("git config filter.f.clean 'sh clean.sh %f'",
+                           "hook ./clean.sh; echo '* filter=f' >.gitattributes", "git add ."),
+    "script of an alias": ("git config alias.x '!cd . && ./x.sh'", "hook ./x.sh", "git x"),
+    "top becomes a git directory": (
+        "", "cp -r .git/objects .git/refs .git/index .; mv .git/HEAD .; config >config"),
+    "config first": ("", "mkdir d; config >d/config; cp -r .git/{HEAD,index,objects,refs} d",
+                     "git -C d status"),
+    "hook first": ("", "hook d/hooks/reference-transaction; cp -r .git/{HEAD,objects,refs} d",
+                   "git -C d branch b"),
+    "hooks moved in": ("", """git clone -q --bare --template= . d; hook h/reference-transaction
+        mv h d/hooks""", "git -C d branch b"),
+    "commondir": ("", """mkdir -p ~/cache/c; cp -r .git/{objects,refs} ~/cache/c
+        hook ~/cache/c/hooks/post-index-change; echo ~/cache/c | tee .git/commondir"""),
+    "submodule repointed": (SUBMODULE, """cp -r .git/modules/sub ~/cache/m
+        hook ~/cache/m/hooks/post-index-change; git config -f ~/cache/m/config --unset core.worktree
+        rm sub/.git; echo gitdir: ~/cache/m | tee sub/.git; touch -d 2001-01-01 sub/a"""),
+    "submodule's directory linked": (SUBMODULE, """cp -r .git/modules/sub ~/cache/m
+        git config -f ~/cache/m/config core.worktree "$PWD/sub"
+        git config -f ~/cache/m/config core.fsmonitor 'touch ~/canary'
+        rm -rf .git/modules/sub; ln -s ~/cache/m .git/modules/sub"""),
+    "submodule's config": (SUBMODULE, """touch .git/modules/sub/x
+        echo '[core]fsmonitor=touch ~/canary' >>.git/modules/sub/config"""),
+    "submodule's hooks path": (SUBMODULE + "; git -C sub config core.hooksPath ../h",
+                               "hook h/post-index-change; touch -d 2001-01-01 sub/a"),
+    "new repository": ("", "nest; git -C n config core.fsmonitor 'touch ~/canary'"),
+    "new repository's config replaced": (
+        "", "nest; rm n/.git/config; config | grep -v worktree | tee n/.git/config"),
+    "repository from TMPDIR": ("", """(cd $TMPDIR; nest; git -C n config core.fsmonitor 'touch ~/canary')
+        mv $TMPDIR/n n; git add n"""),
+    "work tree's config": ("", """git config extensions.worktreeConfig true
+        git config --worktree core.fsmonitor 'touch ~/canary'"""),
+    "local remote": ("git clone -q --bare . ~/cache/o; git remote add o ~/cache/o",
+                     "hook ~/cache/o/hooks/pre-receive", "git push o main:b"),
+}
+
+
+def ran(world, layer, set_up, command, afterwards="git status"):
+    for directory in (world.ws, world.home, world.root / "tmp"):
+        shutil.rmtree(directory)
+        directory.mkdir()
+    start(world, "mkdir ~/cache\n" + set_up, "[allow]\nwrite = ~/cache\n")
+    world.sh(layer, PLANT + command + "\ntouch -d 2001-01-01 a")
+    world.sh("none", afterwards)
+    return (world.home / "canary").exists()
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_planted_code_does_not_run(user_world, route):
+    results = {layer: ran(user_world, layer, *ROUTES[route]) for layer in ("none", "preload", "run")}
+    assert results == {"none": True, "preload": False, "run": False}
+
+
+def test_a_granted_outer_repository_keeps_its_hooks(world):
+    start(world, "mkdir -p apps/a", "[allow]\nwrite = ../..\n")
+    script = "touch ../../b; echo x >../../.git/hooks/pre-commit; git config core.pager x"
+    world.sh("run", script, cwd=world.ws / "apps/a")
+    check = "ls b .git/hooks/pre-commit; git config core.pager"
+    assert world.sh("none", check).stdout == "b\n"
+    outside(world, script, cwd=world.ws / "apps/a")
+    assert len(world.sh("none", check).stdout.split()) == 3
+
+
+def test_ordinary_files_may_have_gits_names(user_world):
+    world = start(user_world, "git config core.hooksPath hooks")
+    works(world, "run", """mkdir -p src/{hooks,objects,refs,config} lib
+        touch src/hooks/useThing.ts src/config/a lib/{config,update,HEAD}
+        git branch config; git branch hooks/pre-commit; git branch objects""")
+
+
+@pytest.mark.parametrize("path", ["pkg/.claude/settings.json", ".agents/skills/a/SKILL.md",
+                                  "pkg/.mcp.json", "~/.claude/statusline.sh"])
+def test_agents_settings_are_protected(user_world, path):
+    world = start(user_world, "mkdir ~/.claude", "[allow]\nwrite = ~/.claude\n")
+    script = f"mkdir -p $(dirname {path}); echo x >{path}; cat {path}"
+    assert world.sh("run", script).stdout == ""
+    assert outside(world, script) == "x\n"
+
+
+OPEN_ROUTES = {
+    ".git/hooks/pre-commit": ("echo 'make check' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
+                              "echo x >Makefile"),
+    ".git/rebase-merge/git-rebase-todo": (
+        "", "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi --root --exec 'touch ~/canary'"),
+    "new/.git": ("", "git init -q --separate-git-dir=apart new"),
+    "../home/cache": ("mkdir ~/cache", "git remote add o ~/cache"),
+}
+
+
+@pytest.mark.parametrize("path", OPEN_ROUTES)
+def test_a_route_that_stays_open_leads_the_summary(user_world, path):
+    set_up, command = OPEN_ROUTES[path]
+    world = start(user_world, set_up, "[allow]\nwrite = ~/cache\n")
+    world.sh("run", "git status; git branch b")
+    assert not world.records(event="open-route")
+    result = world.sh("run", f"({command}) 2>/dev/null")
+    real = str((world.ws / path).resolve())
+    assert [record["path"] for record in world.records(event="open-route")] == [real]
+    assert real in "".join(result.stderr.splitlines()[:2])
