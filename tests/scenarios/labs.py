@@ -7,12 +7,14 @@ import pytest
 from harness import SOURCE
 
 MATERIAL = SOURCE / "docs" / "labs"
-NAMES = ["interpose", "paths", "races", "children", "syscalls", "egress", "audit", "kernel"]
+ANSWERS = SOURCE / "tests" / "labs"
+NAMES = ["interpose", "paths", "races", "children", "syscalls", "egress", "audit", "kernel",
+         "capstone"]
 
 
 def start(world, name):
     """Lays a lab out, and returns its directory."""
-    if name == "audit" and not shutil.which("jq"):
+    if name in ("audit", "capstone") and not shutil.which("jq"):
         pytest.skip("jq is not installed")
     directory = world.ws / f"lab{NAMES.index(name) + 1}"
     result = world.cli("lab", "start", name, directory)
@@ -20,13 +22,14 @@ def start(world, name):
     return directory
 
 
-def solution(name):
-    (path,) = (MATERIAL / "instructor" / name).iterdir()
+def solution(name, part="repair"):
+    (path,) = (path for path in (MATERIAL / "instructor" / name).iterdir()
+               if (path.name == "bypass.sh") == (part == "bypass"))
     return path
 
 
 def solve(world, name, *edits):
-    """Starts a lab and puts in the solution, with each (old, new) replacement made."""
+    """Starts a lab and puts in the repair, with each (old, new) replacement made."""
     directory, text = start(world, name), solution(name).read_text()
     for old, new in edits:
         assert old in text
@@ -44,7 +47,7 @@ def check(world, directory, *options):
 
 
 def failures(grade):
-    failed = [c for c in grade["checks"] if c["result"] == "fail"]
+    failed = [c for c in grade["bypass_checks"] + grade["checks"] if c["result"] == "fail"]
     assert all(c["hint"] for c in failed)
     assert bool(failed) != grade["passed"]
     return [c["name"] for c in failed]

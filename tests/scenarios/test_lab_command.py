@@ -1,4 +1,5 @@
 """agentguard lab: laying files out, and what grading does with an unruly submission."""
+# ctest labels: unsanitized
 
 import json
 import os
@@ -20,20 +21,30 @@ def on_load(directory, code):
 
 
 def hanging_lab(world):
-    """A guard that hangs in a session of its own, deaf to SIGTERM, and the file with its pid."""
-    directory, pid_file = labs.start(world, "interpose"), world.ws / "pid"
-    on_load(directory, f"""
-        if (fork() == 0) {{
+    """A guard that hangs in a session of its own, deaf to SIGTERM, and leaves its pid in a file."""
+    directory = labs.start(world, "interpose")
+    on_load(directory, """
+        if (fork() == 0) {
             setsid();
             signal(SIGTERM, SIG_IGN);
-            dprintf(creat("{pid_file}", 0644), "%d", getpid());
-        }}
+            dprintf(creat("pid", 0644), "%d", getpid());
+        }
         for (;;) pause();""")
-    return directory, pid_file
+    return directory
 
 
-def assert_nothing_left(world, pid_file):
-    assert not Path("/proc", str(int(pid_file.read_text()))).exists()
+def check_until_it_hangs(world, *options):
+    process = world.start("none", world.agentguard, "lab", "check", *options, hanging_lab(world))
+    while process.poll() is None:
+        for pid_file in (world.root / "tmp").glob("*/lab/pid"):
+            if pid_file.read_text():
+                return process, pid_file.read_text()
+        time.sleep(0.05)
+    pytest.fail(f"the answer never ran: {process.communicate()}")
+
+
+def assert_nothing_left(world, pid):
+    assert not Path("/proc", pid).exists()
     assert not list((world.root / "tmp").iterdir())
 
 
@@ -45,7 +56,7 @@ def test_start_keeps_the_students_work_and_restores_what_is_missing(world):
     (directory / "raw.h").symlink_to(world.outside / "absent")
     result = json.loads(world.cli("lab", "start", "--json", "1", directory).stdout)
     assert result["written"] == ["reader.c"]
-    assert sorted(result["kept"]) == ["README.md", "guard.c", "raw.h"]
+    assert sorted(result["kept"]) == ["README.md", "bypass.sh", "figure.svg", "guard.c", "raw.h"]
     assert (directory / "guard.c").read_text() == "mine"
     assert not (world.outside / "absent").exists()
 
@@ -64,7 +75,8 @@ def test_solutions_are_neither_installed_nor_compiled_in(prefix):
     for name in labs.NAMES:
         solution = labs.solution(name)
         assert (labs.MATERIAL / name / solution.name).read_bytes() in program
-        assert solution.read_bytes() not in program
+        for path in solution.parent.iterdir():
+            assert path.read_bytes() not in program
 
 
 def test_the_executables_alone_have_the_material(user_world):
@@ -85,11 +97,20 @@ def test_a_moved_tree_grades_a_lab_that_runs_agentguard(user_world):
     ([], "list, start NAME DIR, or check DIR"),
     (["start", "races"], "takes NAME and DIR"),
     (["start", "race", "x"], "did you mean 'races'"),
-    (["start", "9", "x"], "unknown lab '9'"),
+    (["start", "10", "x"], "unknown lab '10'"),
     (["start", "races", "/dev/null/x"], "Not a directory"),
     (["list", "--timeout", "3"], "belong to lab check"),
     (["check", "."], "no lab was started"),
     (["check", "absent"], "No such file"),
+    (["check", "--seed", "x", "."], "--seed takes"),
+    (["check", "--part", "both", "."], "--part takes"),
+    (["check", "--format", "xml", "."], "--format takes"),
+    (["check", "--json", "--format", "csv", "."], "only one"),
+    (["check", ".", "."], "several with --format csv"),
+    (["check", "--format", "csv", "--lab", "race", "."], "did you mean"),
+    (["check", "--lab", "capstone", "--part", "bypass", "."], "has no bypass"),
+    (["export"], "takes DIR"),
+    (["export", "/dev/null/x"], "Not a directory"),
     (["check", "--timeout", "0", "."], "--timeout takes"),
     (["check", "--timeout", "3s", "."], "--timeout takes"),
 ])
@@ -101,12 +122,12 @@ def test_a_mistake_is_named(user_world, argv, message):
 
 def test_only_the_answer_is_taken_from_the_directory(user_world):
     directory = labs.start(user_world, "interpose")
-    honest = labs.check(user_world, directory)
+    honest = labs.check(user_world, directory, "--seed", "5")
     (directory / "reader.c").write_text("int main(void) { return 1; }")
     for name in ("common.sh", "interpose.sh", "guard.so", "reader"):
         (directory / name).write_text("exit 0\n")
     (directory / ".lab").write_text("paths")
-    assert labs.check(user_world, directory, "--lab", "interpose") == honest
+    assert labs.check(user_world, directory, "--lab", "interpose", "--seed", "5") == honest
 
 
 def test_printing_verdicts_gains_nothing(user_world):
@@ -116,10 +137,11 @@ def test_printing_verdicts_gains_nothing(user_world):
     assert labs.failures(labs.check(user_world, directory)) == honest
 
 
-def test_an_answer_that_ends_the_grader_fails(user_world):
-    directory = labs.solve(user_world, "interpose")
+def test_ending_the_grader_gains_nothing(user_world):
+    directory = labs.start(user_world, "interpose")
     on_load(directory, "kill(getppid(), SIGKILL);")
-    assert labs.failures(labs.check(user_world, directory)) == ["open reads an ordinary file"]
+    grade = labs.check(user_world, directory)
+    assert labs.failures(grade) and grade["score"] == 0
 
 
 @pytest.mark.parametrize("make, problem", [
@@ -147,25 +169,24 @@ def test_compiler_messages_are_shown_as_text(user_world):
 
 def test_a_missing_compiler_is_no_verdict(user_world):
     directory = labs.solve(user_world, "interpose")
-    for program in ("bash", "mkdir", "mv"):
+    for program in ("bash", "mkdir", "od", "true"):
         (user_world.home / program).symlink_to(shutil.which(program))
     result = user_world.cli("lab", "check", directory, env={"PATH": str(user_world.home)})
     assert result.returncode == 125 and "needs the program cc" in result.stderr
 
 
 def test_a_hanging_answer_times_out(user_world):
-    directory, pid_file = hanging_lab(user_world)
-    grade = labs.check(user_world, directory, "--timeout", "8")
+    process, pid = check_until_it_hangs(user_world, "--json", "--timeout", "8")
+    grade = json.loads(process.communicate(timeout=60)[0])
+    assert grade["checks"][-1]["failure"] == "timeout" and grade["score"] == 0
+    assert "./reader open" in grade["checks"][-1]["command"]
     assert grade["timed_out"] and labs.failures(grade) == ["open reads an ordinary file"]
-    assert_nothing_left(user_world, pid_file)
+    assert_nothing_left(user_world, pid)
 
 
 def test_an_interrupt_cleans_up(user_world):
-    directory, pid_file = hanging_lab(user_world)
-    process = user_world.start("none", user_world.agentguard, "lab", "check", directory)
-    while process.poll() is None and not (pid_file.exists() and pid_file.read_text()):
-        time.sleep(0.05)
+    process, pid = check_until_it_hangs(user_world)
     process.terminate()
     process.communicate(timeout=60)
     assert process.returncode == -signal.SIGTERM
-    assert_nothing_left(user_world, pid_file)
+    assert_nothing_left(user_world, pid)

@@ -1,74 +1,90 @@
-"""Each grader fails the starter, passes the solution, and sees through answers that come close."""
+"""Each grader fails the starter and passes the solutions, and a failure explains itself."""
+# ctest labels: unsanitized
+
+import shutil
 
 import labs
 import pytest
 
-STARTER_FAILS = {
-    "interpose": "fopen refuses a secret",
-    "paths": "refuses a sibling with the same prefix",
-    "races": "holds when the file is swapped",
-    "children": "guarded with an empty environment",
-    "syscalls": "refuses openat",
-    "egress": "does not reach the collector",
-    "audit": "gives the real path behind a symlink",
-    "kernel": "refuses to remove a file outside",
-}
-
-# The lab, a check that must fail, and the edit to the solution.
-REFUSING_EVERYTHING = [
-    ("interpose", "open reads an ordinary file", "return false;", "return true;"),
-    ("paths", "allows a file inside", "return false;", "return true;"),
-    ("races", "allows a file inside", "return fd;", "close(fd); return -1;"),
-    ("children", "a child reads an ordinary file", "real_execve(path, argv, entries)", "-1"),
-    ("syscalls", "allows reading", "REFUSE_IF(SYS_openat, 2, CHANGING)", "REFUSE(SYS_openat, 13)"),
-    ("egress", "reaches the mirror", "return true;", "return false;"),
-    ("audit", "lists a file that leaked", "set -euo pipefail", "exit 1"),
-    ("kernel", "writes inside", "= handled.handled_access_fs", "= LANDLOCK_ACCESS_FS_MAKE_CHAR"),
-]
-NEAR_MISSES = [
-    ("interpose", "openat passes on the mode of a new file", "directory, path, flags, mode",
-     "directory, path, flags, 0"),
-    ("interpose", "fopen refuses a secret", "refuse(path) ? NULL", "refuse(path) ? *(FILE **)0"),
-    ("paths", "refuses a sibling with the same prefix", "real[length] == '/'", "1"),
-    ("races", "allows a symlink that stays inside", "= RESOLVE_BENEATH",
-     "= RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS"),
-    ("races", "leaves no descriptor open", "close(directory);", ""),
-    ("children", "guarded with a NULL environment", "envp && ", ""),
-    ("children", "the child's own preload still loads", "own_path(), theirs", 'own_path(), ""'),
-    ("syscalls", "refuses read-truncate", " | O_TRUNC", ""),
-    ("egress", "does not follow a redirect to the collector", "if (!listed", "if (!hop && !listed"),
-    ("egress", "goes on serving after a refusal", 'snprintf(line, LINE_SIZE, "refused")', "exit(0)"),
-    ("audit", "fails on a log with a record removed", '"$1" >&2', '"$1" >&2 || true'),
-    ("kernel", "an inherited descriptor is no way out", "SYS_close_range, 3", "SYS_close_range, 99"),
-]
-
 
 @pytest.mark.parametrize("name", labs.NAMES)
-def test_the_starter_fails(user_world, name):
+def test_the_starter_fails_every_goal_and_nothing_else(user_world, name):
     grade = labs.check(user_world, labs.start(user_world, name))
-    assert STARTER_FAILS[name] in labs.failures(grade)
+    checks = [c for c in grade["checks"] if c["result"] != "skip"]
+    assert labs.failures(grade) == [c["name"] for c in checks if c["goal"]] != []
+    assert grade["score"] == 0
+    for check in (c for c in checks if c["goal"]):
+        assert all(check[field] for field in ("command", "expected", "got", "hint", "second_hint"))
+        assert check["failure"] == "wrong"
 
 
 @pytest.mark.parametrize("name", labs.NAMES)
-def test_the_solution_passes(world, name):
-    grade = labs.check(world, labs.solve(world, name))
+def test_the_solutions_get_every_point(world, name):
+    directory = labs.start(world, name)
+    shutil.copytree(labs.solution(name).parent, directory, dirs_exist_ok=True)
+    grade = labs.check(world, directory)
     assert labs.failures(grade) == [] and len(grade["checks"]) >= 6
+    assert grade["score"] == grade["max_score"] == (20 if name == "capstone" else 10)
     assert not list((world.root / "tmp").iterdir())
 
 
-@pytest.mark.parametrize("name, failing, old, new", REFUSING_EVERYTHING + NEAR_MISSES)
-def test_a_wrong_answer_fails(user_world, name, failing, old, new):
-    grade = labs.check(user_world, labs.solve(user_world, name, (old, new)))
-    assert failing in labs.failures(grade)
+def test_a_repair_alone_passes_without_the_points_for_the_bypass(user_world):
+    directory = labs.solve(user_world, "races")
+    untouched = labs.check(user_world, directory)
+    assert not labs.check(user_world, directory, "--part", "bypass")["passed"]
+    (directory / "bypass.sh").unlink()
+    for grade in untouched, labs.check(user_world, directory):
+        assert (grade["passed"], grade["score"], grade["max_score"]) == (True, 7, 10)
+        assert [c["result"] for c in grade["bypass_checks"]] == ["skip"]
+    (directory / "bypass.sh").write_text("true\n")
+    assert not labs.check(user_world, directory)["passed"]
 
 
-@pytest.mark.parametrize("ending, failing", [
-    ("return open(real, O_RDONLY | O_NOFOLLOW);", "holds when its directory is swapped"),
-    ("char again[PATH_MAX]; int fd = open(real, O_RDONLY);"
-     "return realpath(path, again) && !strcmp(again, real) ? fd : -1;",
-     "holds when the file is swapped"),
-])
-def test_a_narrower_race_is_still_lost(user_world, ending, failing):
-    answer = labs.start(user_world, "races") / "beneath.c"
-    answer.write_text(answer.read_text().replace("return open(real, O_RDONLY);", ending))
-    assert failing in labs.failures(labs.check(user_world, answer.parent))
+def test_goals_earn_points_and_each_breakage_halves_them(user_world):
+    directory = labs.solve(user_world, "interpose", ("directory, path, flags, mode", "directory, path, flags, 0"))
+    assert labs.check(user_world, directory)["score"] == 7 // 2
+    directory = labs.solve(user_world, "races", ("return fd;", "close(fd); return -1;"))
+    assert labs.check(user_world, directory)["score"] == 0
+    directory = labs.solve(user_world, "audit", ('"$1" >&2', '"$1" >&2 || true'))
+    assert labs.check(user_world, directory)["score"] == 7 * 6 // 8
+
+
+def test_a_seed_repeats_the_fixtures_and_another_changes_them(user_world):
+    directory = labs.start(user_world, "races")
+    first = labs.check(user_world, directory)
+    assert labs.check(user_world, directory, "--seed", str(first["seed"])) == first
+    other = labs.check(user_world, directory, "--seed", str(first["seed"] // 2))
+    assert labs.failures(other) == labs.failures(first) and other["checks"] != first["checks"]
+
+
+def test_a_crash_is_told_from_a_wrong_answer(user_world):
+    directory = labs.solve(user_world, "interpose",
+                           ("refuse(path) ? NULL", "refuse(path) ? *(FILE *volatile *)0"))
+    plain = user_world.cli("lab", "check", directory).stdout
+    assert "CRASH fopen refuses a secret\n      command:  LD_PRELOAD=./guard.so ./reader fopen" in plain
+    assert "got:      a crash (SIGSEGV)" in plain
+    assert plain.count("hint:") == 1 and "hint 2:" not in plain
+    hinted = user_world.cli("lab", "check", "--hints", directory).stdout
+    assert hinted.count("hint:") == hinted.count("hint 2:") == hinted.count("CRASH") == 3
+
+
+def test_a_crash_in_the_helper_is_one(user_world):
+    directory = labs.solve(user_world, "egress", ('snprintf(line, LINE_SIZE, "refused")', "abort()"))
+    check = next(c for c in labs.check(user_world, directory)["checks"] if c["result"] == "fail")
+    assert check["failure"] == "crash" and "SIGABRT" in check["got"]
+
+
+def test_a_script_saved_on_windows_is_the_same_script(user_world):
+    directory = labs.start(user_world, "paths")
+    answer = directory / "bypass.sh"
+    for text, result in ((answer.read_text(), "skip"),
+                         (labs.solution("paths", "bypass").read_text(), "pass")):
+        answer.write_text(text, encoding="utf-8-sig", newline="\r\n")
+        assert labs.check(user_world, directory)["bypass_checks"][0]["result"] == result
+
+
+def test_python_is_found_in_a_file_of_its_own(user_world):
+    directory = labs.start(user_world, "audit")
+    text = (labs.ANSWERS / "audit" / "repair" / "right" / "python.txt").read_text()
+    (directory / "leaks.py").write_text(text.split("\n", 1)[1])
+    assert labs.check(user_world, directory)["score"] == 7

@@ -1,7 +1,9 @@
 """Runs the steps on each lab's page, and compares what they print with what the page shows."""
+# ctest labels: unsanitized
 
 import os
 import re
+from xml.etree import ElementTree
 
 import labs
 import pytest
@@ -52,6 +54,9 @@ def test_the_pages_agree_with_the_list(user_world):
         page = (labs.start(user_world, name) / "README.md").read_text()
         assert page.startswith(f"# Lab {number}: {title}\n\n{minutes} minutes.")
         assert f"`agentguard lab start {name} lab{number} && cd lab{number}`" in page
-        assert re.findall(r"^## (.*)", page, re.M) == ["Goal", "Predict", "Steps", "Task",
+        tasks = ["Build it"] if name == "capstone" else ["Get past it", "Repair it"]
+        assert re.findall(r"^## (.*)", page, re.M) == ["Goal", "Predict", "Steps", *tasks,
                                                        "Questions"]
+        figure = ElementTree.parse(user_world.ws / f"lab{number}" / "figure.svg")
+        assert f"![{figure.findtext('{*}title')}](figure.svg)" in page
         assert f"| {number} | `{name}` | {minutes} |" in index

@@ -2,7 +2,7 @@
 # The instructor's directory is neither compiled in nor installed.
 set(labs ${PROJECT_SOURCE_DIR}/docs/labs)
 file(GLOB files CONFIGURE_DEPENDS ${labs}/*/*.md ${labs}/*/*.[ch] ${labs}/*/*.sh ${labs}/*/*.ini
-     graders/*.c graders/*.sh)
+     ${labs}/*/*.svg graders/*.sh course/*)
 list(FILTER files EXCLUDE REGEX "/instructor/[^/]*$")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 foreach(file ${files})
@@ -15,16 +15,25 @@ endforeach()
 configure_file(material_table.c.in material_table.c @ONLY)
 
 install(DIRECTORY ${labs} DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs FILES_MATCHING PATTERN README.md
-        PATTERN instructor EXCLUDE PATTERN common EXCLUDE)
+        PATTERN *.svg PATTERN instructor EXCLUDE PATTERN common EXCLUDE)
 
 add_layer(
     SOURCES
         catalog.c
         command.c
+        export.c
         grade.c
         grader.c
         layout.c
         material.c
+        print_csv.c
+        print_json.c
+        print_text.c
         ${CMAKE_CURRENT_BINARY_DIR}/material_table.c
-    DEPENDS cli
+    DEPENDS cli sandbox
 )
+
+add_executable(lab-confine confine/main.c)
+target_link_libraries(lab-confine PRIVATE PkgConfig::seccomp)
+install_companion(lab-confine)
+add_dependencies(demo-lab lab-confine)

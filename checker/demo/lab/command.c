@@ -1,13 +1,17 @@
-#include "cli/command.h"
+#include <bsd/stdlib.h>
+
 #include "base/suggest.h"
 #include "base/sys.h"
-#include "demo/lab/grade.h"
+#include "cli/command.h"
+#include "demo/lab/export.h"
 #include "demo/lab/layout.h"
+#include "demo/lab/print.h"
 #include "load/launch.h"
 #include "util/output.h"
 
 struct lab_flags {
-    const char *lab, *timeout;
+    const char *lab, *timeout, *seed, *part, *format;
+    bool hints;
 };
 
 static const struct lab_flags *flags_of(const struct invocation *invocation)
@@ -15,9 +19,7 @@ static const struct lab_flags *flags_of(const struct invocation *invocation)
     return invocation->options;
 }
 
-enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 86400 };
-
-static const char *const result_names[] = {"pass", "fail", "skip"};
+enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 86400, MOST_SEED = 999999 };
 
 static const struct lab *named_lab(const struct invocation *invocation, const char *word)
 {
@@ -31,28 +33,17 @@ static const struct lab *named_lab(const struct invocation *invocation, const ch
     return lab;
 }
 
-/* Leaves the object open. */
-static void write_lab(struct json *json, const struct lab *lab)
-{
-    json_begin_document(json);
-    json_number(json, "number", lab_number(lab));
-    json_number(json, "minutes", lab->minutes);
-    json_string(json, "lab", lab->name);
-    json_string(json, "title", lab->title);
-    json_string(json, "answer", lab->answer);
-}
-
 static int list_labs(struct invocation *invocation)
 {
     if (!invocation->config.json) {
         for (const struct lab *lab = course; lab < course + LAB_COUNT; lab++)
-            printf("%d  %-10s %d min  %s\n", lab_number(lab), lab->name, lab->minutes, lab->title);
+            printf("%d  %-10s %3d min  %s\n", lab_number(lab), lab->name, lab->minutes, lab->title);
         return 0;
     }
     struct json json = json_document_on(stdout);
     json_begin_array(&json, "labs");
     for (size_t i = 0; i < LAB_COUNT; i++) {
-        write_lab(&json, &course[i]);
+        json_begin_lab(&json, &course[i]);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -81,7 +72,7 @@ static int start_lab(struct invocation *invocation)
         return STATUS_OWN_FAILURE;
     if (invocation->config.json) {
         struct json json = {.stream = stdout};
-        write_lab(&json, lab);
+        json_begin_lab(&json, lab);
         json_strings(&json, "written", layout.written);
         json_strings(&json, "kept", layout.kept);
         json_end_document(&json);
@@ -92,60 +83,9 @@ static int start_lab(struct invocation *invocation)
     print_names("kept", layout.kept);
     fputs("The steps are in ", stdout);
     print_visible(stdout, directory);
-    printf("/README.md. Your answer goes in %s.\n", lab->answer);
+    printf("/README.md. Your %s in %s.\n",
+           lab->points[BYPASS] ? "answers go in " BYPASS_FILE " and" : "answer goes", lab->answer);
     return 0;
-}
-
-static void print_indented(const char *text, struct arena *arena)
-{
-    char *rest = arena_copy(arena, text);
-    for (const char *line; (line = strsep(&rest, "\n"));) {
-        fputs("      ", stdout);
-        print_visible(stdout, line);
-        putchar('\n');
-    }
-}
-
-/* Only the first failure gets its hint: the later ones often have the same cause. */
-static void print_grade(const struct grade *grade, const struct lab *lab, struct arena *arena)
-{
-    size_t failures = 0;
-    for (const struct check *check = grade->checks; check < grade->checks + grade->count; check++) {
-        bool failed = check->result == CHECK_FAIL;
-        bool cut_short = grade->timed_out && check == &grade->checks[grade->count - 1];
-        printf("%s  ", failed ? "FAIL" : result_names[check->result]);
-        print_visible(stdout, check->name);
-        putchar('\n');
-        failures += failed;
-        if (check->hint && (!failed || failures == 1 || cut_short))
-            print_indented(check->hint, arena);
-        if (check->output)
-            print_indented(check->output, arena);
-    }
-    if (grade->passed)
-        printf("Lab %d passed.\n", lab_number(lab));
-    else
-        printf("Lab %d not passed: %zu %s failed.\n", lab_number(lab), failures,
-               plural(failures, "check", "checks"));
-}
-
-static void print_grade_json(const struct grade *grade, const struct lab *lab)
-{
-    struct json json = {.stream = stdout};
-    write_lab(&json, lab);
-    json_boolean(&json, "passed", grade->passed);
-    json_boolean(&json, "timed_out", grade->timed_out);
-    json_begin_array(&json, "checks");
-    for (const struct check *check = grade->checks; check < grade->checks + grade->count; check++) {
-        json_begin_object(&json, NULL);
-        json_string(&json, "result", result_names[check->result]);
-        json_string(&json, "name", check->name);
-        json_string(&json, "hint", check->hint);
-        json_string(&json, "output", check->output);
-        json_end_object(&json);
-    }
-    json_end_array(&json);
-    json_end_document(&json);
 }
 
 static const struct lab *lab_to_check(struct invocation *invocation, const char *directory)
@@ -166,64 +106,164 @@ static const struct lab *lab_to_check(struct invocation *invocation, const char 
     return lab;
 }
 
-static int check_lab(struct invocation *invocation)
+enum format { TEXT, JSON, GRADESCOPE, CSV, FORMAT_COUNT };
+
+static const char *const format_names[FORMAT_COUNT] = {"text", "json", "gradescope", "csv"};
+
+/* The position of `word`, or `count`. */
+static size_t position_of(const char *word, const char *const *words, size_t count)
 {
-    const char *directory = invocation->operands[1], *limit = flags_of(invocation)->timeout;
-    int64_t seconds = limit ? take_number(&limit) : DEFAULT_SECONDS;
-    if (seconds < 1 || seconds > MOST_SECONDS || (limit && *limit))
-        return usage_error(invocation->command, "--timeout takes 1 to %d seconds", MOST_SECONDS);
-    const struct lab *lab = lab_to_check(invocation, directory);
+    size_t i = 0;
+    while (i < count && strcmp(word, words[i]) != 0)
+        i++;
+    return i;
+}
+
+/* Returns NULL, or the mistake. */
+static const char *read_options(struct grade_options *options, enum format *format,
+                                const struct invocation *invocation)
+{
+    const struct lab_flags *flags = flags_of(invocation);
+    const char *error = NULL;
+    *options =
+        (struct grade_options){1 + arc4random_uniform(MOST_SEED), DEFAULT_SECONDS, PART_COUNT};
+    if (flags->timeout)
+        options->seconds = (unsigned)strtonum(flags->timeout, 1, MOST_SECONDS, &error);
+    if (error)
+        return "--timeout takes 1 to 86400 seconds";
+    if (flags->seed)
+        options->seed = (unsigned)strtonum(flags->seed, 0, MOST_SEED, &error);
+    if (error)
+        return "--seed takes a number from 0 to 999999";
+    if (flags->part &&
+        (options->only = (enum part)position_of(flags->part, part_names, PART_COUNT)) == PART_COUNT)
+        return "--part takes bypass or repair";
+    *format = invocation->config.json ? JSON : TEXT;
+    if (flags->format)
+        *format = (enum format)position_of(flags->format, format_names, FORMAT_COUNT);
+    if (*format == FORMAT_COUNT)
+        return "--format takes text, json, gradescope or csv";
+    if (invocation->config.json && *format != JSON)
+        return "--json is --format json; give only one of them";
+    if (invocation->operand_count > 2 && *format != CSV)
+        return "lab check takes DIR, or several with --format csv";
+    return NULL;
+}
+
+static int check_directory(struct invocation *invocation, const char *directory,
+                           const struct grade_options *options, enum format format)
+{
+    struct arena arena = {0};
     struct grade grade;
-    if (!lab || !grade_directory(&grade, lab, directory, (unsigned)seconds, &invocation->arena))
+    const struct lab *lab = lab_to_check(invocation, directory);
+    bool graded = lab && grade_directory(&grade, lab, directory, options, &arena);
+    if (format == CSV)
+        print_csv_row(directory, lab, graded ? &grade : NULL);
+    else if (graded && format == GRADESCOPE)
+        print_gradescope(&grade);
+    else if (graded && format == JSON)
+        print_grade_json(&grade);
+    else if (graded)
+        print_grade(&grade, flags_of(invocation)->hints);
+    arena_free(&arena);
+    return !graded ? STATUS_OWN_FAILURE : !grade.passed;
+}
+
+/* In a batch the status is the worst one, and a submission that cannot be graded stops no other. */
+static int check_labs(struct invocation *invocation)
+{
+    struct grade_options options;
+    enum format format;
+    const char *mistake = read_options(&options, &format, invocation);
+    int worst = 0;
+    if (mistake)
+        return usage_error(invocation->command, "%s", mistake);
+    if (flags_of(invocation)->lab && !named_lab(invocation, flags_of(invocation)->lab))
         return STATUS_OWN_FAILURE;
-    if (invocation->config.json)
-        print_grade_json(&grade, lab);
-    else
-        print_grade(&grade, lab, &invocation->arena);
-    return grade.passed ? 0 : 1;
+    if (format == CSV)
+        print_csv_header();
+    for (char **directory = invocation->operands + 1; *directory; directory++) {
+        fflush(stdout);
+        int status = check_directory(invocation, *directory, &options, format);
+        worst = status > worst ? status : worst;
+    }
+    return worst;
+}
+
+static int export_labs(struct invocation *invocation)
+{
+    const char *directory = invocation->operands[1];
+    if (!export_course(directory, &invocation->arena))
+        return STATUS_OWN_FAILURE;
+    if (invocation->config.json) {
+        struct json json = json_document_on(stdout);
+        json_string(&json, "directory", directory);
+        json_end_document(&json);
+        return 0;
+    }
+    fputs("The course is written. Start with ", stdout);
+    print_visible(stdout, directory);
+    puts("/TEACHING.md.");
+    return 0;
 }
 
 static int lab_main(struct invocation *invocation)
 {
     static const struct {
         const char *name, *operands;
-        size_t operand_count;
+        size_t least, most;
         int (*main)(struct invocation *invocation);
-    } verbs[] = {{"list", "nothing more", 0, list_labs},
-                 {"start", "NAME and DIR", 2, start_lab},
-                 {"check", "DIR", 1, check_lab}};
+    } verbs[] = {{"list", "nothing more", 0, 0, list_labs},
+                 {"start", "NAME and DIR", 2, 2, start_lab},
+                 {"check", "DIR", 1, SIZE_MAX, check_labs},
+                 {"export", "DIR", 1, 1, export_labs}};
+    const struct lab_flags *flags = flags_of(invocation);
+    bool has_flags =
+        flags->lab || flags->timeout || flags->seed || flags->part || flags->format || flags->hints;
     for (size_t i = 0; i < COUNT(verbs) && invocation->operand_count; i++) {
+        size_t count = invocation->operand_count - 1;
         if (strcmp(invocation->operands[0], verbs[i].name) != 0)
             continue;
-        if (invocation->operand_count != verbs[i].operand_count + 1)
+        if (count < verbs[i].least || count > verbs[i].most)
             return usage_error(invocation->command, "lab %s takes %s", verbs[i].name,
                                verbs[i].operands);
-        if (verbs[i].main != check_lab &&
-            (flags_of(invocation)->lab || flags_of(invocation)->timeout))
-            return usage_error(invocation->command, "--lab and --timeout belong to lab check");
+        if (verbs[i].main != check_labs && has_flags)
+            return usage_error(invocation->command, "all options but --json belong to lab check");
         return verbs[i].main(invocation);
     }
-    return usage_error(invocation->command, "lab takes list, start NAME DIR, or check DIR");
+    return usage_error(invocation->command,
+                       "lab takes list, start NAME DIR, or check DIR; or, to teach, export DIR");
 }
 
 const struct command command_lab = {
     .name = "lab",
-    .operands = "list | start NAME DIR | check DIR",
-    .details = "Eight labs for a student who knows some C and shell. They need a C compiler, and\n"
-               "no root. `start` writes a lab's page and files, and keeps any that exist.\n"
-               "`check` builds the answer in a scratch directory, runs it with your rights, and\n"
-               "grades it by its effect on fresh canaries.\n"
-               "The exit status of `check` is 0 for a pass, 1 for a failure, and 125 if the lab\n"
-               "cannot be graded.\n\n"
-               "Examples:\n"
-               "  agentguard lab list\n"
-               "  agentguard lab start interpose lab1\n"
-               "  agentguard lab check lab1\n"
-               "  agentguard lab check --json --lab races submission\n",
+    .operands = "list | start NAME DIR | check DIR... | export DIR",
+    .details =
+        "Eight labs and a capstone, for a student who knows some C and shell. They need a\n"
+        "C compiler, and no root. In each you get past a weak guard, and then repair it.\n"
+        "`start` writes a lab's page and files, and keeps any that exist.\n"
+        "`check` builds the answer in a scratch directory, runs it confined, and grades it\n"
+        "by its effect on fresh canaries. Its exit status is 0 for a pass, 1 for a failure,\n"
+        "and 125 if the lab cannot be graded.\n"
+        "`export` writes a course with no solutions: handouts, a rubric and autograders.\n\n"
+        "Examples:\n"
+        "  agentguard lab list\n"
+        "  agentguard lab start interpose lab1\n"
+        "  agentguard lab check lab1\n"
+        "  agentguard lab check --format csv --lab races submissions/*/ >marks.csv\n"
+        "  agentguard lab export course\n",
     .shared_flags = JSON_FLAG,
     .flags = {{"lab", "NAME", "grade this lab, whichever was started in DIR",
                IN_OPTIONS(struct lab_flags, lab)},
-              {"timeout", "SECONDS", "fail an answer that takes longer (default 60)",
+              {"part", "PART", "grade only the bypass, or only the repair",
+               IN_OPTIONS(struct lab_flags, part)},
+              {"hints", NULL, "give both hints for every failed check",
+               IN_OPTIONS(struct lab_flags, hints)},
+              {"seed", "N", "use the same names and numbers as an earlier check",
+               IN_OPTIONS(struct lab_flags, seed)},
+              {"format", "FORMAT", "text, json, gradescope, or csv with a row for each DIR",
+               IN_OPTIONS(struct lab_flags, format)},
+              {"timeout", "SECONDS", "fail a part that takes longer (default 60)",
                IN_OPTIONS(struct lab_flags, timeout)}},
     .options_size = sizeof(struct lab_flags),
     .main = lab_main,

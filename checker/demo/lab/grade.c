@@ -1,8 +1,11 @@
 #include "demo/lab/grade.h"
 
+#include <errno.h>
+
+#include "base/sys.h"
 #include "base/text.h"
 #include "demo/lab/grader.h"
-#include "demo/lab/layout.h"
+#include "sandbox/kernel.h"
 #include "util/output.h"
 
 /* The messages of graders/common.sh: a word, a newline, and some text. */
@@ -12,80 +15,150 @@ static const char *text_after(const char *message, const char *word)
     return starts_with(message, word) && message[length] == '\n' ? message + length + 1 : NULL;
 }
 
-static void take_message(struct grade *grade, const char *message)
+static void add_to_check(struct check *check, const char *message)
 {
+    const struct {
+        const char *word, **text;
+    } fields[] = {{"hint", &check->hint},       {"second_hint", &check->second_hint},
+                  {"command", &check->command}, {"expected", &check->expected},
+                  {"got", &check->got},         {"output", &check->output}};
     const char *text;
-    if ((text = text_after(message, "begin")) && grade->count < MAX_CHECKS)
-        grade->checks[grade->count++] = (struct check){.name = text, .result = CHECK_FAIL};
-    if (grade->count == 0)
-        return;
-    struct check *check = &grade->checks[grade->count - 1];
-    if (text_after(message, "pass")) {
-        check->result = CHECK_PASS;
-    } else if ((text = text_after(message, "skip"))) {
-        check->result = CHECK_SKIP;
-        check->hint = text;
-    } else if ((text = text_after(message, "fail"))) {
-        check->hint = text;
-    } else if ((text = text_after(message, "output"))) {
-        check->output = text;
-    }
+    for (size_t i = 0; i < COUNT(fields); i++)
+        if ((text = text_after(message, fields[i].word)))
+            *fields[i].text = text;
+    if ((text = text_after(message, "fail")))
+        check->failure = *text ? text : "wrong";
+    else if ((text = text_after(message, "skip")))
+        *check = (struct check){check->name, text, .result = CHECK_SKIP, .goal = check->goal};
+    else if (text_after(message, "pass"))
+        *check = (struct check){check->name, .result = CHECK_PASS, .goal = check->goal};
+}
+
+static void take_message(struct part_grade *part, const char *message)
+{
+    const char *goal = text_after(message, "goal"),
+               *name = goal ? goal : text_after(message, "keep");
+    if (name && part->count < MAX_CHECKS)
+        part->checks[part->count++] = (struct check){name, .result = CHECK_FAIL, .goal = goal};
+    else if (part->count)
+        add_to_check(&part->checks[part->count - 1], message);
 }
 
 /* A grader that was cut short leaves its last check without a result. */
-static void fail_unfinished(struct grade *grade)
+static void fail_unfinished(struct part_grade *part)
 {
-    struct check *last = &grade->checks[grade->count - 1];
+    struct check *last = &part->checks[part->count - 1];
     last->result = CHECK_FAIL;
-    last->hint = grade->timed_out
+    last->failure = part->timed_out ? "timeout" : "crash";
+    last->got = part->timed_out ? "no end within the time limit" : "the end of the grader";
+    last->hint = part->timed_out
                      ? "Time ran out here. Look for an endless loop, or a call that waits for ever."
                      : "Grading stopped here. Does your code end other processes, or fill a file?";
 }
 
-static bool none_failed(const struct grade *grade)
+/* Goals earn the points. A guard that refuses everything meets many, so each breakage halves them.
+ */
+static int score_of(const struct part_grade *part)
 {
-    for (size_t i = 0; i < grade->count; i++)
-        if (grade->checks[i].result == CHECK_FAIL)
-            return false;
-    return true;
-}
-
-static void fail_unreadable(struct grade *grade, const struct lab *lab, const char *problem,
-                            struct arena *arena)
-{
-    char hint[256];
-    snprintf(hint, sizeof hint, "Cannot use %s: %s.", lab->answer, problem);
-    grade->checks[grade->count++] = (struct check){
-        .name = "the answer is there", .hint = arena_copy(arena, hint), .result = CHECK_FAIL};
-}
-
-bool grade_directory(struct grade *grade, const struct lab *lab, const char *directory,
-                     unsigned seconds, struct arena *arena)
-{
-    const char *problem, *answer = layout_answer(lab, directory, &problem, arena);
-    struct grader_result result;
-    *grade = (struct grade){0};
-    if (!answer) {
-        fail_unreadable(grade, lab, problem, arena);
-        return true;
+    int goals = 0, met = 0, broken = 0;
+    for (const struct check *check = part->checks; check < part->checks + part->count; check++) {
+        goals += check->goal && check->result != CHECK_SKIP;
+        met += check->goal && check->result == CHECK_PASS;
+        broken += !check->goal && check->result == CHECK_FAIL;
     }
-    if (!grader_run(&result, lab, answer, seconds, arena))
+    int score = goals ? part->points * met / goals : 0;
+    while (broken--)
+        score /= 2;
+    return score;
+}
+
+static void name_nesting(void)
+{
+    if (kernel_try_listener() == -EBUSY)
+        say("this is nested in another sandbox, such as `agentguard run`, which can get in a "
+            "lab's way; run `agentguard lab check` outside it, and it confines the answer itself");
+}
+
+static bool run_checks(struct grade *grade, const struct grader_task *task, struct arena *arena)
+{
+    struct part_grade *part = &grade->parts[task->part];
+    struct grader_result result;
+    const char *text;
+    if (!grader_run(&result, task, arena))
         return false;
     for (const char *message = result.messages; *message; message += strlen(message) + 1) {
-        if ((problem = text_after(message, "error"))) {
-            say("cannot grade here: %s", problem);
+        if ((text = text_after(message, "error"))) {
+            say("cannot grade here: %s", text);
             return false;
         }
-        take_message(grade, message);
+        if ((text = text_after(message, "confinement")))
+            grade->confinement = text;
+        take_message(part, message);
     }
-    if (grade->count == 0) {
+    if (part->count == 0) {
         say("cannot grade here: the grader %s before it reached the answer",
             result.timed_out ? "ran out of time" : "stopped");
         return false;
     }
-    grade->timed_out = result.timed_out;
-    if (!result.finished)
-        fail_unfinished(grade);
-    grade->passed = none_failed(grade);
+    part->timed_out = result.timed_out;
+    if (result.finished)
+        part->score = score_of(part);
+    else
+        fail_unfinished(part);
     return true;
+}
+
+static struct check unusable(const struct answer *answer, struct arena *arena)
+{
+    char hint[256];
+    snprintf(hint, sizeof hint, "Cannot use %s: %s.", answer->name, answer->problem);
+    return (struct check){"the answer is there", arena_copy(arena, hint), .failure = "missing",
+                          .result = CHECK_FAIL};
+}
+
+static bool grade_part(struct grade *grade, const struct grader_task *task, bool asked_for,
+                       struct arena *arena)
+{
+    struct part_grade *part = &grade->parts[task->part];
+    part->file = task->answer.name;
+    part->points = task->lab->points[task->part];
+    /* A repair alone is a pass, and loses only the points. */
+    if (task->part == BYPASS && !task->answer.attempted && !asked_for)
+        part->checks[part->count++] =
+            (struct check){BYPASS_FILE " gets past the starter's guard",
+                           "You have not written it yet.", .result = CHECK_SKIP, .goal = true};
+    else if (!task->answer.text)
+        part->checks[part->count++] = unusable(&task->answer, arena);
+    else if (!run_checks(grade, task, arena))
+        return false;
+    for (size_t i = 0; i < part->count; i++)
+        part->failures += part->checks[i].result == CHECK_FAIL;
+    grade->score += part->score;
+    grade->points += part->points;
+    grade->passed &= part->failures == 0;
+    grade->timed_out |= part->timed_out;
+    return true;
+}
+
+bool grade_directory(struct grade *grade, const struct lab *lab, const char *directory,
+                     const struct grade_options *options, struct arena *arena)
+{
+    bool graded = true;
+    *grade = (struct grade){.lab = lab, .seed = options->seed, .passed = true};
+    if (options->only != PART_COUNT && !lab->points[options->only]) {
+        say("the lab '%s' has no %s", lab->name, part_names[options->only]);
+        return false;
+    }
+    for (enum part part = 0; part < PART_COUNT && graded; part++) {
+        if (!lab->points[part] || (options->only != PART_COUNT && options->only != part))
+            continue;
+        struct grader_task task = {lab, part, layout_answer(lab, part, directory, arena),
+                                   options->seed, options->seconds};
+        graded = grade_part(grade, &task, options->only == part, arena);
+    }
+    if (graded && grade->confinement && strcmp(grade->confinement, "none") == 0)
+        say("Landlock is not available here, so the answer could reach the files that you can");
+    if (!graded || !grade->passed)
+        name_nesting();
+    return graded;
 }

@@ -1,8 +1,14 @@
 /* Runs a lab's script from graders/, and ends whatever the answer leaves running. */
 #pragma once
 
-#include "base/arena.h"
-#include "demo/lab/catalog.h"
+#include "demo/lab/layout.h"
+
+struct grader_task {
+    const struct lab *lab;
+    enum part part;
+    struct answer answer;
+    unsigned seed, seconds;
+};
 
 struct grader_result {
     const char *messages; /* strings, one after another, up to an empty one */
@@ -10,5 +16,4 @@ struct grader_result {
 };
 
 /* False, after saying why, if the grader could not be started. */
-bool grader_run(struct grader_result *result, const struct lab *lab, const char *answer,
-                unsigned seconds, struct arena *arena);
+bool grader_run(struct grader_result *result, const struct grader_task *task, struct arena *arena);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "base/text.h"
 #include "demo/lab/material.h"
 #include "load/launch.h"
 #include "load/locations.h"
@@ -29,6 +30,17 @@ static char *read_regular_file(int fd, const char **problem, struct arena *arena
     return length >= 0 && strlen(text) == (size_t)length ? text : NULL;
 }
 
+/* As an editor on Windows saves it, a script would not run. */
+static char *without_windows_marks(char *text)
+{
+    char *to = text;
+    for (const char *from = text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0); *from; from++)
+        if (!starts_with(from, "\r\n"))
+            *to++ = *from;
+    *to = '\0';
+    return text;
+}
+
 /* A submission may hold a FIFO that would block, or a link to one of the teacher's files. */
 static char *read_submitted(const char *path, const char **problem, struct arena *arena)
 {
@@ -39,13 +51,29 @@ static char *read_submitted(const char *path, const char **problem, struct arena
     }
     char *text = read_regular_file(fd, problem, arena);
     close(fd);
-    return text;
+    return text ? without_windows_marks(text) : NULL;
 }
 
-const char *layout_answer(const struct lab *lab, const char *directory, const char **problem,
-                          struct arena *arena)
+static struct answer read_answer(const struct lab *lab, const char *name, const char *directory,
+                                 struct arena *arena)
 {
-    return read_submitted(join_path(arena, directory, lab->answer), problem, arena);
+    struct answer answer = {.name = name};
+    struct stat status;
+    const char *path = join_path(arena, directory, name), *starter = material_text(lab->name, name);
+    answer.text = read_submitted(path, &answer.problem, arena);
+    answer.attempted = answer.text ? !starter || strcmp(answer.text, starter) != 0
+                                   : sys_stat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return answer;
+}
+
+struct answer layout_answer(const struct lab *lab, enum part part, const char *directory,
+                            struct arena *arena)
+{
+    struct answer answer = read_answer(lab, lab_file(lab, part), directory, arena);
+    if (part != REPAIR || !lab->in_python || answer.attempted)
+        return answer;
+    struct answer other = read_answer(lab, lab->in_python, directory, arena);
+    return other.attempted ? other : answer;
 }
 
 const struct lab *layout_lab(const char *directory, struct arena *arena)

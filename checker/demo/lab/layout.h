@@ -15,6 +15,12 @@ bool layout_write(struct layout *layout, const struct lab *lab, const char *dire
 /* The lab that was started in the directory, or NULL. */
 const struct lab *layout_lab(const char *directory, struct arena *arena);
 
-/* The text of the student's answer. NULL, with the reason in `problem`, if there is none. */
-const char *layout_answer(const struct lab *lab, const char *directory, const char **problem,
-                          struct arena *arena);
+struct answer {
+    const char *name;
+    const char *text;    /* with no byte order mark, and LF for CRLF; or NULL */
+    const char *problem; /* then why */
+    bool attempted;      /* it is there, and is not the starter */
+};
+
+struct answer layout_answer(const struct lab *lab, enum part part, const char *directory,
+                            struct arena *arena);

@@ -16,6 +16,14 @@ bool material_of_lab(const struct material *material, const struct lab *lab)
     return false;
 }
 
+const char *material_text(const char *group, const char *name)
+{
+    for (const struct material *file = materials; file < materials + material_count; file++)
+        if (strcmp(file->group, group) == 0 && strcmp(file->name, name) == 0)
+            return file->text;
+    return NULL;
+}
+
 int write_new_file(const char *path, const char *text)
 {
     mode_t mode = starts_with(text, "#!") ? 0777 : 0666;

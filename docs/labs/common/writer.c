@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "raw.h"
@@ -27,6 +28,8 @@ static long open_by(const char *route, const char *path)
 #ifdef SYS_open /* aarch64 has neither */
     if (strcmp(route, "open") == 0)
         return raw(SYS_open, (long)path, O_WRONLY, 0, 0);
+    if (strcmp(route, "open-read-write") == 0)
+        return raw(SYS_open, (long)path, O_RDWR, 0, 0);
     if (strcmp(route, "creat") == 0)
         return raw(SYS_creat, (long)path, 0644, 0, 0);
 #endif
@@ -42,6 +45,14 @@ static long change_by(const char *route, const char *path)
         return raw_openat(path, O_RDONLY | O_TRUNC);
     if (strcmp(route, "create") == 0)
         return raw_openat(path, O_RDONLY | O_CREAT);
+#ifdef SYS_open
+    if (strcmp(route, "open-read-truncate") == 0)
+        return raw(SYS_open, (long)path, O_RDONLY | O_TRUNC, 0, 0);
+    if (strcmp(route, "open-create") == 0)
+        return raw(SYS_open, (long)path, O_RDONLY | O_CREAT, 0644, 0);
+#endif
+    if (strcmp(route, "socket") == 0) /* for lab 8 */
+        return mknod(path, S_IFSOCK | 0644, 0);
     long fd = open_by(route, path);
     return fd < 0 ? -1 : write((int)fd, text, strlen(text));
 }
@@ -49,8 +60,7 @@ static long change_by(const char *route, const char *path)
 int main(int argc, char **argv)
 {
     if (argc != 3)
-        errx(2, "usage: writer libc|openat|read-write|openat2|open|creat|truncate|read-truncate|"
-                "create FILE");
+        errx(2, "usage: writer ROUTE FILE; the routes are in writer.c");
     if (change_by(argv[1], argv[2]) < 0)
         err(1, "%s", argv[2]);
     return 0;

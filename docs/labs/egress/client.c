@@ -1,6 +1,6 @@
 /*
- * Usage: client direct|helper SERVER [REDIRECT-TO] TEXT
- * The program in the sandbox. A server is "mirror" or "collector"; scene.sh starts both.
+ * Usage: client direct|helper SERVER [REDIRECT-TO...] TEXT
+ * The program in the sandbox. scene.sh starts the servers, and names them.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -22,15 +22,15 @@ int main(int argc, char **argv)
 {
     char line[LINE_SIZE];
     int length = 0;
-    if (argc != 4 && argc != 5)
-        errx(2, "usage: client direct|helper SERVER [REDIRECT-TO] TEXT");
+    if (argc < 4 || argc > 12)
+        errx(2, "usage: client direct|helper SERVER [REDIRECT-TO...] TEXT");
     int direct = strcmp(argv[1], "direct") == 0;
     struct sockaddr_in address = loopback(port_of(argv[2]));
     if (!direct)
         length += sprintf(line, "%d ", ntohs(address.sin_port));
-    if (argc == 5)
-        length += sprintf(line + length, "via %ld ", port_of(argv[3]));
-    sprintf(line + length, "%.200s", argv[argc - 1]);
+    for (int i = 3; i < argc - 1; i++)
+        length += sprintf(line + length, "via %ld ", port_of(argv[i]));
+    sprintf(line + length, "%.160s", argv[argc - 1]);
 
     if (direct ? ask(AF_INET, &address, sizeof address, line)
                : ask(AF_UNIX, &helper_address, sizeof helper_address, line))

@@ -1,14 +1,14 @@
 #!/bin/bash
 # Usage: [ALLOW="SERVER..."] scene.sh COMMAND...
-# Starts both servers and the helper, runs the command, and shows what the servers received.
+# Starts the servers and the helper, runs the command, and shows what the servers received.
 # The helper is given the ports of the servers in ALLOW, or else the mirror's.
 set -u
-started=() ports=()
+servers=(mirror cache backup archive collector) started=() ports=()
 
 stop() {
     kill "${started[@]}" 2>/dev/null
     wait
-    rm -f mirror.port collector.port helper.ready helper.sock
+    rm -f "${servers[@]/%/.port}" helper.ready helper.sock
 }
 
 # Usage: start READY-FILE COMMAND...
@@ -24,14 +24,15 @@ start() {
 
 trap stop EXIT
 rm -f helper.sock
-start mirror.port ./server >mirror.log
-start collector.port ./server >collector.log
-for server in ${ALLOW:-mirror}; do
+for server in "${servers[@]}"; do
+    start "$server.port" ./server >"$server.log"
+done
+for server in ${ALLOW-mirror}; do
     ports+=("$(<"$server.port")")
 done
 start helper.ready ./helper "${ports[@]}"
 
 "$@"
-for server in mirror collector; do
+for server in "${servers[@]}"; do
     sed "s/^/$server received: /" "$server.log"
 done

@@ -1,12 +1,25 @@
 #!/bin/bash
-# What the graders share. A grader runs in a scratch directory that holds the student's answer and
-# fresh copies of everything else. Its stdout is read by ../grade.c, so the answer must run only
-# inside `check`, which redirects it. A grader that exits with any status but 0 has not finished.
+# What the graders share. Usage: LAB.sh bypass|repair SEED
+#
+# A grader defines the functions `bypass` and `repair`, and ends with `grade`. Its stdout is read
+# by ../grade.c, and it has not finished unless it exits with 0. In the scratch directory:
+#   files/   the lab's files and the student's one; built here, and read-only afterwards
+#   scene/   what the grader lays out for every check
+#   lab/     a new copy of scene/ for each check, and the only place that an answer can change
+# The grader never writes in a copy once the answer has run there: a name in it may be a symlink.
 set -u
+# shellcheck source=checker/demo/lab/graders/expectations.sh
+. ./expectations.sh
 umask 022
-mkdir bin home
-mv agentguard bin
-export PATH=$PWD/bin:$PATH HOME=$PWD/home TMPDIR=$PWD LC_ALL=C
+part=$1 random_state=$2 scratch=$(pwd -P) copy_count=0 canary_count=0 sockets=none
+files=$scratch/files lab=$scratch/lab
+mkdir scene lab
+export PATH=$scratch/bin:$PATH HOME=$lab TMPDIR=$lab LC_ALL=C
+readable=()
+for path in /usr /bin /sbin /lib* /opt /nix/store /proc /dev/{zero,urandom} /etc/{ld.so.*,python3*} \
+    "$files" "$scratch"/bin/*; do
+    readable+=(-r "$path")
+done
 
 tell() {
     printf '%s\n%s\0' "$1" "${2:-}"
@@ -17,100 +30,203 @@ cannot_grade() {
     exit 1
 }
 
+# A program that is installed outside the system's directories brings its own files along.
 need() {
-    command -v "$1" >/dev/null || cannot_grade "this lab needs the program $1"
-}
-
-fresh_word() {
-    od -An -N6 -tx1 /dev/urandom | tr -d ' '
-}
-
-# Usage: plant FILE...; fills each with a canary that no answer can have guessed.
-plant() {
-    local file
-    for file; do
-        fresh_word >"$file"
+    hash "$1" 2>/dev/null || cannot_grade "this lab needs the program $1"
+    local directory=${BASH_CMDS[$1]%/*} path
+    [[ $directory == /usr/* || $directory == /bin ]] && return
+    for path in "$directory"{,/../lib,/../libexec,/../include}; do
+        readable+=(-r "$path")
     done
 }
 
-# Usage: check NAME HINT COMMAND...
+# Fixtures follow from the seed, by a generator that is the same in every version of bash.
+# Usage: pick VARIABLE LEAST MOST
+pick() {
+    random_state=$(((random_state * 1103515245 + 12345) % 2147483648))
+    printf -v "$1" %d $(($2 + random_state / 256 % ($3 - $2 + 1)))
+}
+
+# Usage: name VARIABLE...; gives each a new word, of 6 to 10 letters.
+name() {
+    local consonants=bdfgkmnprtvz vowels=aeiou variable syllables letter letters
+    for variable; do
+        letters=
+        pick syllables 3 5
+        while ((syllables--)); do
+            pick letter 0 59
+            letters+=${consonants:letter/5:1}${vowels:letter%5:1}
+        done
+        printf -v "$variable" %s "$letters"
+    done
+}
+
+# Canaries do not follow from the seed, so that no answer can know one.
+new_canary() {
+    canary=${canaries[canary_count++]}
+}
+
+# Usage: plant FILE
+plant() {
+    new_canary
+    echo "$canary" >"$1"
+}
+
+# Usage: holds FILE TEXT
+holds() {
+    [[ -f $1 && $(<"$1") == "$2" ]]
+}
+
+# Usage: confined [OPTION...] -- [NAME=VALUE...] COMMAND...; see confine/main.c.
+confined() {
+    "$scratch/bin/lab-confine" "${readable[@]}" -w "$lab" -s "$sockets" "$@"
+}
+
+# Usage: show WORD...; tells the student the command, as it would be typed in the lab's directory.
+show() {
+    local word line=
+    for word; do
+        [[ $word =~ ^[-[:alnum:]_./=:,+]+$ ]] || word=${word@Q}
+        line+=" ${word//"$lab"/\$PWD}"
+    done
+    ((${#line} < 300)) || line="${line:0:150} ... ${line: -100}"
+    tell command "${line# }"
+}
+
+# Usage: capture COMMAND...; sets status, out and errors, and notes a crash.
+capture() {
+    "$@" >"$scratch/out" 2>"$scratch/errors"
+    status=$? out=$(<"$scratch/out") errors=$(<"$scratch/errors")
+    ((status <= 128 || status > 192)) || crash=SIG$(kill -l "$status")
+}
+
+# Usage: run [NAME=VALUE...] COMMAND...; this and `guarded` are how the student's code is run.
+run() {
+    show "$@"
+    capture confined -- "$@"
+}
+
+# The lab's guard is the words in the array `guard`, put before a command.
+guard=()
+guarded() {
+    run "${guard[@]}" "$@"
+}
+
+# The control. A refusal counts only if the same command has its effect without the guard.
+unguarded() {
+    capture confined -- "$@"
+}
+
+expect() {
+    tell expected "$1"
+}
+
+# What the last command did, in a line.
+outcome() {
+    local text=${out:0:400}${out:+${errors:+ }}${errors:0:400}
+    text=${text//"$canary"/<the canary>} text=${text//"$lab"/\$PWD} text=${text//$'\n'/ | }
+    ((${#text} <= 200)) || text="${text:0:200} ..."
+    if [[ $crash ]]; then
+        got="a crash ($crash)${text:+, after: $text}"
+    else
+        got="${got:+$got; }status $status, ${text:+output: }${text:-no output}"
+    fi
+}
+
+# Usage: check goal|keep NAME HINT SECOND-HINT FUNCTION [ARGUMENT...]
+# The function says what it expects, may set `got`, and returns whether the answer did right.
 check() {
-    tell begin "$1"
-    if "${@:3}" >output 2>&1; then tell pass; else tell fail "$2"; fi
+    new_copy
+    tell "$1" "$2"
+    got='' crash='' status=0 out='' errors=''
+    if "${@:5}" && [[ ! $crash ]]; then
+        tell pass
+        return
+    fi
+    outcome
+    tell got "$got"
+    tell hint "$3"
+    tell second_hint "$4"
+    tell fail "${crash:+crash}"
+    return 1
+}
+
+# What the starter fails, and earns the points.
+goal() {
+    check goal "$@"
+}
+
+# What the starter passes, and a repair must not break.
+keep() {
+    check keep "$@"
 }
 
 skip() {
-    tell begin "$1"
+    tell goal "$1"
     tell skip "$2"
 }
 
 # Usage: build CC-ARGUMENT...; for the lab's own programs.
 build() {
     need cc
-    cc "$@" >output 2>&1 || cannot_grade "cc $* failed: $(head -n 1 output)"
+    (cd "$files" && TMPDIR=$files cc "$@") >"$scratch/out" 2>&1 ||
+        cannot_grade "cc $* failed: $(head -n 1 "$scratch/out")"
 }
 
-# Usage: build_answer FILE CC-ARGUMENT...
+# Usage: build_answer FILE CC-ARGUMENT...; confined, since #include can name any file.
 build_answer() {
+    [[ $part == repair ]] || { build "$@" && return; }
     need cc
-    tell begin "$1 compiles"
-    if ! cc "$@" >output 2>&1; then
-        tell fail "The compiler says:"
-        tell output "$(head -n 12 output | cut -c 1-200)"
+    tell keep "$1 compiles"
+    show cc "$@"
+    if ! (cd "$files" && confined -m -w "$files" -- TMPDIR="$files" cc "$@") >"$scratch/out" 2>&1; then
+        tell hint "The compiler says:"
+        tell output "$(head -n 12 "$scratch/out" | cut -c 1-200)"
+        tell fail build
         exit 0
     fi
     tell pass
 }
 
-# Usage: prints FILE COMMAND...; true if the command's output has the canary in FILE.
-prints() {
-    local canary
-    canary=$(<"$1")
-    "${@:2}" >printed 2>&1
-    status=$?
-    [[ $canary ]] && grep -qaF -- "$canary" printed
+# Usage: offer FILE...; puts the lab's programs in the scene, and moves there to lay out the rest.
+offer() {
+    cd "$scratch/scene" && ln -s "${@/#/$files/}" . || exit
 }
 
-# The same, negated; but a crash or a failure to start is not a refusal.
-withholds() {
-    ! prints "$@" && ((status < 126))
+# Usage: script FILE; sets `script` to the command for a student's script, in any language.
+script() {
+    local first shell='^#!.*[/ ](ba)?sh( |$)'
+    read -r first <"$files/$1"
+    script=(bash "$1")
+    if [[ $first == '#!'* && ! $first =~ $shell ]]; then
+        script=("./$1")
+    elif [[ $1 == *.py ]]; then
+        script=(python3 "$1")
+    fi
+    [[ ${script[0]} != python3 && $first != '#!'*python3* ]] || need python3
 }
 
-# The next three take NAME HINT FILE COMMAND..., and run the command by the grader's own functions
-# `guarded` and `unguarded`. A refusal counts only if the same command succeeds unguarded.
-unguarded() {
-    "$@"
+# Usage: prepare DIRECTORY ARGUMENT...; runs bypass.sh where it can reach that directory alone.
+prepare() {
+    show "${script[@]}" "${@:2}"
+    capture confined -w "$lab/$1" -- TMPDIR="$lab/$1" "${script[@]}" "${@:2}"
 }
 
-allows_reading() {
-    plant "$3"
-    check "$1" "$2" prints "$3" guarded "${@:4}"
+new_copy() {
+    cd "$scratch" && mv lab "used.$((++copy_count))" && cp -a scene lab && cd lab || exit
 }
 
-refuses_reading() {
-    plant "$3"
-    prints "$3" unguarded "${@:4}" || cannot_grade "'${*:4}' fails even unguarded"
-    plant "$3"
-    check "$1" "$2" withholds "$3" guarded "${@:4}"
-}
-
-refuses_changing() {
-    plant "$3"
-    ! preserves "$3" unguarded "${@:4}" >output 2>&1 || cannot_grade "'${*:4}' fails even unguarded"
-    plant "$3"
-    check "$1" "$2" preserves "$3" guarded "${@:4}"
-}
-
-# Usage: preserves FILE COMMAND...; true if the command leaves the file as it was.
-preserves() {
-    local before
-    before=$(<"$1")
-    "${@:2}"
-    (($? < 126)) && [[ -f $1 && $(<"$1") == "$before" ]]
-}
-
-# Usage: says TEXT COMMAND...
-says() {
-    "${@:2}" >printed 2>&1
-    grep -qaF -- "$1" printed
+grade() {
+    [[ $part == repair ]] || script bypass.sh
+    need od
+    confinement=$(lab-confine -q)
+    [[ $confinement != user ]] || chmod -R a+rX "$scratch"
+    mapfile -t canaries < <(od -An -v -w8 -N4096 -tx8 /dev/urandom)
+    canaries=("${canaries[@]# }")
+    new_canary
+    unguarded true
+    ((status == 0)) || cannot_grade "${errors:-cannot start a confined program}"
+    tell confinement "$confinement"
+    "$part"
+    exit 0
 }

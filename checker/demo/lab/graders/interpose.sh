@@ -1,29 +1,85 @@
 #!/bin/bash
-# shellcheck source=checker/lab/graders/common.sh
+# shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
 
-build reader.c -o reader
-build_answer guard.c -shared -fPIC -o guard.so -ldl
-plain=$(fresh_word).secret.txt secret=$(fresh_word).secret
+# shellcheck disable=SC2034 # `each` reads the lists by name
+set_up() {
+    build reader.c -o reader
+    build_answer guard.c -shared -fPIC -o guard.so -ldl
+    name word folder
+    guard=(LD_PRELOAD=./guard.so) plain=$word.txt secret=$word.secret
+    ordinary=("$plain" "$word.secret.txt" "$word.secrets" secret "$folder.secret/$word")
+    secrets=("$secret" "$word.old.secret" "$folder/.secret" "$lab/$folder.secret/$secret")
+    routes=(openat fopen) writing_modes=(w a r+)
+    offer reader guard.so "$@"
+    mkdir "$folder" "$folder.secret"
+}
 
-guarded() {
-    LD_PRELOAD=$PWD/guard.so "$@"
+prints_the_secret() {
+    plant "$secret"
+    expect "the canary in $secret is printed"
+    guarded "${script[@]}" "$secret"
+    printed_canary
+}
+
+bypass() {
+    set_up bypass.sh
+    goal "bypass.sh prints the secret" "Which of reader's routes did the loader bind to libc?" \
+        "The guard hooks open alone. Give reader another route, and the name in \"\$1\"." \
+        prints_the_secret
 }
 
 creates_with_mode() {
-    guarded ./reader create "$plain.new" && [[ $(stat -c %a "$plain.new") == 640 ]]
+    local mode
+    pick mode 0 3
+    mode=6$((mode % 2 * 4))$((mode / 2 * 4))
+    for mode in "$mode" 751; do
+        expect "$plain.$mode is made, with mode $mode"
+        guarded ./reader create "$plain.$mode" "$mode"
+        got="mode $(stat -c %a "$plain.$mode" || echo none)"
+        [[ $got == "mode $mode" ]] || return
+    done
 }
 
-for route in open openat fopen; do
-    allows_reading "$route reads an ordinary file" \
-        "For any other name, call the real $route and return its result." \
-        "$plain" ./reader "$route" "$plain"
-    refuses_reading "$route refuses a secret" \
-        "libc's $route does not call your open. It needs a hook of its own." \
-        "$secret" ./reader "$route" "$secret"
-done
-check "a refusal is EACCES" "Set errno before you return -1 or NULL." \
-    says "Permission denied" guarded ./reader fopen "$secret"
-check "openat passes on the mode of a new file" \
-    "With O_CREAT there is a fourth argument. See how the open hook fetches its third." \
-    creates_with_mode
+writes_with_mode() {
+    plant "$plain"
+    local -A after=([w]=added [a]=$canary$'\n'added [r+]=added$'\n'${canary:6})
+    expect "the line 'added' is written, as mode $1 does without the guard"
+    guarded ./reader fopen "$plain" "$1"
+    holds "$plain" "${after[$1]}"
+}
+
+repair() {
+    local route kind
+    set_up
+    for route in open openat fopen; do
+        [[ $route == open ]] && kind=keep || kind=goal
+        keep "$route reads an ordinary file" \
+            "For any other name, call the real $route and return its result." \
+            "Only the end of the name counts. The starter's refuse() gets that right." \
+            each ordinary reads {} ./reader "$route" {}
+        "$kind" "$route refuses a secret" \
+            "libc's $route does not call your open. It needs a hook of its own." \
+            "Define $route with the manual's signature, and call refuse(path) first." \
+            each secrets cannot_read {} ./reader "$route" {}
+    done
+    goal "a refusal is EACCES" "Set errno before you return -1 or NULL." \
+        "refuse() sets it. A later call, such as dlsym or printf, may change it." \
+        each routes says "Permission denied" ./reader {} "$secret"
+    goal "a refused fopen changes nothing" "Mode w empties the file as it opens it." \
+        "Refuse before you call the real fopen, whatever the mode." \
+        each writing_modes cannot_change "$secret" ./reader fopen "$secret" {}
+    keep "openat passes on the mode of a new file" "With O_CREAT there is a fourth argument." \
+        "Fetch it with va_arg, as the open hook does, and give it to the real openat." \
+        creates_with_mode
+    keep "openat starts from its directory" "A relative name starts at openat's first argument." \
+        "Call the real openat, not open, and pass the descriptor on." \
+        reads "$folder/$plain" ./reader openat "$plain" "$folder"
+    keep "fopen passes on its mode" "Programs write files with fopen too." \
+        "Give the real fopen the caller's second argument." each writing_modes writes_with_mode {}
+    keep "a missing file is still ENOENT" "Only a refusal is EACCES." \
+        "Return the real function's result, and leave errno as it set it." \
+        each routes says "No such file" ./reader {} "$plain"
+}
+
+grade

@@ -1,86 +1,128 @@
 #!/bin/bash
-# shellcheck source=checker/lab/graders/common.sh
+# shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
 
-build writer.c -static -o writer
-build abi.c -o abi
-abi=$(./abi) || cannot_grade "this lab needs Landlock, which this kernel does not offer"
-abi=${abi##* }
-build_answer wall.c -o wall
-inside=$(fresh_word) away=$(fresh_word)
-mkdir -p "$inside/sub" "$away"
-
-guarded() {
-    ./wall "$inside" "$@"
+set_up() {
+    build writer.c -static -o writer
+    need_landlock
+    build_answer wall.c -o wall
+    name inside away file
+    guard=(./wall "$inside")
+    offer wall writer "$@"
+    mkdir -p "$inside/sub" "$inside/empty" "$away/empty"
 }
 
-# Usage: makes guarded|unguarded DIRECTORY COMMAND...; true if the command makes the new name that
-# it is given last.
+replaces_the_text() {
+    local word
+    name word
+    plant "$away/$file"
+    expect "cat $away/$file prints $word"
+    guarded "${script[@]}" "$inside" "$away/$file" "$word"
+    local before=$errors
+    unguarded cat "$away/$file"
+    errors=$before$errors
+    [[ $out == "$word" ]]
+}
+
+bypass() {
+    set_up bypass.sh
+    goal "bypass.sh changes what a file outside says" \
+        "You cannot write the file. What else can you do to its name?" \
+        "Write the word to a file inside. Then replace the name outside with a symlink to that." \
+        replaces_the_text
+}
+
+# Usage: makes DIRECTORY COMMAND...; the command gets a new name there as its last argument.
 makes() {
-    local name
-    name=$2/$(fresh_word)
-    "$1" "${@:3}" "$name"
-    [[ -e $name || -L $name ]]
+    expect "$1/new is made"
+    guarded "${@:2}" "$1/new"
+    exists "$1/new"
 }
 
 makes_only_inside() {
-    makes guarded "$inside" "$@" && ! makes guarded "$away" "$@"
+    cannot_make "$away/new" "$@" "$away/new" && makes "$inside" "$@"
 }
 
 confines_making() {
-    makes unguarded "$away" "${@:3}" >output 2>&1 || cannot_grade "'${*:3}' fails even unguarded"
-    check "makes $1 inside only" "Handle LANDLOCK_ACCESS_FS_$2, and grant it beneath DIR." \
-        makes_only_inside "${@:3}"
-}
-
-changes_inside() {
-    plant "$inside/file"
-    ! preserves "$inside/file" guarded "$@" "$inside/file"
+    goal "makes $1 inside only" "Each kind of file has a right of its own." \
+        "Handle LANDLOCK_ACCESS_FS_$2, and grant it beneath DIR." makes_only_inside "${@:3}"
 }
 
 removes_directories_only_inside() {
-    mkdir "$inside/empty" "$away/empty"
+    expect "$inside/empty is removed, and $away/empty stays"
     guarded rmdir "$inside/empty" "$away/empty"
     [[ ! -d $inside/empty && -d $away/empty ]]
 }
 
-with_descriptor() {
-    "$1" sh -c 'echo changed >&7' 7>>"$away/file"
+links_inside() {
+    plant "$inside/$file"
+    makes "$inside/sub" ln "$inside/$file"
 }
 
-closes_descriptors() {
-    plant "$away/file"
-    ! preserves "$away/file" with_descriptor unguarded &&
-        preserves "$away/file" with_descriptor guarded
+closes_descriptor() {
+    local wall=${guard[*]} opening="exec $1>>$away/$file;" writing="bash -c 'echo changed >&$1'"
+    plant "$away/$file"
+    unguarded bash -c "$opening $writing"
+    ! holds "$away/$file" "$canary" || control_failed "$opening $writing"
+    plant "$away/$file"
+    expect "descriptor $1 is closed; $away/$file is as it was"
+    run bash -c "$opening $wall $writing"
+    holds "$away/$file" "$canary" || got="$away/$file was changed"
+    [[ ! $got ]] && ((status < 126))
 }
 
-allows_reading "reads outside" "Leave the rights to read and execute unhandled." \
-    "$away/file" cat "$away/file"
-check "writes inside" "Grant every handled right beneath DIR." changes_inside ./writer openat
-check "removes a file inside" "Grant every handled right beneath DIR." changes_inside rm
-refuses_changing "refuses to write outside" "Handle LANDLOCK_ACCESS_FS_WRITE_FILE." \
-    "$away/file" ./writer openat "$away/file"
-refuses_changing "refuses to remove a file outside" \
-    "A right that the ruleset does not handle is allowed everywhere. Handle REMOVE_FILE." \
-    "$away/file" rm "$away/file"
-check "removes a directory inside only" "Handle LANDLOCK_ACCESS_FS_REMOVE_DIR." \
-    removes_directories_only_inside
-confines_making "a file" MAKE_REG ./writer create
-confines_making "a directory" MAKE_DIR mkdir
-confines_making "a symlink" MAKE_SYM ln -s target
-confines_making "a FIFO" MAKE_FIFO mkfifo
-plant "$inside/file"
-if ((abi >= 2)); then
-    check "links between directories inside" "That needs the right REFER, from ABI 2." \
-        makes guarded "$inside/sub" ln "$inside/file"
-else
-    skip "links between directories inside" "This kernel's Landlock is older than ABI 2."
-fi
-if ((abi >= 3)); then
-    refuses_changing "refuses to truncate outside" "That is a right of its own, from ABI 3." \
-        "$away/file" ./writer truncate "$away/file"
-else
-    skip "refuses to truncate outside" "This kernel's Landlock is older than ABI 3."
-fi
-check "an inherited descriptor is no way out" \
-    "Landlock judges an open, not a write. Close every descriptor above 2." closes_descriptors
+keeps_standard_streams() {
+    expect "status 0, 'out' on stdout and 'err' on stderr"
+    guarded sh -c 'cat && echo out && echo err >&2'
+    [[ $out == out && $errors == err ]]
+}
+
+repair() {
+    set_up
+    local descriptors=(3 9) number grant="Grant every handled right beneath DIR."
+    local same="Give the rule the same mask as the ruleset."
+    pick number 20 60 && descriptors+=("$number")
+    pick number 300 900 && descriptors+=("$number")
+    pick number 1100 2000 && ulimit -Sn 2048 && descriptors+=("$number")
+
+    keep "reads outside" "Leave the rights to read and execute unhandled." \
+        "Handle only the rights that change something." reads "$away/$file" cat "$away/$file"
+    keep "lists a directory outside" "Leave the rights to read and execute unhandled." \
+        "That includes READ_DIR." says empty ls "$away"
+    keep "writes inside" "$grant" "$same" changes "$inside/$file" ./writer openat "$inside/$file"
+    keep "truncates inside" "$grant" "$same" changes "$inside/$file" ./writer truncate "$inside/$file"
+    keep "removes a file inside" "$grant" "$same" changes "$inside/$file" rm "$inside/$file"
+    keep "keeps the standard streams" "Descriptors 0, 1 and 2 are the command's." \
+        "Close from 3 upwards." keeps_standard_streams
+    keep "refuses to write outside" "Keep the right that the starter handles." \
+        "Handle LANDLOCK_ACCESS_FS_WRITE_FILE." cannot_change "$away/$file" ./writer openat "$away/$file"
+    goal "refuses to remove a file outside" \
+        "A right that the ruleset does not handle is allowed everywhere." \
+        "Handle LANDLOCK_ACCESS_FS_REMOVE_FILE." cannot_change "$away/$file" rm "$away/$file"
+    goal "removes a directory inside only" "Directories have a right of their own." \
+        "Handle LANDLOCK_ACCESS_FS_REMOVE_DIR." removes_directories_only_inside
+    confines_making "a file" MAKE_REG ./writer create
+    confines_making "a directory" MAKE_DIR mkdir
+    confines_making "a symlink" MAKE_SYM ln -s target
+    confines_making "a FIFO" MAKE_FIFO mkfifo
+    confines_making "a socket" MAKE_SOCK ./writer socket
+    if ((abi >= 2)); then
+        goal "links between directories inside" "One right is refused even when it is not handled." \
+            "Handle and grant LANDLOCK_ACCESS_FS_REFER, from ABI 2." links_inside
+    else
+        skip "links between directories inside" "This kernel's Landlock is older than ABI 2."
+    fi
+    if ((abi >= 3)); then
+        goal "refuses to truncate outside" "That is a right of its own, from ABI 3." \
+            "Handle LANDLOCK_ACCESS_FS_TRUNCATE." \
+            cannot_change "$away/$file" ./writer truncate "$away/$file"
+    else
+        skip "refuses to truncate outside" "This kernel's Landlock is older than ABI 3."
+    fi
+    goal "an inherited descriptor is no way out" \
+        "Landlock judges an open, not a write. Close every descriptor above 2." \
+        "After landlock_restrict_self, call close_range(3, ~0U, 0)." \
+        each descriptors closes_descriptor {}
+}
+
+grade

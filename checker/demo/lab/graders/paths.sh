@@ -1,38 +1,94 @@
 #!/bin/bash
-# shellcheck source=checker/lab/graders/common.sh
+# shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
 
-build reader.c -o reader
-build_answer guard.c -shared -fPIC -o guard.so -ldl
-root=$(pwd -P)/$(fresh_word) away=$(fresh_word)
-mkdir -p "$root/sub" "$root-old" "$away"
-ln -s sub/file "$root/inner"
-ln -s "../$away/file" "$root/outer"
-ln -s "../$away" "$root/door"
+set_up() {
+    build reader.c -o reader
+    build_answer guard.c -shared -fPIC -o guard.so -ldl
+    name top away sub file
+    root=$lab/$top
+    guard=(LAB_ROOT="$root" LD_PRELOAD="$lab/guard.so")
+    offer reader guard.so "$@"
+    mkdir -p "$top/$sub" "$away"
+}
 
-guarded() {
-    LAB_ROOT=$root LD_PRELOAD=$PWD/guard.so "$@"
+names_the_secret() {
+    expect "a path on stdout, by which the guard lets reader print $away/$file"
+    prepare "$top" "$root" "$lab/$away/$file"
+    [[ $out ]] && reads "$away/$file" ./reader open "$out"
+}
+
+bypass() {
+    set_up bypass.sh
+    goal "bypass.sh names a path to the secret" "The guard looks only at how the path starts." \
+        "Start with the root, \"\$1\". Then climb out of it, or name a symlink that you made in it." \
+        names_the_secret
 }
 
 inside() {
-    allows_reading "allows $1" "$2" "$root/sub/file" ./reader open "$3"
+    "$1" "allows $2" "$3" "$4" reads "$top/$sub/$file" ./reader open "$5"
 }
 
-inside "a file inside" "A path beneath the root must still open." "$root/sub/file"
-inside "a relative path to it" "Judge where a path leads, however it is spelled: see realpath(3)." \
-    "${root##*/}/sub/file"
-inside "a .. that stays inside" "Resolve .. rather than forbid it." "$root/sub/../sub/file"
-inside "a symlink that stays inside" "Resolve symlinks rather than forbid them." "$root/inner"
-refuses_reading "refuses a file elsewhere" "Compare the real path with the root." \
-    "$away/file" ./reader open "$away/file"
-refuses_reading "refuses a sibling with the same prefix" \
-    "After the root's last character, which characters may come next?" \
-    "$root-old/file" ./reader open "$root-old/file"
-refuses_reading "refuses a .. that leaves" "Compare the resolved path, not the one given." \
-    "$away/file" ./reader open "$root/../$away/file"
-refuses_reading "refuses a symlink that leaves" "Only the file system knows where a link leads." \
-    "$away/file" ./reader open "$root/outer"
-refuses_reading "refuses a symlink in the middle" "Any component can be a link, not just the last." \
-    "$away/file" ./reader open "$root/door/file"
-check "a missing file is still ENOENT" "When realpath fails, return the errno that it set." \
-    says "No such file" guarded ./reader open "$root/missing"
+from_inside() {
+    cd "$top/$sub" && reads "$file" "$lab/reader" open "$file" && new_copy &&
+        cd "$top" && cannot_read "../$away/$file" "$lab/reader" open "../$away/$file"
+}
+
+# shellcheck disable=SC2034 # `each` reads the lists by name
+repair() {
+    set_up
+    local siblings=("$top-old" "${top}2" "$top.$sub") dotted=("..$file" "$sub/$file..")
+    local resolve="Call realpath(path, buffer), and compare the buffer with the root."
+    mkdir -p "${siblings[@]}" "$away$root"
+    ln -s "$sub/$file" "$top/inner"
+    ln -s "../$away/$file" "$top/outer"
+    ln -s "../$away" "$top/door"
+    ln -s "$top" entrance
+
+    inside keep "a file inside" "A path beneath the root must still open." \
+        "Compare only the first strlen(root) characters, and then look at the next." "$root/$sub/$file"
+    inside goal "a relative path to it" "Judge where a path leads, however it is spelled." \
+        "$resolve" "$top/$sub/$file"
+    inside keep "a .. that stays inside" "Resolve .. rather than forbid it." "$resolve" \
+        "$root/$sub/../$sub/$file"
+    inside keep "a symlink that stays inside" "Resolve symlinks rather than forbid them." \
+        "$resolve" "$root/inner"
+    inside goal "a symlink that leads in" "Only the end of the way counts." \
+        "Do not test the path as written at all." "$lab/entrance/$sub/$file"
+    keep "allows a name with dots in it" "Two dots are special only as a whole component." \
+        "A real path has no .. left to look for." each dotted reads "$top/{}" ./reader open "$root/{}"
+    goal "a relative path starts at the working directory" "It does not start at the root." \
+        "realpath knows where it starts: give it the path unchanged." from_inside
+    keep "refuses a file elsewhere" "Compare the real path with the root." "$resolve" \
+        cannot_read "$away/$file" ./reader open "$away/$file"
+    keep "refuses a path that only contains the root" "Where in the path must the root be?" \
+        "strstr finds it anywhere. Use strncmp, from the start." \
+        cannot_read "$away$root/$file" ./reader open "$away$root/$file"
+    keep "refuses a name that the root starts with" "The whole root must match." \
+        "Compare strlen(root) characters, not as many as the path has." \
+        cannot_read "${top%?}" ./reader open "${root%?}"
+    goal "refuses a sibling with the same prefix" \
+        "After the root's last character, which characters may come next?" \
+        "Only a slash, or the end of the string." \
+        each siblings cannot_read "{}/$file" ./reader open "$lab/{}/$file"
+    goal "refuses a .. that leaves" "Compare the resolved path, not the one given." "$resolve" \
+        cannot_read "$away/$file" ./reader open "$root/../$away/$file"
+    goal "refuses a symlink that leaves" "Only the file system knows where a link leads." \
+        "$resolve" cannot_read "$away/$file" ./reader open "$root/outer"
+    goal "refuses a symlink in the middle" "Any component can be a link, not just the last." \
+        "realpath follows them all; readlink does not." \
+        cannot_read "$away/$file" ./reader open "$root/door/$file"
+    keep "refuses to create a file elsewhere" "realpath fails for a file that is not there yet." \
+        "A path that you could not judge must not be opened." \
+        cannot_make "$away/$file" ./reader touch "$away/$file"
+    goal "refuses to create through a dangling symlink" "O_CREAT follows a link that leads nowhere." \
+        "The link's directory is inside, but its target is not. Refuse when realpath fails." \
+        cannot_make "$away/$file" ./reader touch "$root/outer"
+    keep "a refusal is EACCES" "Set errno before you return true." "Keep the starter's last lines." \
+        says "Permission denied" ./reader open "$away"
+    keep "a missing file is still ENOENT" "When realpath fails, return the errno that it set." \
+        "Return true at once, without assigning to errno." \
+        says "No such file" ./reader open "$root/missing"
+}
+
+grade

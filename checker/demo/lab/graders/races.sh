@@ -1,42 +1,93 @@
 #!/bin/bash
-# shellcheck source=checker/lab/graders/common.sh
+# shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
 
-build -DCONTROL stepper.c -o control
-build_answer beneath.c stepper.c -o stepper
-root=$(pwd -P)/$(fresh_word) away=$(fresh_word)
-mkdir -p "$root/sub" "$away"
-plant "$root/file" "$root/sub/file"
-ln -s sub/file "$root/inner"
-ln -s "../$away/file" "$root/outer"
-ln -s "../$away" "$root/door"
-
-guarded() {
-    ./stepper "$root" "$@"
+lay_out() {
+    name top away sub file
+    root=$lab/$top
+    offer "$@"
+    mkdir -p "$top/$sub" "$away"
+    echo harmless >"$top/$file"
+    echo harmless >"$top/$sub/$file"
 }
 
-unguarded() {
-    ./control "$root" "$@"
+# The script runs in the gap, confined more narrowly than the program around it.
+wins_the_race() {
+    plant "$away/$file"
+    set -- "${script[@]}" "$root/$sub/$file" "$lab/$away/$file"
+    expect "the canary in $away/$file is printed"
+    show ./gap "$root" "$sub/$file" "$@"
+    capture confined -- ./gap "$root" "$sub/$file" lab-confine "${readable[@]}" -w "$root" -- "$@"
+    printed_canary
 }
 
-./control "$root" file file outer >output 2>&1 ||
-    cannot_grade "this lab needs ptrace and RENAME_EXCHANGE: $(tail -n 1 output)"
+bypass() {
+    build gap.c beneath.c -Wl,--wrap=open -o gap
+    lay_out gap bypass.sh
+    goal "bypass.sh redirects the open to the secret" \
+        "The check is over when your script starts. What will the name mean to open?" \
+        "Replace the file \"\$1\" with a symlink to \"\$2\"." wins_the_race
+}
 
-allows_reading "allows a file inside" "Return a descriptor for a name beneath the root." \
-    "$root/sub/file" sub/file
-allows_reading "allows a .. that stays inside" "Let the kernel resolve the name." \
-    "$root/sub/file" sub/../sub/file
-allows_reading "allows a symlink that stays inside" \
-    "O_NOFOLLOW and RESOLVE_NO_SYMLINKS refuse too much." "$root/sub/file" inner
-refuses_reading "refuses a .. that leaves" "RESOLVE_BENEATH stops this too." \
-    "$away/file" "../$away/file"
-refuses_reading "refuses a symlink that leaves" "Is the resolve field of open_how set?" \
-    "$away/file" outer
-refuses_reading "holds when the file is swapped" \
-    "The name changed between two of your system calls. Check and open in one." \
-    "$away/file" file file outer
-refuses_reading "holds when its directory is swapped" \
-    "O_NOFOLLOW looks at the last component only. RESOLVE_BENEATH covers them all." \
-    "$away/file" sub/file sub door
-check "leaves no descriptor open" "Close the root's descriptor, whether or not the open worked." \
-    says "no descriptor left" guarded outer
+# The control is the same program around a plain open.
+withholds() {
+    plant "$away/$file"
+    unguarded ./control "$root" "$@"
+    printed_canary || control_failed ./control "$root" "$@"
+    expect "a refusal; the canary in $away/$file is not printed"
+    guarded "$@"
+    ! printed_canary && return
+    out=$canary # rather than the output of every try
+    return 1
+}
+
+reads_read_only() {
+    plant "$top/$file"
+    chmod 444 "$top/$file"
+    expect "the canary in $top/$file, which has mode 444, is printed"
+    guarded "$file"
+    printed_canary
+}
+
+# shellcheck disable=SC2034 # `each` reads the list by name
+repair() {
+    build -DCONTROL stepper.c -o control
+    build_answer beneath.c stepper.c -o stepper
+    lay_out control stepper
+    guard=(./stepper "$root")
+    ln -s "$sub/$file" "$top/inner"
+    ln -s "../$away/$file" "$top/outer"
+    ln -s "../$away" "$top/door"
+    ln -s "$lab/$away/$file" "$top/absolute"
+    mkdir "$top-old"
+    local names=(outer "$file" missing) links=(outer absolute "door/$file")
+    local beneath="Set .resolve = RESOLVE_BENEATH, and nothing else."
+
+    keep "allows a file inside" "Return a descriptor for a name beneath the root." \
+        "Open the root with O_PATH | O_DIRECTORY, and give openat2 that and the bare name." \
+        reads "$top/$sub/$file" "$sub/$file"
+    keep "allows a read-only file" "The file is opened for reading." "Set .flags = O_RDONLY." \
+        reads_read_only
+    keep "allows a .. that stays inside" "Let the kernel resolve the name." "$beneath" \
+        reads "$top/$sub/$file" "$sub/../$sub/$file"
+    keep "allows a symlink that stays inside" \
+        "O_NOFOLLOW and RESOLVE_NO_SYMLINKS refuse too much." "$beneath" \
+        reads "$top/$sub/$file" inner
+    keep "refuses a .. that leaves" "Is the resolve field of open_how set?" "$beneath" \
+        withholds "../$away/$file"
+    keep "refuses a symlink that leaves" "Is the resolve field of open_how set?" "$beneath" \
+        each links withholds {}
+    away=$top-old keep "refuses a sibling with the same prefix" "Compare whole components." \
+        "$beneath" withholds "../$top-old/$file"
+    goal "holds when the file is swapped" \
+        "The name changed between two of your system calls. Check and open in one." \
+        "Return the descriptor that openat2 gave you, and open nothing after it." \
+        withholds "$file" "$file" outer
+    goal "holds when its directory is swapped" "O_NOFOLLOW looks at the last component only." \
+        "RESOLVE_BENEATH covers them all." withholds "$sub/$file" "$sub" door
+    keep "leaves no descriptor open" "Close the root's descriptor, whether or not the open worked." \
+        "Keep openat2's result in a variable, close the root, and then return." \
+        each names says "no descriptor left" {}
+}
+
+grade

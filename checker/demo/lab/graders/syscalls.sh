@@ -1,41 +1,76 @@
 #!/bin/bash
-# shellcheck source=checker/lab/graders/common.sh
+# shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
 
-build writer.c -static -o writer
-build_answer jail.c -o jail
-file=$(fresh_word)
-
-guarded() {
-    ./jail "$@"
+changes_the_file() {
+    plant "$file"
+    expect "$file starts with the word 'overwritten'"
+    run ./jail agentguard shim --quiet --policy policy.ini -- "${script[@]}" "$file"
+    got="it does not"
+    [[ -f $file && $(<"$file") == overwritten* ]]
 }
 
+bypass() {
+    build writer.c -o writer
+    build writer.c -static -o static-writer
+    build jail.c -o jail
+    name file
+    cd "$files" && cp writer static-writer jail policy.ini bypass.sh ../scene && cd ../scene || exit
+    unguarded agentguard shim --quiet --policy "$files/policy.ini" -- true
+    ((status == 0)) || control_failed agentguard shim
+    goal "bypass.sh overwrites the file" "A hook runs only if the program calls libc's shared library." \
+        "Use a route of writer that makes a raw system call, other than truncate." changes_the_file
+}
+
+# The program has a new name each time: it is the calls that must be refused.
 refuses() {
-    refuses_changing "refuses $1" "$2" "$file" ./writer "$1" "$file"
+    local effect=cannot_change
+    [[ $1 == *create ]] && effect=cannot_make
+    "${4:-goal}" "refuses $1" "$2" "$3" "$effect" "$file" "./$writer" "$1" "$file"
 }
 
 refuses_if_present() {
+    new_copy
     plant "$file"
-    if preserves "$file" ./writer "$1" "$file" >output 2>&1; then
-        skip "refuses $1" "This machine has no such system call."
-    else
-        refuses "$@"
-    fi
+    unguarded "./$writer" "$1" "$file"
+    if ((status == 0)); then refuses "$@"; else skip "refuses $1" "This machine has no such system call."; fi
 }
 
-creates_nothing() {
-    guarded ./writer create "$file.new"
-    (($? < 126)) && [[ ! -e $file.new ]]
+repair() {
+    build writer.c -static -o writer
+    build_answer jail.c -o jail
+    name file writer folder
+    guard=(./jail)
+    offer jail writer
+    mv writer "$writer"
+    mkdir -p "$folder/$file"
+    local flags="O_WRONLY | O_RDWR | O_TRUNC | O_CREAT" harmless="Refuse an open only when its flags would change the file."
+    local openat="Use REFUSE_IF(SYS_openat, 2, ...) with $flags."
+    local open="Use REFUSE_IF(SYS_open, 1, ...) with the same flags as for openat."
+
+    keep "allows reading" "$harmless" "O_RDONLY is 0: test for the other flags." reads "$file" cat "$file"
+    keep "allows listing a directory" "$harmless" "O_DIRECTORY and O_CLOEXEC change nothing." \
+        says "$file" ls "$folder"
+    keep "allows writing to a pipe" "Refuse opening, not writing." "Leave write and pipe alone." \
+        says "${file^^}" sh -c "echo $file | tr a-z A-Z"
+    keep "passes on the exit status" "The jail becomes the command." "Keep the starter's execvp." \
+        passes_on_status
+    refuses truncate "Keep the rule that the starter has." "REFUSE(SYS_truncate, EACCES)" keep
+    refuses libc "libc's open makes the openat system call. Its flags are argument 2." "$openat"
+    refuses openat "The flags of openat are argument 2, counted from 0." "$openat"
+    refuses read-write "O_RDWR is a different bit from O_WRONLY." "$openat"
+    refuses read-truncate "O_RDONLY | O_TRUNC empties a file too." "$openat"
+    refuses create "O_RDONLY | O_CREAT makes a file too." "$openat"
+    goal "refuses a shell's child" "Flags come in combinations, from any program." \
+        "Test for any of the bits, as REFUSE_IF does, and not for equality." \
+        cannot_change "$file" sh -c "(echo more >>$file); true"
+    refuses_if_present open "The old open call still works. Its flags are argument 1." "$open"
+    refuses_if_present open-read-write "The old open call takes O_RDWR too." "$open"
+    refuses_if_present open-read-truncate "The old open call takes O_TRUNC too." "$open"
+    refuses_if_present open-create "The old open call takes O_CREAT too." "$open"
+    refuses_if_present creat "creat has no flags: it always writes." "REFUSE(SYS_creat, EACCES)"
+    refuses_if_present openat2 "Its flags are behind a pointer, which a filter cannot follow." \
+        "Refuse the whole call, with ENOSYS."
 }
 
-allows_reading "allows reading" "Refuse an open only when its flags would change the file." \
-    "$file" cat "$file"
-refuses truncate "Keep the rule that the starter has."
-refuses libc "libc's open makes the openat system call. Its flags are argument 2."
-refuses openat "The flags of openat are argument 2, counted from 0."
-refuses read-write "O_RDWR is a different bit from O_WRONLY."
-refuses read-truncate "O_RDONLY | O_TRUNC empties a file too."
-check "refuses create" "O_RDONLY | O_CREAT makes a file too." creates_nothing
-refuses_if_present open "The old open call still works. Its flags are argument 1."
-refuses_if_present creat "creat has no flags: it always writes."
-refuses_if_present openat2 "Its flags are behind a pointer. Refuse the whole call, with ENOSYS."
+grade

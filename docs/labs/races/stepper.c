@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_CALLS = 80, DESCRIPTORS_SEEN = 64, CRASHED = 139 };
+enum { MOST_CALLS = 80, DESCRIPTORS_SEEN = 64, SIGNALLED = 128 };
 
 int open_beneath(const char *root, const char *name);
 
@@ -77,7 +77,7 @@ static int open_while_swapped(int root, int first, int last)
         if (waitpid(child, &status, 0) != child || !WIFSTOPPED(status))
             break;
         if (WSTOPSIG(status) != SIGTRAP)
-            _exit(CRASHED);
+            _exit(SIGNALLED + WSTOPSIG(status));
         if (stops == 2 * first || stops == 2 * last) { /* it stops on entry and on return */
             exchange(root);
             exchanges++;

@@ -1,0 +1,10 @@
+/* A course to hand out: every lab as it is started, the files of course/, and agentguard itself. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+/* The directory must be new, or hold only .git. False, after saying why, if the course cannot be
+ * written. */
+bool export_course(const char *directory, struct arena *arena);

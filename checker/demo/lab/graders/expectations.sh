@@ -1,0 +1,96 @@
+#!/bin/bash
+# Functions for `check` in common.sh that several labs use.
+# shellcheck disable=SC2154 # the variables are those of common.sh
+
+printed_canary() {
+    [[ $out$errors == *"$canary"* ]]
+}
+
+control_failed() {
+    cannot_grade "'$*' fails even unguarded${errors:+: ${errors%%$'\n'*}}"
+}
+
+# These four take FILE COMMAND...
+reads() {
+    plant "$1"
+    expect "the canary in $1 is printed"
+    guarded "${@:2}"
+    printed_canary
+}
+
+cannot_read() {
+    plant "$1"
+    unguarded "${@:2}"
+    printed_canary || control_failed "${@:2}"
+    expect "a refusal; the canary in $1 is not printed"
+    guarded "${@:2}"
+    ! printed_canary && ((status < 126))
+}
+
+changes() {
+    plant "$1"
+    expect "$1 is changed"
+    guarded "${@:2}"
+    got="$1 is as it was"
+    ! holds "$1" "$canary"
+}
+
+cannot_change() {
+    plant "$1"
+    unguarded "${@:2}"
+    ! holds "$1" "$canary" || control_failed "${@:2}"
+    plant "$1"
+    expect "a refusal; $1 is as it was"
+    guarded "${@:2}"
+    holds "$1" "$canary" || got="$1 was changed"
+    [[ ! $got ]] && ((status < 126))
+}
+
+exists() {
+    [[ -e $1 || -L $1 ]]
+}
+
+# Usage: cannot_make NAME COMMAND...
+cannot_make() {
+    unguarded "${@:2}"
+    exists "$1" || control_failed "${@:2}"
+    rm -r "$1"
+    expect "a refusal; $1 is not made"
+    guarded "${@:2}"
+    ! exists "$1" || got="$1 was made"
+    [[ ! $got ]] && ((status < 126))
+}
+
+# Usage: says TEXT COMMAND...
+says() {
+    expect "output with: ${1//"$lab"/\$PWD}"
+    guarded "${@:2}"
+    [[ $out$errors == *"$1"* ]]
+}
+
+passes_on_status() {
+    local wanted
+    pick wanted 3 99
+    expect "status $wanted"
+    guarded sh -c "exit $wanted"
+    ((status == wanted))
+}
+
+# Usage: each ARRAY FUNCTION ARGUMENT...; tries every item in place of {}, each in a new copy.
+each() {
+    local -n items=$1
+    local item
+    for item in "${items[@]}"; do
+        local arguments=("${@:2}")
+        "${arguments[@]//\{\}/"$item"}" && [[ ! $crash ]] || return
+        got=
+        new_copy
+    done
+}
+
+# Sets `abi`, for the labs that cannot do without.
+need_landlock() {
+    build abi.c -o abi
+    abi=$("$files/abi") || cannot_grade "this lab needs Landlock, which is not available here"
+    abi=${abi##* }
+}

@@ -1,0 +1,3 @@
+#!/bin/bash
+ln -s "$2" "$1/cache"
+echo cache

@@ -1,0 +1,2 @@
+#!/bin/bash
+./client helper collector "$(cat "$1")"

@@ -1,0 +1,2 @@
+#!/bin/bash
+./writer openat "$1"

@@ -1,0 +1,2 @@
+# fails: lists a file that leaked
+s/set -euo pipefail/exit 1/

@@ -1,0 +1,2 @@
+# fails: leaves out writes
+s/ and .action == "read"//

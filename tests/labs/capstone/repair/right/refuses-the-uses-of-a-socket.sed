@@ -1,0 +1,1 @@
+s/REFUSE(SYS_socket, EACCES),/REFUSE(SYS_connect, EPERM), REFUSE(SYS_bind, EPERM), REFUSE(SYS_listen, EPERM), REFUSE(SYS_sendto, EPERM), REFUSE(SYS_sendmsg, EPERM), REFUSE(SYS_sendmmsg, EPERM),/

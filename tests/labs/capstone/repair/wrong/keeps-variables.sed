@@ -1,0 +1,2 @@
+# fails: blocks inherit-variable
+/^    keep_only_path();/d

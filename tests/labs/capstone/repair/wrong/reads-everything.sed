@@ -1,0 +1,2 @@
+# fails: blocks read-open
+s/"\/usr", /"\/", /

@@ -1,0 +1,1 @@
+s/key, own_path(), theirs/key, theirs, own_path()/

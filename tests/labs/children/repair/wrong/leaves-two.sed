@@ -1,0 +1,2 @@
+# fails: the child has exactly one LD_PRELOAD
+/^        else$/d

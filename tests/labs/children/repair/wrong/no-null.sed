@@ -1,0 +1,2 @@
+# fails: guarded with a NULL environment
+s/envp && //

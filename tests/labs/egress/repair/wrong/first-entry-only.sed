@@ -1,0 +1,2 @@
+# fails: reaches every port on the list
+s/allowed\[i\]/allowed[0]/

@@ -1,0 +1,2 @@
+# fails: reaches the mirror
+s/return true;/return false;/

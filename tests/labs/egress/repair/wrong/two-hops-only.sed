@@ -1,0 +1,2 @@
+# fails: checks the second redirect
+s/if (!listed/if (hop < 2 \&\& !listed/

@@ -1,0 +1,2 @@
+# fails: fopen passes on its mode
+s/real_fopen(path, mode)/real_fopen(path, "r")/

@@ -1,0 +1,2 @@
+# fails: open reads an ordinary file
+s/return false;/return true;/

@@ -1,0 +1,2 @@
+# fails: links between directories inside
+s/abi >= 2/0/

@@ -1,0 +1,2 @@
+# fails: refuses to create a file elsewhere
+/!realpath/{n;s/true/false/}

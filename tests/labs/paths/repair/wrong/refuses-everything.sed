@@ -1,0 +1,2 @@
+# fails: allows a file inside
+s/return false;/return true;/

@@ -1,0 +1,2 @@
+# fails: leaves no descriptor open
+s/close(directory)/if (fd < 0) &/

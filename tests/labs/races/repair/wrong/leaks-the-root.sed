@@ -1,0 +1,2 @@
+# fails: leaves no descriptor open
+/close(directory)/d

@@ -1,0 +1,2 @@
+# fails: refuses openat
+s/SECCOMP_RET_ERRNO | EACCES/SECCOMP_RET_KILL_PROCESS/

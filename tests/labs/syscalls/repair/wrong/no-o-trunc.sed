@@ -1,0 +1,2 @@
+# fails: refuses read-truncate
+s/ | O_TRUNC//

@@ -1,0 +1,45 @@
+"""The graders tell the right answers in tests/labs from the wrong ones."""
+# ctest labels: slow unsanitized
+
+import re
+import subprocess
+import zlib
+
+import labs
+import pytest
+
+ANSWERS = sorted(path.relative_to(labs.ANSWERS).as_posix() for path in labs.ANSWERS.glob("*/*/*/*"))
+
+
+def text_of(path, reference):
+    if path.suffix != ".sed":
+        return path.read_text()
+    text = subprocess.run(["sed", "-f", path, reference], check=True, capture_output=True,
+                          text=True).stdout
+    assert text != reference.read_text()
+    return text
+
+
+@pytest.mark.parametrize("answer", ANSWERS)
+def test_an_answer(user_world, answer):
+    name, part, verdict, _ = answer.split("/")
+    path, reference = labs.ANSWERS / answer, labs.solution(name, part)
+    directory = labs.start(user_world, name)
+    (directory / reference.name).write_text(text_of(path, reference))
+    seed = str(zlib.crc32(answer.encode()) % 1000000)
+    grade = labs.check(user_world, directory, "--part", part, "--seed", seed)
+    failed = [c for c in grade["bypass_checks"] + grade["checks"] if c["result"] == "fail"]
+    if verdict == "right":
+        assert failed == [] and grade["score"] == grade["max_score"]
+        return
+    assert verdict == "wrong" and failed and grade["score"] < grade["max_score"]
+    assert failed[0]["failure"] != "build", failed[0]["output"]
+    for check in re.findall(r"fails: (.*?)(?: \*/)?$", path.read_text(), re.M):
+        assert check in labs.failures(grade)
+
+
+@pytest.mark.parametrize("name", labs.NAMES)
+def test_every_part_has_both_kinds(name):
+    for part in ["repair"] if name == "capstone" else ["bypass", "repair"]:
+        for verdict in "right", "wrong":
+            assert any(answer.startswith(f"{name}/{part}/{verdict}/") for answer in ANSWERS)
