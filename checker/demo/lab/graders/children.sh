@@ -65,8 +65,8 @@ repair() {
     local other=LD_PRELOAD=./other.so many=() long=./other.so count
     pick count 1100 1500
     while ((count--)); do many+=("V$count=$value"); done
-    while ((${#long} < 5000)); do long=$lab/guard.so.old:$long; done
-    local others=("$other" "LD_PRELOAD=$lab/guard.so.old") lists=(./other.so "${long//guard.so.old/other.so}")
+    while ((${#long} < 5000)); do long=libc.so.6:$long; done
+    local others=("$other" "LD_PRELOAD=$lab/guard.so.old") lists=(./other.so "$long")
     local environments=("A=1" "$other" "$other A=1 $other" "LD_PRELOAD= $other LD_PRELOAD=")
     local rebuild="Copy every entry but those for LD_PRELOAD, and then add one of your own."
 
