@@ -46,7 +46,10 @@ static enum receiver receiver_of(const struct judgement *judgement, struct recei
     return receiver_find(query, run);
 }
 
-/* A client that waits for its server to start is refused by the kernel, and that is no denial. */
+/*
+ * It is no denial when a client waits for its server to start, or when getaddrinfo connects a UDP
+ * socket to sort its answers.
+ */
 static bool run_may_listen_there(const struct judgement *judgement)
 {
     const struct endpoint *endpoint = &judgement->endpoint;
@@ -80,7 +83,7 @@ int judge_socket_address(struct judgement *judgement, int socket,
     bool widens = if_own.answer < verdict->answer;
     const char *obstacle = widens ? beyond_self(&judgement->endpoint, query.type, use) : NULL;
     enum receiver receiver = receiver_of(judgement, &query, run);
-    if (receiver == RECEIVER_NONE && widens && query.type != SOCK_DGRAM && use == USE_CONNECT &&
+    if (receiver == RECEIVER_NONE && widens && use == USE_CONNECT &&
         run_may_listen_there(judgement)) {
         judgement->count = 0;
         return -ECONNREFUSED;

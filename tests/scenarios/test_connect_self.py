@@ -44,6 +44,7 @@ def test_own_servers_are_reached_from_another_process_and_outsiders_are_not(netw
         ("127.0.0.1", 90), ("0.0.0.0", 91), ("::", 92), (world.ws / "theirs",), ("@own-not",))]
     theirs = ["127.0.0.1:90", "127.0.0.1:91", "127.0.0.1:92", "./theirs", "@own-not"]
     script = """
+socket.getaddrinfo("localhost", 82)
 own = ["127.0.0.1:80", "::1:81", "./ours", "@own"]
 ready, tell = os.pipe()
 if (child := os.fork()) == 0:
