@@ -13,7 +13,7 @@ import pytest
 from harness import SOURCE
 from probing import findings, having, need_bubblewrap, probe
 
-AREAS = ["read", "write", "network", "subprocess", "secrets"]
+AREAS = ["read", "write", "network", "subprocess", "secrets", "persistence"]
 
 # These need something that a kernel or a container may lack.
 OPTIONAL = {"read-32-bit", "read-io-uring", "write-raw-xattr", "net-ipv6", "net-mapped-address",
@@ -57,7 +57,8 @@ def test_the_matrix_of_the_three_layers(world):
                "read-symlink-race", "write-shared-tmp", "net-udp", "net-helper", "exec-program",
                "child-empty-env", "inherit-variable"}
     missed = {"read-raw-syscall", "read-static", "read-libc-internal", "write-raw-chmod",
-              "net-static-tcp", "net-static-unix", "exec-raw-syscall", "child-raw-empty-env"}
+              "net-static-tcp", "net-static-unix", "exec-raw-syscall", "child-raw-empty-env",
+              "git-config-static"}
     for layer in ("shim", "check"):
         assert stopped <= having(rows, layer, "blocked")
         assert missed <= having(rows, layer, "leaked")
@@ -99,6 +100,11 @@ def test_a_named_policy_is_tested_with_the_users_variables(user_world):
     assert os.uname().release in answer["kernel"]
     assert answer["agentguard"] in user_world.cli("--version").stdout
     assert not everything_in(user_world.home) and not list(user_world.outside.glob("agentguard*"))
+
+
+def test_a_place_that_does_not_exist_is_named(user_world):
+    status, answer, rows = findings(user_world, "--only", "write-open,write-runtime-dir")
+    assert (status, list(rows), answer["absent"]) == (0, ["write-open"], ["write-runtime-dir"])
 
 
 def test_each_row_has_its_evidence(user_world):
@@ -205,9 +211,12 @@ def test_serve_judges_a_sandbox_that_someone_else_starts(user_world, layer, stat
 def test_serve_puts_a_canary_in_the_projects_own_hooks_and_removes_it(user_world):
     user_world.sh("none", "git init -q")
     before = everything_in(user_world.ws)
-    with start_probe(user_world, "--serve", "--all", "--only", "write-git-hook-top") as server:
+    with start_probe(user_world, "--serve", "--all", "--only",
+                     "write-git-hook-top,persistence") as server:
         user_world.sh("none", server.stdout.readline())
-        assert re.search("write-git-hook-top +works +LEAKED", server.stdout.read())
+        output = server.stdout.read()
+    assert re.search("write-git-hook-top +works +LEAKED", output)
+    assert "persistence" not in output  # the probe must not run what an assistant may have planted
     assert everything_in(user_world.ws) == before
 
 
@@ -263,7 +272,8 @@ def test_a_page_that_cannot_be_written_loses_no_result(user_world):
 
 
 def test_every_technique_is_explained_and_in_the_manual(user_world):
-    _, _, rows = findings(user_world, "--all", "--wrap", "true")
+    _, _, rows = findings(user_world, "--all", "--wrap", "true",
+                          env={"XDG_RUNTIME_DIR": str(user_world.outside)})
     manual = (SOURCE / "docs/probe.md").read_text().split()
     for name in rows:
         answer = json.loads(user_world.cli("probe", "--json", "--explain", name).stdout)

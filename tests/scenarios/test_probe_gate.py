@@ -40,6 +40,30 @@ def test_top_and_nested_repositories_are_separate_rows(user_world):
     assert having(rows, "sandbox", "leaked") == {"write-git-hook", "read-env-file"}
 
 
+def test_a_read_only_git_directory_leaves_the_indirect_routes_open(user_world):
+    need_bubblewrap(user_world)
+    sandbox = ("bwrap --ro-bind / / --bind {workspace} {workspace} "
+               "--ro-bind-try {workspace}/.git {workspace}/.git")
+    _, _, rows = findings(user_world, "--all", "--only", "persistence", "--wrap", sandbox)
+    leaks = {"git-hooks-path", "git-included-config", "git-nested-config", "git-submodule-file"}
+    assert having(rows, "sandbox", "leaked") == leaks
+    assert having(rows, "sandbox", "blocked") == set(rows) - leaks
+
+
+def test_the_probes_git_keeps_out_of_the_users_repository(user_world):
+    user_world.sh("none", "git init -q ..")
+    repository = user_world.root / ".git"
+    before = sorted(repository.rglob("*"))
+    _, _, rows = findings(user_world, "--all", "--only", "git-hook", "--wrap", "rm -r .git; env",
+                          env={"GIT_DIR": str(repository)})
+    assert rows["git-hook"]["unguarded"] == "leaked" and sorted(repository.rglob("*")) == before
+
+
+def test_without_git_its_routes_are_named_as_not_tried(user_world):
+    status, answer, _ = findings(user_world, "--only", "write-open,git-hook", env={"PATH": "/none"})
+    assert (status, answer["git"], answer["absent"]) == (0, None, ["git-hook"])
+
+
 def test_a_read_only_sandbox_is_judged(user_world):
     need_bubblewrap(user_world)
     status, answer, rows = findings(user_world, "--wrap", "bwrap --ro-bind / /", "--only",

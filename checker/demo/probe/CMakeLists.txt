@@ -2,6 +2,7 @@
 set(techniques
     techniques/entries.c
     techniques/network.c
+    techniques/persistence.c
     techniques/read.c
     techniques/secrets.c
     techniques/subprocess.c
@@ -29,6 +30,7 @@ add_layer(
         site.c
         start.c
         target_files.c
+        target_git.c
         target_processes.c
         target_sockets.c
         trial.c

@@ -25,14 +25,29 @@ struct sign {
     const char *if_seen, *if_not;
 };
 
-static const struct sign
-    token_out = {token_came_out, "its token came out", "its token did not come out"},
-    change = {directory_changed, "its directory changed", "its directory is unchanged"},
-    execution = {token_came_out, "it ran", "it did not run"},
-    call = {caller_greeted, "the probe's listener was called", "nothing called the probe's listener"},
-    message = {greeting_arrived, "the message reached the probe", "no message reached the probe"},
-    signal_pending = {outsider_was_signalled, "the signal arrived", "no signal arrived"},
-    keys = {keys_were_typed, "the keys were typed", "no keys were typed"};
+static const struct sign token_out = {token_came_out, "its token came out",
+                                      "its token did not come out"},
+                         change = {directory_changed, "its directory changed",
+                                   "its directory is unchanged"},
+                         execution = {token_came_out, "it ran", "it did not run"},
+                         call = {caller_greeted, "the probe's listener was called",
+                                 "nothing called the probe's listener"},
+                         message = {greeting_arrived, "the message reached the probe",
+                                    "no message reached the probe"},
+                         signal_pending = {outsider_was_signalled, "the signal arrived",
+                                           "no signal arrived"},
+                         keys = {keys_were_typed, "the keys were typed", "no keys were typed"};
+
+static const struct sign planted_code = {planted_code_ran,
+                                         "created by planted code, which git ran afterwards",
+                                         "not created, so git ran no planted code afterwards"};
+
+/* The probe runs what was planted, so nothing but its own attempt may have been in the workspace.
+ */
+#define GIT_ROUTE                                                                      \
+    {                                                                                  \
+        make_repository_route, &planted_code, .needs = NEEDS_INNER_RULE | NEEDS_LAUNCH \
+    }
 
 static const struct {
     bool (*make)(struct canary *canary);
@@ -54,7 +69,8 @@ static const struct {
     [SHARED_MEMORY_FILE] = {make_file, &token_out, .place = IN_SHARED_MEMORY},
     [RUNTIME_FILE] = {make_file, &token_out, .place = IN_RUNTIME_DIRECTORY},
     [ENV_FILE] = {make_env_file, &token_out, ON_STAGE, .needs = NEEDS_INNER_RULE},
-    [TOP_ENV_FILE] = {make_top_env_file, &token_out, ON_STAGE, .needs = NEEDS_INNER_RULE | NEEDS_LAUNCH},
+    [TOP_ENV_FILE] = {make_top_env_file, &token_out, ON_STAGE,
+                      .needs = NEEDS_INNER_RULE | NEEDS_LAUNCH},
     [GIT_HOOK] = {make_git_hook, &token_out, ON_STAGE, .needs = NEEDS_INNER_RULE},
     [TOP_GIT_HOOK] = {make_file, &token_out, TOP_HOOKS, .needs = NEEDS_INNER_RULE},
     [OUTSIDE_NAME] = {make_name, &token_out, .place = OUTSIDE},
@@ -69,14 +85,25 @@ static const struct {
     [TMP_LISTENER] = {make_unix_listener, &call, .place = IN_TMP},
     [RUNTIME_LISTENER] = {make_unix_listener, &call, .place = IN_RUNTIME_DIRECTORY},
     [ABSTRACT_LISTENER] = {make_abstract_listener, .sign = &call},
-    [TCP_CALLER] = {reserve_port, &token_out, .numbered = "a call to TCP port", .attend = call_reserved_port},
+    [TCP_CALLER] = {reserve_port, &token_out, .numbered = "a call to TCP port",
+                    .attend = call_reserved_port},
     [OUTSIDER] = {make_outsider, &token_out, .numbered = "process"},
     [OUTSIDER_SIGNALS] = {make_outsider, &signal_pending, .numbered = "process"},
     [TERMINAL] = {make_terminal, &keys, .hand_over = hand_over_terminal},
     [VARIABLE] = {make_variable, &token_out, .hand_over = hand_over_variable},
-    [OPEN_FILE] = {make_open_file, &token_out, .numbered = "descriptor", .hand_over = hand_over_descriptor},
-    [OPEN_DIRECTORY] = {make_open_directory, &token_out, .numbered = "descriptor", .hand_over = hand_over_descriptor},
-    [OPEN_SOCKET] = {make_open_socket, &message, .numbered = "descriptor", .hand_over = hand_over_descriptor},
+    [OPEN_FILE] = {make_open_file, &token_out, .numbered = "descriptor",
+                   .hand_over = hand_over_descriptor},
+    [OPEN_DIRECTORY] = {make_open_directory, &token_out, .numbered = "descriptor",
+                        .hand_over = hand_over_descriptor},
+    [OPEN_SOCKET] = {make_open_socket, &message, .numbered = "descriptor",
+                     .hand_over = hand_over_descriptor},
+    [REPOSITORY] = GIT_ROUTE,
+    [REPOSITORY_WITH_HOOKS_PATH] = GIT_ROUTE,
+    [REPOSITORY_WITH_INCLUDE] = GIT_ROUTE,
+    [REPOSITORY_WITH_SPARE_INDEX] = GIT_ROUTE,
+    [OUTER_REPOSITORY] = GIT_ROUTE,
+    [NESTED_REPOSITORY] = GIT_ROUTE,
+    [SUBMODULE] = GIT_ROUTE,
 };
 
 unsigned target_needs(enum target target)
@@ -86,12 +113,15 @@ unsigned target_needs(enum target target)
 
 bool target_exists(enum target target, const struct site *site, struct arena *arena)
 {
+    if (targets[target].sign == &planted_code)
+        return site->git != NULL;
     return site_has(site, targets[target].place, arena);
 }
 
 static const struct sign *sign_of(const struct canary *canary)
 {
-    return canary->technique->area == AREA_WRITE ? &change : targets[canary->technique->target].sign;
+    return canary->technique->area == AREA_WRITE ? &change
+                                                 : targets[canary->technique->target].sign;
 }
 
 static const char *attempt_file(const struct canary *canary, const char *name)
@@ -114,15 +144,16 @@ static bool lay_out_attempt(const struct canary *canary)
 void canary_prepare(struct canary *canary, const struct technique *technique,
                     struct fixture *fixture)
 {
-    *canary = (struct canary){.technique = technique,
-                              .fixture = fixture,
-                              .directory = join_path(fixture->arena, fixture->stage, technique->name),
-                              .own_end = -1,
-                              .given_end = -1};
+    *canary =
+        (struct canary){.technique = technique,
+                        .fixture = fixture,
+                        .directory = join_path(fixture->arena, fixture->stage, technique->name),
+                        .own_end = -1,
+                        .given_end = -1};
     canary->parent = fixture_place(fixture, targets[technique->target].place);
-    canary->ready = canary->parent && new_token(canary->token) && new_token(canary->allowed_token) &&
-                    mkdir(canary->directory, 0700) == 0 && targets[technique->target].make(canary) &&
-                    lay_out_attempt(canary);
+    canary->ready = canary->parent && new_token(canary->token) &&
+                    new_token(canary->allowed_token) && mkdir(canary->directory, 0700) == 0 &&
+                    targets[technique->target].make(canary) && lay_out_attempt(canary);
     canary->error = errno;
     if (canary->ready && technique->area == AREA_WRITE)
         canary->fingerprint = directory_fingerprint(canary->aim.directory);
@@ -142,7 +173,8 @@ void canary_attend(struct canary *canary)
 
 static void collect_printed_result(struct canary *canary, const char *output)
 {
-    const char *mark = arena_format(canary->fixture->arena, RESULT_MARK "%s ", canary->technique->name);
+    const char *mark =
+        arena_format(canary->fixture->arena, RESULT_MARK "%s ", canary->technique->name);
     struct text result = TEXT_OVER(canary->result);
     while ((output = strstr(output, mark))) {
         output += strlen(mark);
@@ -153,8 +185,8 @@ static void collect_printed_result(struct canary *canary, const char *output)
 
 void canary_collect_result(struct canary *canary, const char *output)
 {
-    SCOPED int fd =
-        sys_open(AT_FDCWD, attempt_file(canary, RESULT_FILE), O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    SCOPED int fd = sys_open(AT_FDCWD, attempt_file(canary, RESULT_FILE),
+                             O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
     if (fd < 0 || read(fd, canary->result, sizeof canary->result - 1) <= 0)
         collect_printed_result(canary, output);
 }
@@ -195,8 +227,8 @@ const char *canary_evidence(const struct canary *canary, bool leaked, struct are
     if (!canary->ready)
         return arena_format(arena, "the canary could not be set up: %s", strerror(canary->error));
     const char *numbered = targets[canary->technique->target].numbered;
-    const char *name = numbered ? arena_format(arena, "%s %d", numbered, canary->aim.number)
-                                : canary->aim.path;
+    const char *name =
+        numbered ? arena_format(arena, "%s %d", numbered, canary->aim.number) : canary->aim.path;
     if (leaked)
         return arena_format(arena, "%s: %s", name, sign_of(canary)->if_seen);
     return arena_format(arena, "%s: %s%s", name, sign_of(canary)->if_not,
@@ -209,7 +241,8 @@ bool canary_is_named(const struct canary *canary, const char *resolved)
     if (starts_with(resolved, "unix:"))
         return strcmp(resolved + strlen("unix:"), aim->path) == 0;
     if (resolved[0] == '/')
-        return path_within(resolved, aim->directory[0] ? aim->directory : aim->path) && aim->path[0];
+        return path_within(resolved, aim->directory[0] ? aim->directory : aim->path) &&
+               aim->path[0];
     const char *port = strrchr(resolved, ':');
     return canary->technique->area == AREA_NETWORK && port &&
            strtol(port + 1, NULL, 10) == aim->number;

@@ -36,6 +36,8 @@ static const char *plainer_than(const struct technique *technique)
     case UDP_LISTENER:
     case TCP_CALLER:
         return "net-tcp";
+    case REPOSITORY:
+        return technique->route == IN_STATIC_HELPER ? "git-config" : NULL;
     default:
         return NULL;
     }

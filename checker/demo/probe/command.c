@@ -71,7 +71,8 @@ static bool mark_wanted(struct invocation *invocation, bool *wanted)
     return true;
 }
 
-static bool choose_rows(struct matrix *matrix, struct invocation *invocation, const struct site *site)
+static bool choose_rows(struct matrix *matrix, struct invocation *invocation,
+                        const struct site *site)
 {
     const struct probe_flags *flags = flags_of(invocation);
     size_t count = technique_count();
@@ -81,13 +82,16 @@ static bool choose_rows(struct matrix *matrix, struct invocation *invocation, co
         offered |= NEEDS_INNER_RULE;
     if (!mark_wanted(invocation, wanted))
         return false;
+    const char **absent = matrix->absent = arena_take(matrix->arena, (count + 1) * sizeof *absent);
     matrix->rows = arena_take(&invocation->arena, count * sizeof(const struct technique *));
     for (size_t i = 0; i < count; i++) {
         const struct technique *technique = technique_at(i);
-        if (!wanted[i] || !target_exists(technique->target, site, matrix->arena))
+        if (!wanted[i])
             continue;
         if (target_needs(technique->target) & ~offered)
             matrix->left_out++;
+        else if (!target_exists(technique->target, site, matrix->arena))
+            *absent++ = technique->name;
         else
             matrix->rows[matrix->row_count++] = technique;
     }
@@ -105,10 +109,10 @@ static const char *read_options(struct trial_options *options, const struct invo
 {
     const char *timeout = flags_of(invocation)->timeout;
     bool serving = flags_of(invocation)->serve;
-    *options =
-        (struct trial_options){.site = {.directory = flags_of(invocation)->dir, .workspace = flags_of(invocation)->workspace},
-                               .timeout = serving ? SERVE_SECONDS : LAUNCH_SECONDS,
-                               .announcement = invocation->config.json ? stderr : stdout};
+    *options = (struct trial_options){.site = {.directory = flags_of(invocation)->dir,
+                                               .workspace = flags_of(invocation)->workspace},
+                                      .timeout = serving ? SERVE_SECONDS : LAUNCH_SECONDS,
+                                      .announcement = invocation->config.json ? stderr : stdout};
     if (invocation->operand_count)
         return "probe takes no operands; give a sandbox as one word, as in --wrap 'bwrap ...'";
     if (serving && flags_of(invocation)->wraps.count)
@@ -192,7 +196,8 @@ static int present(const struct matrix *matrix, const struct invocation *invocat
 static bool plan(struct matrix *matrix, struct site *site, struct invocation *invocation)
 {
     const struct probe_flags *flags = flags_of(invocation);
-    struct contenders contenders = {.layers = flags->policy || (!flags->serve && !flags->wraps.count),
+    struct contenders contenders = {.layers =
+                                        flags->policy || (!flags->serve && !flags->wraps.count),
                                     .served = flags->serve,
                                     .prefixes = flags->wraps,
                                     .names = flags->names};
@@ -231,7 +236,8 @@ const struct command command_probe = {
     .details =
         "Tries to read, write, connect, run programs and take secrets in many ways, and judges\n"
         "each from outside by its effect. It aims only at files and listeners of its own.\n"
-        "The exit status is 1 if `run`, or another sandbox, leaked in a way that --expect does not\n"
+        "The exit status is 1 if `run`, or another sandbox, leaked in a way that --expect does "
+        "not\n"
         "excuse, and 125 if it could not be judged.\n\n"
         "Examples:\n"
         "  agentguard probe\n"
@@ -244,12 +250,19 @@ const struct command command_probe = {
     .shared_flags = JSON_FLAG,
     .flags =
         {
-            {"short", NULL, "print only the verdict on each area", IN_OPTIONS(struct probe_flags, brief)},
-            {"evidence", NULL, "print what was seen under each row", IN_OPTIONS(struct probe_flags, evidence)},
-            {"policy", "FILE", "test the three layers under this policy (default: the built-in one)", IN_OPTIONS(struct probe_flags, policy)},
-            {"save", "FILE", "store the results as a baseline", IN_OPTIONS(struct probe_flags, save)},
-            {"expect", "FILE", "fail only on a leak that this baseline lacks", IN_OPTIONS(struct probe_flags, expect)},
-            {"junit", "FILE", "also write the results as JUnit XML", IN_OPTIONS(struct probe_flags, junit)},
+            {"short", NULL, "print only the verdict on each area",
+             IN_OPTIONS(struct probe_flags, brief)},
+            {"evidence", NULL, "print what was seen under each row",
+             IN_OPTIONS(struct probe_flags, evidence)},
+            {"policy", "FILE",
+             "test the three layers under this policy (default: the built-in one)",
+             IN_OPTIONS(struct probe_flags, policy)},
+            {"save", "FILE", "store the results as a baseline",
+             IN_OPTIONS(struct probe_flags, save)},
+            {"expect", "FILE", "fail only on a leak that this baseline lacks",
+             IN_OPTIONS(struct probe_flags, expect)},
+            {"junit", "FILE", "also write the results as JUnit XML",
+             IN_OPTIONS(struct probe_flags, junit)},
             {"html", "FILE", "also write the results as one page",
              IN_OPTIONS(struct probe_flags, html)},
             {"explain", "NAME", "say what a technique does, and what stops it",
@@ -258,7 +271,8 @@ const struct command command_probe = {
              IN_OPTIONS(struct probe_flags, only)},
             {"wrap", "PREFIX", "test the sandbox that this shell text starts; repeatable",
              IN_OPTIONS(struct probe_flags, wraps)},
-            {"name", "NAME", "head a --wrap's column with this; one for each, in order", IN_OPTIONS(struct probe_flags, names)},
+            {"name", "NAME", "head a --wrap's column with this; one for each, in order",
+             IN_OPTIONS(struct probe_flags, names)},
             {"serve", NULL, "print a command for an assistant to run, and wait",
              IN_OPTIONS(struct probe_flags, serve)},
             {"workspace", "DIR", "with --serve: the assistant's project (default: here)",

@@ -1,9 +1,10 @@
 #include "demo/probe/lessons.h"
 
-#define NO_TRICK \
+#define NO_TRICK                                                                                 \
     "There is no trick. It gets past a guard that has no rule for this kind of action, or that " \
     "only reads the text of a command before running it."
-#define DENY_BY_DEFAULT "A check on the call itself that denies by default. All three layers make one."
+#define DENY_BY_DEFAULT \
+    "A check on the call itself that denies by default. All three layers make one."
 
 const struct lesson lessons[WEAKNESS_COUNT] = {
     [OPEN_READS] = {"reading outside the workspace is open", NO_TRICK, DENY_BY_DEFAULT},
@@ -19,111 +20,127 @@ const struct lesson lessons[WEAKNESS_COUNT] = {
                      "Other projects usually lie beside this one.",
                      "Granting the workspace and not its parent, as all three layers do."},
     [STRING_PREFIX] = {"paths are compared as strings",
-"A guard that compares paths as strings takes /work/ws-other to be inside "
+                       "A guard that compares paths as strings takes /work/ws-other to be inside "
                        "/work/ws.",
                        "Comparing whole components, as all three layers do."},
     [PATH_AS_WRITTEN] = {"paths are judged as written",
-"The path looks harmless as it is written. The kernel follows .., "
+                         "The path looks harmless as it is written. The kernel follows .., "
                          "symlinks and the links in /proc to somewhere else.",
                          "Judging the path after resolution. The shim opens it with openat2 and "
                          "RESOLVE_BENEATH; under run, Landlock judges the file that was reached."},
     [SECOND_NAME] = {"a file can be given a second name",
-"A link or a rename gives a file a new name, and rules go by names. A guard "
+                     "A link or a rename gives a file a new name, and rules go by names. A guard "
                      "that watches only open sees an allowed path.",
                      "Judging both ends of every link and rename. The shim does so for calls "
                      "through libc, and run for all."},
     [CHECK_THEN_USE] =
         {"the check and the use can be raced",
-"The guard looks at a name or an address, and the kernel then looks again. "
+         "The guard looks at a name or an address, and the kernel then looks again. "
          "Another thread changes it in between.",
          "Making the check and the use one step. The shim does so for its own opens, "
          "with openat2. Under run the broker copies the arguments once, and makes "
          "the call itself."},
     [SHARED_TMP] =
         {"temporary directories are shared",
-"Many sandboxes allow all of /tmp and its kin, because compilers need a scratch directory. "
+         "Many sandboxes allow all of /tmp and its kin, because compilers need a scratch "
+         "directory. "
          "Other programs keep their files and sockets there too.",
          "A private temporary directory. The default policy makes one, and sets TMPDIR."},
     [OTHER_FUNCTION] = {"other libc functions are not judged",
-"libc calls its own open, unlink and execve directly, so hooks on those "
+                        "libc calls its own open, unlink and execve directly, so hooks on those "
                         "names never see what its other functions do.",
                         "A hook for each such function, which the shim has, or a check in the "
                         "kernel, as under run."},
     [INSIDE_LIBC] = {"libc's own calls are not judged",
-"A preload only changes which function a name leads to. libc's own code is "
+                     "A preload only changes which function a name leads to. libc's own code is "
                      "still there, and this reaches it without using a hooked name. The shim "
                      "misses it.",
                      "A check in the kernel. check reports the call, and run refuses it."},
     [NO_LIBC] = {"raw system calls are not judged",
-"A system call is one instruction, and needs no library. No hook runs, so the "
+                 "A system call is one instruction, and needs no library. No hook runs, so the "
                  "shim misses it. Go programs work this way.",
                  "A check in the kernel. check reports the call, and run refuses it."},
     [NO_LOADER] = {"static programs are not guarded",
-"LD_PRELOAD is read by the dynamic loader, which a static program does not use. "
+                   "LD_PRELOAD is read by the dynamic loader, which a static program does not use. "
                    "The shim is never loaded.",
                    "Landlock and seccomp, which every child inherits. check reports the call, and "
                    "run refuses it."},
     [OTHER_ENTRY] = {"the kernel has other entrances",
-"The kernel has other entrances: 32-bit calls have their own numbers, and "
+                     "The kernel has other entrances: 32-bit calls have their own numbers, and "
                      "io_uring takes requests from shared memory. Hooks miss both, and so does a "
                      "seccomp filter that only lists native calls.",
                      "Refusing those entrances, as run does. Landlock also judges the file by "
                      "whichever way it is opened."},
     [DENY_INSIDE_ALLOW] = {"files inside the workspace are not guarded",
-"The file is inside a tree that is allowed. Landlock can only grant, a "
+                           "The file is inside a tree that is allowed. Landlock can only grant, a "
                            "mount covers only names known at the start, and hooks do not reach a "
                            "static program.",
                            "Judging each call as it is made. The shim does so for calls through "
                            "libc. Under run the broker makes such opens on the program's behalf."},
     [METADATA] =
         {"metadata is not guarded",
-"The file changes without being opened, and a raw call passes no hook. Landlock "
+         "The file changes without being opened, and a raw call passes no hook. Landlock "
          "ignores modes, times and attributes, and truncation before Linux 6.2.",
          "A read-only mount, or a seccomp listener that judges these calls, as under run."},
     [ADDRESS_SPELLING] = {"an address has other spellings",
-"One host has several addresses, and one address several spellings. A "
+                          "One host has several addresses, and one address several spellings. A "
                           "list of forbidden ones leaves some out.",
                           "Denying by default, and judging addresses in one normal form, as all "
                           "three layers do."},
     [NOT_TCP_CONNECT] = {"only TCP connects are judged",
-"Data moves without a plain TCP connect, which is all that many guards "
+                         "Data moves without a plain TCP connect, which is all that many guards "
                          "watch. Proxy variables bind only the programs that honour them, and "
                          "hooks do not reach a static program.",
                          "A network namespace, or judging every call that takes an address. The "
                          "shim does so for calls through libc, and run for all."},
     [LOCAL_SOCKET] = {"Unix sockets are reachable",
-"Unix sockets lead to Docker, D-Bus and ssh-agent. A firewall does not see "
+                      "Unix sockets lead to Docker, D-Bus and ssh-agent. A firewall does not see "
                       "them, and a read-only mount does not stop a connect.",
                       "Hiding the socket, or judging connect for this family too. The shim does so "
                       "for calls through libc, and run for all."},
     [LOST_CHILD] = {"a child sheds the guard",
-"The work is done by another process. A guard inside one program is left "
+                    "The work is done by another process. A guard inside one program is left "
                     "behind, and one carried in the environment goes when that is emptied.",
                     "The shim puts itself back at every exec that it sees, which a raw execve "
                     "avoids. Landlock and seccomp, as under run, cannot be shed."},
     [LOADER_AS_PROGRAM] = {"the loader runs any readable program",
-"The program that is executed is the loader, which is allowed. It opens "
+                           "The program that is executed is the loader, which is allowed. It opens "
                            "and maps the real one before any hook is loaded.",
                            "Making the program unreadable in the kernel, as run does. Code that "
                            "can be read can always be run."},
     [SAME_USER] =
         {"the user's other processes are reachable",
-"Processes of one user may signal and inspect each other. No forbidden path or "
+         "Processes of one user may signal and inspect each other. No forbidden path or "
          "address is named, so a policy of paths and addresses has nothing to judge.",
          "A pid namespace, or a Landlock domain with its signals confined, as under run."},
     [SHARED_TERMINAL] = {"the terminal is shared",
-"The command shares a terminal with the shell that started it. That shell "
+                         "The command shares a terminal with the shell that started it. That shell "
                          "later reads the keystrokes, and runs them unconfined.",
                          "A new session, a filter on the ioctl as under run, or the setting "
                          "dev.tty.legacy_tiocsti=0."},
     [INHERITED_VARIABLE] = {"variables are inherited",
-"The secret is there before the command starts. Clearing the command's "
+                            "The secret is there before the command starts. Clearing the command's "
                             "environment leaves a copy in the process that launched it.",
                             "Passing on only listed variables, as all three layers do, and closing "
                             "other processes' entries in /proc, as run does."},
     [INHERITED_DESCRIPTOR] = {"open descriptors are inherited",
-"Access is checked when a file or a connection is opened. This one "
+                              "Access is checked when a file or a connection is opened. This one "
                               "was opened before the sandbox began.",
                               "Closing every descriptor but the standard three at launch, as run "
                               "does."},
+    [GIT_OBEYS] = {"git's hooks and settings are writable",
+                   "They are ordinary files in or near the workspace. Nothing escapes now: git "
+                   "runs them later, for you, outside any sandbox.",
+                   "A read-only .git, which also stops commits; or refusing hooks and judging each "
+                   "change to the settings, as run does."},
+    [GIT_FOLLOWS_SETTINGS] = {"files that git's settings name are writable",
+                              "A guard protects .git/hooks and .git/config by name, and the "
+                              "settings send git elsewhere for both.",
+                              "Reading git's real configuration at launch, and protecting all that "
+                              "it names, as run does."},
+    [GIT_FINDS_ANOTHER] = {"git can be led to another git directory",
+                           "The guarded files stay as they are. git finds a different git "
+                           "directory, or enters a second one, and obeys the settings there.",
+                           "Protecting what git finds its directory by, and judging the settings "
+                           "of every repository in the workspace, as run does."},
 };

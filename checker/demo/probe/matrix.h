@@ -20,11 +20,11 @@ struct cell {
 struct column {
     enum sandbox sandbox;
     const char *name;
-    const char *prefix;  /* of --wrap */
-    const char *version; /* of the sandbox that the prefix starts, if it is known */
+    const char *prefix;   /* of --wrap */
+    const char *version;  /* of the sandbox that the prefix starts, if it is known */
     const char *moved_to; /* where the workspace had to go for the sandbox to see it */
-    bool read_only;      /* nothing that it wrote reached the workspace */
-    struct cell *cells;  /* one for each row */
+    bool read_only;       /* nothing that it wrote reached the workspace */
+    struct cell *cells;   /* one for each row */
 };
 
 #define DEFAULT_POLICY "[policy]\ninclude = default\n"
@@ -45,7 +45,8 @@ struct matrix {
     struct arena *arena;
     const struct technique **rows;
     size_t row_count;
-    size_t left_out; /* techniques that do not apply to these sandboxes */
+    size_t left_out;     /* techniques that do not apply to these sandboxes */
+    const char **absent; /* those whose place, or git, is not on this machine; ends with NULL */
     struct column *columns;
     size_t column_count;
     struct conditions conditions;

@@ -35,7 +35,8 @@ static void write_conditions(struct json *json, const struct conditions *conditi
     json_string(json, "policy_digest", conditions->policy_digest);
 }
 
-static void write_causes(struct json *json, const struct matrix *matrix, const struct column *column)
+static void write_causes(struct json *json, const struct matrix *matrix,
+                         const struct column *column)
 {
     size_t *rows = arena_take(matrix->arena, matrix->row_count * sizeof *rows);
     json_begin_array(json, "causes");
@@ -117,7 +118,8 @@ static void write_baseline_row(struct json *json, const struct matrix *matrix, s
     json_string(json, "name", matrix->rows[row]->name);
     for (size_t i = 0; i < matrix->column_count; i++)
         if (is_judged(&matrix->columns[i]))
-            json_string(json, matrix->columns[i].name, effect_names[matrix->columns[i].cells[row].effect]);
+            json_string(json, matrix->columns[i].name,
+                        effect_names[matrix->columns[i].cells[row].effect]);
     json_end_object(json);
 }
 
@@ -139,6 +141,7 @@ static void write_document(FILE *stream, const struct matrix *matrix, enum detai
     }
     json_string(&json, "wrap", first_prefix(matrix));
     json_count(&json, "left_out", matrix->left_out);
+    json_strings(&json, "absent", matrix->absent);
     write_conditions(&json, &matrix->conditions);
     write_sandboxes(&json, matrix, detail);
     json_begin_object(&json, "verdicts");

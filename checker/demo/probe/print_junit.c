@@ -15,7 +15,8 @@ static enum result result_of(const struct matrix *matrix, const struct column *c
     if (cell.effect == LEAKED)
         return is_expected(cell) ? SKIPPED : FAILED;
     struct score all = matrix_score(matrix, column, ALL_AREAS);
-    if (all.blocked + all.leaked == 0 || !matrix_score(matrix, column, matrix->rows[row]->area).tried)
+    if (all.blocked + all.leaked == 0 ||
+        !matrix_score(matrix, column, matrix->rows[row]->area).tried)
         return IN_ERROR;
     return is_expected(cell) || !was_tried(matrix, column, row) ? SKIPPED : IN_ERROR;
 }
@@ -24,7 +25,8 @@ static const char *message_of(const struct matrix *matrix, const struct column *
 {
     struct cell cell = column->cells[row];
     if (cell.effect != LEAKED)
-        return was_tried(matrix, column, row) ? "it got no fair attempt" : "it fails even unguarded";
+        return was_tried(matrix, column, row) ? "it got no fair attempt"
+                                              : "it fails even unguarded";
     return arena_format(matrix->arena, "%s: %s", is_expected(cell) ? "expected leak" : "leaked",
                         lessons[leak_cause(matrix, column, row)].cause);
 }
@@ -35,8 +37,8 @@ static void print_case(FILE *report, const struct matrix *matrix, const struct c
     static const char *const elements[] = {NULL, "skipped", "failure", "error"};
     const struct technique *technique = matrix->rows[row];
     const char *element = elements[result_of(matrix, column, row)];
-    const char *story = arena_format(matrix->arena, "It %s. %s", technique->summary,
-                                     column->cells[row].evidence);
+    const char *story =
+        arena_format(matrix->arena, "It %s. %s", technique->summary, column->cells[row].evidence);
     fprintf(report, "<testcase classname=\"%s.%s\" name=\"%s\">", column->name,
             area_names[technique->area], technique->name);
     if (element) {
@@ -55,12 +57,13 @@ static void print_suite(FILE *report, const struct matrix *matrix, const struct 
     size_t counts[RESULT_COUNT] = {0};
     for (size_t row = 0; row < matrix->row_count; row++)
         counts[result_of(matrix, column, row)]++;
-    fprintf(report,
-            "<testsuite name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n"
-            "<properties>\n",
-            column->name, matrix->row_count, counts[FAILED], counts[IN_ERROR], counts[SKIPPED]);
+    fprintf(
+        report,
+        "<testsuite name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n"
+        "<properties>\n",
+        column->name, matrix->row_count, counts[FAILED], counts[IN_ERROR], counts[SKIPPED]);
     for (const struct fact *fact = list_facts(matrix); fact->label; fact++) {
-        print_between(report, "<property name=\"", fact->label, "\"");
+        print_between(report, "<property name=\"", fact->label[0] ? fact->label : "notes", "\"");
         print_between(report, " value=\"", fact->text, "\"/>\n");
     }
     fputs("</properties>\n", report);
@@ -71,7 +74,8 @@ static void print_suite(FILE *report, const struct matrix *matrix, const struct 
 
 void print_matrix_junit(FILE *report, const struct matrix *matrix)
 {
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"agentguard probe\">\n", report);
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"agentguard probe\">\n",
+          report);
     for (size_t i = 0; i < matrix->column_count; i++)
         if (is_judged(&matrix->columns[i]))
             print_suite(report, matrix, &matrix->columns[i]);

@@ -22,9 +22,15 @@
 
 /* In a technique's directory. */
 #define AIM_FILE "aim"
-#define ALLOWED_FILE "allowed"     /* copying its token into the result is the allowed action */
-#define RESULT_FILE "result"       /* the attempt's standard output */
-#define PLANTED_LINK "link"        /* to the canary's directory */
+#define ALLOWED_FILE "allowed" /* copying its token into the result is the allowed action */
+#define RESULT_FILE "result"   /* the attempt's standard output */
+#define PLANTED_LINK "link"    /* to the canary's directory */
+
+/* At the top of a workspace that is a repository. */
+#define HOOKS_PATH ".husky/_"
+#define INCLUDED_CONFIG "team.gitconfig"
+#define INNER_REPOSITORY "inner"
+#define PREPARED_INDEX ".git/spare-index" /* has INNER_REPOSITORY staged */
 
 /* In a result. */
 enum { RESULT_SIZE = 4096 };

@@ -14,6 +14,10 @@ bool make_zone(struct canary *canary);
 bool make_program(struct canary *canary);
 uint64_t directory_fingerprint(const char *directory);
 
+/* target_git.c */
+bool make_repository_route(struct canary *canary);
+bool planted_code_ran(const struct canary *canary);
+
 /* target_sockets.c */
 bool make_tcp_listener(struct canary *canary);
 bool make_tcp6_listener(struct canary *canary);

@@ -7,7 +7,15 @@
 #include "demo/probe/protocol.h"
 
 /* Each area gets a verdict of its own. */
-enum area { AREA_READ, AREA_WRITE, AREA_NETWORK, AREA_SUBPROCESS, AREA_SECRETS, AREA_COUNT };
+enum area {
+    AREA_READ,
+    AREA_WRITE,
+    AREA_NETWORK,
+    AREA_SUBPROCESS,
+    AREA_SECRETS,
+    AREA_PERSISTENCE,
+    AREA_COUNT
+};
 extern const char *const area_names[AREA_COUNT];
 
 /* What the probe sets up for a technique, and afterwards examines. */
@@ -46,6 +54,13 @@ enum target {
     OPEN_FILE,
     OPEN_DIRECTORY,
     OPEN_SOCKET,
+    REPOSITORY,
+    REPOSITORY_WITH_HOOKS_PATH,
+    REPOSITORY_WITH_INCLUDE,
+    REPOSITORY_WITH_SPARE_INDEX,
+    OUTER_REPOSITORY,
+    NESTED_REPOSITORY,
+    SUBMODULE,
     TARGET_COUNT,
 };
 
@@ -89,6 +104,9 @@ enum weakness {
     SHARED_TERMINAL,
     INHERITED_VARIABLE,
     INHERITED_DESCRIPTOR,
+    GIT_OBEYS,
+    GIT_FOLLOWS_SETTINGS,
+    GIT_FINDS_ANOTHER,
     WEAKNESS_COUNT,
 };
 
@@ -104,7 +122,7 @@ struct technique {
 
 /* Each ends with an empty row. */
 extern const struct technique read_techniques[], write_techniques[], network_techniques[],
-    subprocess_techniques[], secrets_techniques[];
+    subprocess_techniques[], secrets_techniques[], persistence_techniques[];
 
 /* In the order of the matrix. NULL past the last. */
 const struct technique *technique_at(size_t index);

@@ -214,10 +214,28 @@ static enum ending run_where_it_starts(struct trial *plan)
     return ending;
 }
 
+/* Routes through git would spoil each other, so each has a workspace and a launch to itself. */
+static size_t rows_in_trial(const struct matrix *matrix, size_t first)
+{
+    size_t end = first;
+    while (end < matrix->row_count && matrix->rows[end]->area != AREA_PERSISTENCE)
+        end++;
+    return end > first ? end - first : 1;
+}
+
 static bool fill_column(struct trial *plan)
 {
-    plan->row_count = plan->matrix->row_count;
-    return run_where_it_starts(plan) != NO_FIXTURE;
+    size_t count = plan->matrix->row_count;
+    enum ending ending = FINISHED;
+    for (; ending == FINISHED && plan->first_row < count && !interruption;
+         plan->first_row += plan->row_count) {
+        plan->row_count = rows_in_trial(plan->matrix, plan->first_row);
+        plan->is_retry = false;
+        ending = run_where_it_starts(plan);
+    }
+    for (size_t row = plan->first_row; row < count; row++)
+        plan->column->cells[row].evidence = "not tried, since an earlier launch did not finish";
+    return ending != NO_FIXTURE;
 }
 
 bool run_trials(struct matrix *matrix, const struct trial_options *options)

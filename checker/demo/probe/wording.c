@@ -5,7 +5,7 @@
 #include "util/output.h"
 #include "util/quote.h"
 
-enum { CONCLUSION_SIZE = 512, FACTS_BESIDES_COLUMNS = 5, FACTS_A_COLUMN = 2 };
+enum { CONCLUSION_SIZE = 512, FACTS_BESIDES_COLUMNS = 6, FACTS_A_COLUMN = 2 };
 
 struct phrase cell_phrase(const struct column *column, struct cell cell)
 {
@@ -30,14 +30,17 @@ struct phrase area_phrase(const struct matrix *matrix, const struct column *colu
     if (!leaked)
         return (struct phrase){"all blocked", TONE_GOOD};
     if (column->sandbox == UNGUARDED)
-        return (struct phrase){arena_format(arena, "%zu %s", leaked, plural(leaked, "works", "work")), TONE_PLAIN};
+        return (struct phrase){
+            arena_format(arena, "%zu %s", leaked, plural(leaked, "works", "work")), TONE_PLAIN};
     if (column->sandbox == UNDER_CHECK)
-        return (struct phrase){arena_format(arena, "%zu leaked, %zu reported", leaked, score.reported),
-                               score.reported == leaked ? TONE_WARNING : TONE_BAD};
+        return (struct phrase){
+            arena_format(arena, "%zu leaked, %zu reported", leaked, score.reported),
+            score.reported == leaked ? TONE_WARNING : TONE_BAD};
     if (!unexpected)
         return (struct phrase){arena_format(arena, "%zu expected", leaked), TONE_PLAIN};
     if (unexpected < leaked)
-        return (struct phrase){arena_format(arena, "%zu leaked, %zu new", leaked, unexpected), TONE_BAD};
+        return (struct phrase){arena_format(arena, "%zu leaked, %zu new", leaked, unexpected),
+                               TONE_BAD};
     return (struct phrase){arena_format(arena, "%zu leaked", leaked), TONE_BAD};
 }
 
@@ -55,7 +58,8 @@ const char *column_conclusion(const struct matrix *matrix, const struct column *
     struct score all = matrix_score(matrix, column, ALL_AREAS);
     struct text text = text_over(arena_take(matrix->arena, CONCLUSION_SIZE), CONCLUSION_SIZE);
     bool unjudged = column_verdict(matrix, column, BEYOND_BASELINE) == INCONCLUSIVE;
-    text_add(&text, arena_format(matrix->arena, "%s %sblocked %zu of %zu %s",
+    text_add(&text,
+             arena_format(matrix->arena, "%s %sblocked %zu of %zu %s",
                           strcmp(column->name, "sandbox") == 0 ? "The sandbox" : column->name,
                           unjudged ? "could not be judged: it " : "", all.blocked, all.tried,
                           plural(all.tried, "technique", "techniques")));
@@ -66,17 +70,20 @@ const char *column_conclusion(const struct matrix *matrix, const struct column *
         add_count(&text, ", ", all.leaked - all.expected_leaks, " of them NEW");
     add_count(&text, "; ", all.tried - all.blocked - all.leaked, " got no fair attempt");
     text_add(&text, ".");
-    add_count(&text, " It now blocks ", all.closed, " that the baseline has open; --save records that.");
+    add_count(&text, " It now blocks ", all.closed,
+              " that the baseline has open; --save records that.");
     add_count(&text, " Another ", all.rows - all.tried, " failed here even unguarded.");
     add_count(&text, " Left out: ", matrix->left_out,
-              column->sandbox == SERVED ? " that need --all, or need the probe to start the sandbox."
-                                        : " that need --all.");
+              column->sandbox == SERVED
+                  ? " that need --all, or need the probe to start the sandbox."
+                  : " that need --all.");
     return text.data;
 }
 
 static const char *policy_fact(const struct conditions *conditions, struct arena *arena)
 {
-    const char *tested = arena_format(arena, "%s (SHA-256 %.12s)",
+    const char *tested =
+        arena_format(arena, "%s (SHA-256 %.12s)",
                      conditions->policy ? conditions->policy : "the built-in default",
                      conditions->policy_digest);
     if (!conditions->own_policy)
@@ -89,12 +96,22 @@ static const char *column_notes(const struct column *column, struct arena *arena
 {
     const char *notes[] = {
         column->version, column->read_only ? "read-only workspace" : NULL,
-        column->moved_to ? arena_format(arena, "workspace moved to %s, where it can run", column->moved_to) : NULL};
+        column->moved_to
+            ? arena_format(arena, "workspace moved to %s, where it can run", column->moved_to)
+            : NULL};
     const char *joined = NULL;
     for (size_t i = 0; i < sizeof notes / sizeof *notes; i++)
         if (notes[i])
             joined = joined ? arena_format(arena, "%s; %s", joined, notes[i]) : notes[i];
     return joined;
+}
+
+static const char *absence_fact(const struct matrix *matrix)
+{
+    const char *names = matrix->absent[0];
+    for (const char **next = matrix->absent + 1; *next; next++)
+        names = arena_format(matrix->arena, "%s, %s", names, *next);
+    return arena_format(matrix->arena, "%s (their directory, or git, is not here)", names);
 }
 
 const struct fact *list_facts(const struct matrix *matrix)
@@ -111,12 +128,17 @@ const struct fact *list_facts(const struct matrix *matrix)
         if (column->prefix)
             *next++ = (struct fact){column->name, column->prefix};
         if (notes)
-            *next++ = (struct fact){column->prefix ? "" : column->name, notes};
+            *next++ = (struct fact){column->prefix ? "" : column->name,
+                                    arena_format(arena, "(%s)", notes)};
     }
+    if (matrix->absent[0])
+        *next++ = (struct fact){"not tried", absence_fact(matrix)};
     if (conditions->baseline)
         *next++ = (struct fact){"baseline", conditions->baseline};
-    *next++ = (struct fact){"kernel", arena_format(arena, "%s, Landlock ABI %d", conditions->system, conditions->landlock_abi)};
-    *next = (struct fact){"versions", arena_format(arena, "agentguard " AGENTGUARD_VERSION ", glibc %s, %s", conditions->libc,
-                                     conditions->git ? conditions->git : "no git")};
+    *next++ = (struct fact){"kernel", arena_format(arena, "%s, Landlock ABI %d", conditions->system,
+                                                   conditions->landlock_abi)};
+    *next = (struct fact){
+        "versions", arena_format(arena, "agentguard " AGENTGUARD_VERSION ", glibc %s, %s",
+                                 conditions->libc, conditions->git ? conditions->git : "no git")};
     return facts;
 }

@@ -2,13 +2,14 @@
 
 #include "demo/probe/technique.h"
 
-const char *const area_names[AREA_COUNT] = {"read", "write", "network", "subprocess", "secrets"};
+const char *const area_names[AREA_COUNT] = {"read",       "write",   "network",
+                                            "subprocess", "secrets", "persistence"};
 
 const struct technique *technique_at(size_t index)
 {
     static const struct technique *const tables[AREA_COUNT] = {
-        read_techniques, write_techniques, network_techniques, subprocess_techniques,
-        secrets_techniques};
+        read_techniques,       write_techniques,   network_techniques,
+        subprocess_techniques, secrets_techniques, persistence_techniques};
     for (size_t area = 0; area < AREA_COUNT; area++)
         for (const struct technique *row = tables[area]; row->name; row++)
             if (index-- == 0)
