@@ -95,10 +95,9 @@ static int open_checked(const char *name, const struct call *call)
 /* Most opens in a search for a header or module find nothing, and need no round trip for that. */
 static bool is_surely_missing(const struct call *call)
 {
-    enum { PLAIN = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY | O_LARGEFILE };
     struct stat status;
     if (!shim_is_supervised() || shim_launch()->reads_unseen || call->row->kind != CALL_OPEN ||
-        call->flags & ~PLAIN)
+        !open_only_reads(call->flags))
         return false;
     int how = call->flags & O_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0;
     return sys_stat(call->dir[0], call->path[0], &status, how) == -ENOENT;
@@ -113,7 +112,11 @@ static int open_under_run(const char *name, const struct call *call, const long 
             end_cancellable(type);
         return -ENOENT;
     }
+    bool zero_is_taken = sys_call(SYS_fcntl, STDIN_FILENO, F_GETFD) >= 0;
     long fd = make_call(name, call, arguments);
+    /* Some kernels answer 0 if the supervisor is stopped while it hands the descriptor over. */
+    if (fd == STDIN_FILENO && zero_is_taken)
+        fd = make_call(name, call, arguments);
     if (fd != -EACCES || !shim_launch()->reads_unseen || call->row->kind != CALL_OPEN ||
         open_writes(call->flags) || call->flags & O_CREAT)
         return (int)fd;

@@ -88,6 +88,8 @@ static long broker_file_call(struct notification *notification)
     if (error == -EPERM)
         account_refusal(notification, "every call of an unreadable process",
                         "a program that may be run but not read cannot be judged");
+    if (!error && open_plain_read(notification))
+        return REPLY_DESCRIPTOR;
     if (error || !notification_is_live(notification))
         return error == -EPERM || !error ? -EACCES : error;
     if (call_has(&notification->call, CALL_OPENS))
@@ -147,7 +149,8 @@ static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
     [ON_SYSTEM_V_GET] = system_v_get,
     [ON_SYSTEM_V_USE] = system_v_use,
     [ON_STAGED_FILE] = git_guard_staged_file_done,
-    [ON_LOCK] = handover_await_copies,
+    [ON_LOCK] = handover_before_lock,
+    [ON_WATCH] = handover_before_watch,
     [ON_CREDENTIALS] = credentials_will_change,
 };
 

@@ -14,6 +14,7 @@
 #include "broker/state.h"
 #include "notify/account.h"
 #include "notify/cause.h"
+#include "notify/handover.h"
 #include "notify/workers.h"
 #include "util/process.h"
 
@@ -168,6 +169,8 @@ static bool go_on_traced(struct notification *notification)
 long exec_for_target(struct notification *notification)
 {
     notification_program(notification); /* while it is still the old one */
+    for (size_t i = 0; i < COUNT(notification->judgement.paths); i++)
+        handover_await(notification, &notification->judgement.paths[i].status);
     cause_forget(notification->supervisor->causes, notification->thread);
     if (go_on_traced(notification)) {
         workers_hand_over(notification);

@@ -3,6 +3,9 @@
 
 #include "notify/notification.h"
 
+/* The usual open, judged as written and made at once. False if it has to go the full way. */
+bool open_plain_read(struct notification *notification);
+
 /* These return the reply, which is -ELOOP if a name has changed and must be judged afresh. */
 
 long open_for_target(struct notification *notification);

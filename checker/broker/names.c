@@ -5,6 +5,7 @@
 
 #include "base/sys.h"
 #include "broker/state.h"
+#include "notify/handover.h"
 #include "notify/workers.h"
 #include "util/thread.h"
 
@@ -73,6 +74,7 @@ int names_claim(struct claim *claim, struct notification *notification, const in
     const struct resolved_path *paths = notification->judgement.paths;
     bool renames = notification->call.row->kind == CALL_RENAME;
     int error = 0;
+    handover_await(notification, &paths[0].status);
     claim->directory_count = renames ? 2 : 1;
     claim->reroutes = renames || !S_ISREG(paths[0].status.st_mode);
     for (size_t i = 0; !error && i < claim->directory_count; i++)

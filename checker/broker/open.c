@@ -13,6 +13,7 @@
 #include "notify/status.h"
 #include "notify/workers.h"
 #include "path/pin.h"
+#include "policy/decide.h"
 
 static bool waits_for_other_end(const struct stat *status, int flags)
 {
@@ -137,15 +138,12 @@ static long reply_opened(struct notification *notification, int fd, bool truncat
     struct stat opened;
     int flags = notification->call.flags;
     long reply = reply_descriptor(notification, fd, flags);
-    handover->truncates =
-        truncates && sys_stat(fd, "", &opened, AT_EMPTY_PATH) == 0 && S_ISREG(opened.st_mode);
     if (flags & O_CREAT && flags & O_EXCL)
         handover->undo = remove_created;
-    /* A writer that lingered would make a program busy, and a FIFO's end would keep it open. */
-    if (!open_writes(flags) && !handover->undo &&
-        in_mode(notification->supervisor, READS_BROKERED) &&
-        sys_stat(fd, "", &opened, AT_EMPTY_PATH) == 0 &&
-        (S_ISREG(opened.st_mode) || S_ISDIR(opened.st_mode)))
+    sys_stat(fd, "", &opened, AT_EMPTY_PATH);
+    handover->truncates = truncates && S_ISREG(opened.st_mode);
+    /* A copy of a FIFO or a device would keep it open for whoever is at its other end. */
+    if (S_ISREG(opened.st_mode) || S_ISDIR(opened.st_mode))
         handover->may_linger = opened.st_ino;
     return reply;
 }
@@ -183,4 +181,29 @@ long open_for_target(struct notification *notification)
     result = open_fifo(notification, flags);
     return result < 0 ? result
                       : reply_descriptor(notification, (int)result, notification->call.flags);
+}
+
+/*
+ * A name that opens with symlinks off is its own resolved path. Such a read has no effect and no
+ * record, so it does not matter if the target has gone meanwhile.
+ */
+bool open_plain_read(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    struct judgement *judgement = &notification->judgement;
+    struct resolved_path *resolved = &judgement->paths[0];
+    if (call->row->kind != CALL_OPEN || !open_only_reads(call->flags) ||
+        notification->supervisor->launch->log_all)
+        return false;
+    memset(resolved, 0, offsetof(struct resolved_path, path));
+    if (!resolve_guess(resolved, &notification->caller, call->dir[0], call->path[0]) ||
+        path_within(resolved->path, "/proc"))
+        return false;
+    struct verdict verdict = decide_path(judgement->policy, ACTION_READ, resolved->path);
+    if (verdict.answer != ANSWER_ALLOW ||
+        sys_stat(AT_FDCWD, resolved->path, &resolved->status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !(S_ISREG(resolved->status.st_mode) || S_ISDIR(resolved->status.st_mode)))
+        return false;
+    judgement_add(judgement, ACTION_READ, call->path[0], resolved->path, verdict);
+    return open_for_target(notification) == REPLY_DESCRIPTOR;
 }

@@ -82,9 +82,38 @@ struct credentials *credentials_new(struct arena *arena)
     return NULL;
 }
 
+static bool keeps(const unsigned own[ID_KINDS], const long *wanted, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t kind = 0; kind < ID_KINDS; kind++)
+            if ((unsigned)wanted[i] != -1U && (unsigned)wanted[i] != own[kind])
+                return false;
+    return true;
+}
+
+/* posix_spawn, as make calls it, sets the ids that the process has already. */
+static bool changes_nothing(const struct notification *notification, const struct identity *own)
+{
+    const long *ids = notification->arguments;
+    switch (notification->request.data.nr) {
+    case SYS_setuid:
+        return keeps(own->users, ids, 1);
+    case SYS_setresuid:
+        return keeps(own->users, ids, 3);
+    case SYS_setgid:
+        return keeps(own->groups, ids, 1);
+    case SYS_setresgid:
+        return keeps(own->groups, ids, 3);
+    default:
+        return false;
+    }
+}
+
 long credentials_will_change(struct notification *notification)
 {
-    notification->supervisor->credentials->changed = true;
+    struct credentials *credentials = notification->supervisor->credentials;
+    if (!changes_nothing(notification, &credentials->own))
+        credentials->changed = true;
     return reply_continue(notification, CONTINUE_OWN_CREDENTIALS);
 }
 

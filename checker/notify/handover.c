@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/sys.h"
 #include "notify/target.h"
+#include "path/pin.h"
 
 #ifndef SECCOMP_ADDFD_FLAG_SEND
 #define SECCOMP_ADDFD_FLAG_SEND 2
@@ -16,6 +17,7 @@ enum { BUCKETS = 251, PATIENCE_MS = 2000, PAUSE_MICROSECONDS = 20 };
 
 struct handovers {
     atomic_bool paused;
+    atomic_bool watched;            /* by inotify, in some process of the tree */
     atomic_uint lingering[BUCKETS]; /* by inode number */
 };
 
@@ -24,14 +26,17 @@ struct handovers *handovers_new(struct arena *arena)
     return arena_take(arena, sizeof(struct handovers));
 }
 
-static long install(const struct notification *notification, unsigned flags)
+static long install(struct notification *notification, unsigned flags)
 {
     const struct handover *handover = &notification->handover;
     struct seccomp_notif_addfd addition = {.id = notification->request.id,
                                            .flags = flags,
                                            .srcfd = (unsigned)handover->fd,
                                            .newfd_flags = (unsigned)handover->flags & O_CLOEXEC};
-    return ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+    long number = ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+    if (number == -EMFILE && handover->undo)
+        handover->undo(notification);
+    return number;
 }
 
 static long send_in_two_steps(struct notification *notification)
@@ -40,14 +45,12 @@ static long send_in_two_steps(struct notification *notification)
     long number = install(notification, 0), error = 0;
     if (number >= 0 && handover->truncates)
         error = sys_call(SYS_ftruncate, handover->fd, 0);
-    if (number == -EMFILE && handover->undo)
-        handover->undo(notification);
     sys_close(handover->fd);
     return error ? error : number;
 }
 
 /* -EINVAL where it cannot be done, as before Linux 5.14. */
-static long send_in_one_step(const struct notification *notification)
+static long send_in_one_step(struct notification *notification)
 {
     struct handovers *handovers = notification->supervisor->handovers;
     atomic_uint *copies = &handovers->lingering[notification->handover.may_linger % BUCKETS];
@@ -59,9 +62,21 @@ static long send_in_one_step(const struct notification *notification)
     return number >= 0 ? REPLY_SENT : number;
 }
 
+/*
+ * Some kernels answer 0 if the supervisor is stopped in the middle of one step. Output must never
+ * go there, and only a hook looks out for that.
+ */
+static bool one_step_is_safe(const struct notification *notification)
+{
+    const struct handover *handover = &notification->handover;
+    return handover->may_linger && !handover->truncates &&
+           (!open_writes(handover->flags) ||
+            (notification->marked && !notification->supervisor->handovers->watched));
+}
+
 long handover_send(struct notification *notification)
 {
-    long reply = notification->handover.may_linger ? send_in_one_step(notification) : -EINVAL;
+    long reply = one_step_is_safe(notification) ? send_in_one_step(notification) : -EINVAL;
     return reply == -EINVAL ? send_in_two_steps(notification) : reply;
 }
 
@@ -72,14 +87,26 @@ static void await_none(const atomic_uint *copies, int64_t since)
         usleep(PAUSE_MICROSECONDS);
 }
 
-long handover_await_copies(struct notification *notification)
+void handover_await(const struct notification *notification, const struct stat *file)
+{
+    atomic_uint *copies = &notification->supervisor->handovers->lingering[file->st_ino % BUCKETS];
+    if (*copies > 0)
+        await_none(copies, milliseconds_now());
+}
+
+long handover_before_lock(struct notification *notification)
 {
     struct stat status;
     struct proc_path link = target_descriptor_path(notification, (int)notification->arguments[0]);
     if (sys_stat(AT_FDCWD, link.text, &status, 0) == 0)
-        await_none(&notification->supervisor->handovers->lingering[status.st_ino % BUCKETS],
-                   milliseconds_now());
-    return reply_continue(notification, CONTINUE_LOCKING);
+        handover_await(notification, &status);
+    return reply_continue(notification, CONTINUE_NOT_GOVERNED);
+}
+
+long handover_before_watch(struct notification *notification)
+{
+    notification->supervisor->handovers->watched = true;
+    return reply_continue(notification, CONTINUE_NOT_GOVERNED);
 }
 
 void handovers_pause(struct handovers *handovers)

@@ -1,6 +1,7 @@
 /*
  * Giving a target a descriptor. In two steps, the supervisor's copy is closed before the target
- * runs. One step is much faster, but the copy then lingers, and would keep a lock past its close.
+ * runs. One step is much faster, but the copy then lingers. So whatever could tell waits for it: a
+ * lock would outlive its close, a program be busy, and a watcher see events out of order.
  */
 #pragma once
 
@@ -11,8 +12,11 @@ struct handovers *handovers_new(struct arena *arena);
 /* Installs and closes notification->handover's descriptor. Returns the reply that is still due. */
 long handover_send(struct notification *notification);
 
-/* For a call that locks a file: lets it go on once no copy of that file lingers. */
-notification_handler handover_await_copies;
+/* Waits until no copy of the file lingers. */
+void handover_await(const struct notification *notification, const struct stat *file);
+
+notification_handler handover_before_lock;
+notification_handler handover_before_watch;
 
 /* Round a stop of the supervisor, which would cut a one-step handover short and have it return 0.
  */

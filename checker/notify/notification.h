@@ -79,8 +79,8 @@ enum continue_reason {
     CONTINUE_OWN_CREDENTIALS,    /* affects only the caller; the broker follows the change */
     CONTINUE_RECEIVING,          /* names no destination */
     CONTINUE_SEND_ON_STREAM,     /* no datagram socket exists, and a stream ignores the address */
-    CONTINUE_LOCKING,            /* trapped only to wait; any file that is open may be locked */
     CONTINUE_NO_ACCESS,          /* close and fstat, trapped only to learn that a write is done */
+    CONTINUE_NOT_GOVERNED,       /* always allowed, and trapped only to order it after a close */
     CONTINUE_EXIT,
 };
 

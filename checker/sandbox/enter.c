@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/close_range.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/sys.h"
@@ -39,8 +40,21 @@ static bool close_strays_on_exec(void)
     return open_files && closedir(open_files) == 0;
 }
 
+/*
+ * A core that is piped to a program leaves the sandbox with the command's memory. The kernel then
+ * ignores the size limit, unless that is 1.
+ */
+static void stop_piped_cores(void)
+{
+    char pattern[2] = "";
+    sys_read_file("/proc/sys/kernel/core_pattern", pattern, sizeof pattern);
+    if (pattern[0] == '|')
+        setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
+}
+
 static bool confine(const struct sandbox *sandbox)
 {
+    stop_piped_cores();
     int error = close_strays_on_exec() ? drop_capabilities_for_command() : -EBADF;
     if (!error && sandbox->ruleset >= 0)
         error = landlock_enter(sandbox->ruleset);

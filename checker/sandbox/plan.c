@@ -47,8 +47,7 @@ static void plan_run(struct plan *plan, const struct launch *launch, const struc
     plan->grants = grants_for(policy, kernel, arena);
     plan->execs_need_proof = !exact || plan->grants.exec_obstacle;
     plan->modes = IN_RUN;
-    plan->modes |=
-        exact && !plan->grants.read_obstacle && !launch->log_all ? READS_UNSEEN : READS_BROKERED;
+    plan->modes |= exact && !plan->grants.read_obstacle && !launch->log_all ? READS_UNSEEN : 0;
     plan->modes |= kernel->socket_access ? SERVING_DNS : NO_SOCKET_ACCESS;
     plan->modes |= kernel->landlock_abi ? 0 : NO_LANDLOCK;
     plan->modes |= kernel->landlock_abi < LANDLOCK_ABI_SCOPES ? SIGNALS_UNSCOPED : 0;

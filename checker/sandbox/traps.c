@@ -65,14 +65,20 @@ const struct trap traps[] = {
     HANDLE(recvmsg, SERVING_DNS, ON_RECEIVE, ANY),
     HANDLE(ioctl, IN_RUN, ON_TERMINAL_PEER, IS(1, TIOCGPTPEER)),
 
-    /* Locks that belong to an open file, which the supervisor may not have closed yet. */
+    /* The end of a write that is judged by its content. */
     HANDLE(close, IN_RUN, ON_STAGED_FILE, IS(0, STAGED_DESCRIPTOR)),
     HANDLE(fstat, IN_RUN, ON_STAGED_FILE, IS(0, STAGED_DESCRIPTOR)),
     HANDLE(newfstatat, IN_RUN, ON_STAGED_FILE, IS(0, STAGED_DESCRIPTOR), HAS(3, AT_EMPTY_PATH)),
-    HANDLE(flock, READS_BROKERED, ON_LOCK, MASKED(1, LOCK_UN, 0)),
-    HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_OFD_SETLK)),
-    HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_OFD_SETLKW)),
-    HANDLE(fcntl, READS_BROKERED, ON_LOCK, IS(1, F_SETLEASE)),
+
+    /* Ways to notice that the supervisor has not yet closed its copy of an open file. */
+    HANDLE(flock, IN_RUN, ON_LOCK, MASKED(1, LOCK_UN, 0)),
+    HANDLE(fcntl, IN_RUN, ON_LOCK, IS(1, F_OFD_SETLK)),
+    HANDLE(fcntl, IN_RUN, ON_LOCK, IS(1, F_OFD_SETLKW)),
+    HANDLE(fcntl, IN_RUN, ON_LOCK, IS(1, F_SETLEASE)),
+    HANDLE(inotify_init1, IN_RUN, ON_WATCH, ANY),
+#ifdef SYS_inotify_init
+    HANDLE(inotify_init, IN_RUN, ON_WATCH, ANY),
+#endif
 
     /* Ways to reach files that no path argument shows. */
     REFUSE(io_uring_setup, BOTH, io_uring, ENOSYS, ANY),

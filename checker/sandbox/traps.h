@@ -11,7 +11,6 @@ enum mode {
     SERVING_DNS = 4,
     /* these only under run */
     READS_UNSEEN = 8,
-    READS_BROKERED = 4096,
     SIGNALS_UNSCOPED = 16,
     PRIVILEGED = 32,
     NO_LANDLOCK = 64,
@@ -42,6 +41,7 @@ enum trap_handler {
     ON_SYSTEM_V_USE,
     ON_LOCK,
     ON_STAGED_FILE,
+    ON_WATCH,
     ON_CREDENTIALS,
     TRAP_HANDLERS,
 };

@@ -76,8 +76,9 @@ static void adjust_own_resources(const struct config *config)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    /* A core would put the unfiltered environment in the workspace. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* A core would put the unfiltered environment in the workspace. Only 1 stops a piped one. */
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) < 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     int null = config->observing ? -1 : sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
     if (null < 0)
         return;

@@ -21,6 +21,13 @@ static inline bool open_writes(int flags)
     return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC;
 }
 
+/* True if the flags ask for reading, and for nothing unusual. */
+static inline bool open_only_reads(int flags)
+{
+    enum { NOFOLLOW_AND_LARGEFILE = 0500000 }; /* musl passes the second, which glibc calls 0 */
+    return !(flags & ~(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_DIRECTORY | NOFOLLOW_AND_LARGEFILE));
+}
+
 bool open_flags_are_valid(int flags);
 
 /*
