@@ -40,13 +40,17 @@ static bool is_still_held(const struct notification *notification,
 static bool leads_to(int pin, const struct resolved_path *judged, struct resolve_space *space)
 {
     struct resolved_path pinned;
+    if (judged->too_deep)
+        return sys_stat(pin, "", &pinned.status, AT_EMPTY_PATH) == 0 &&
+               same_file(&pinned.status, &judged->status);
     /* A file that still has its name, as most do, needs only this. */
     if (!judged->pathless && sys_stat(pin, "", &pinned.status, AT_EMPTY_PATH) == 0 &&
         pinned.status.st_nlink > 0 && same_file(&pinned.status, &judged->status) &&
         sys_readlink(AT_FDCWD, own_descriptor_path(pin).text, pinned.path, PATH_MAX) > 0 &&
         strcmp(pinned.path, judged->path) == 0)
         return true;
-    return resolve(&pinned, &(struct caller){0}, pin, "", 0, space) == 0 &&
+    return resolve(&pinned, &(struct caller){0}, pin, "", judged->abridger ? RESOLVE_ANY_DEPTH : 0,
+                   space) == 0 &&
            strcmp(pinned.path, judged->path) == 0 && pinned.pathless == judged->pathless &&
            same_file(&pinned.status, &judged->status);
 }
@@ -57,7 +61,7 @@ static bool is_what_was_judged(struct notification *notification, size_t which, 
     const struct resolved_path *judged = &notification->judgement.paths[which];
     if (!leads_to(pin, judged, &notification->judgement.space))
         return false;
-    return judged->pathless ||
+    return (judged->pathless && !judged->too_deep) ||
            !verdict_rests_on_descriptor(&notification->judgement.findings[which].verdict) ||
            is_still_held(notification, judged, pin);
 }

@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
+        deep.c
         glob.c
         pin.c
         resolve.c

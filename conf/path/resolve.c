@@ -5,6 +5,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "path/deep.h"
 #include "path/pin.h"
 #include "path/route.h"
 
@@ -145,22 +146,34 @@ static int check_searchable(struct resolved_path *resolved)
     return error;
 }
 
-static void go_up(struct resolved_path *resolved)
+/* The path becomes that of the anchor's directory. */
+static int name_deep_start(struct resolved_path *resolved)
+{
+    int error = deep_link_path(resolved->anchor, resolved->abridger, resolved->path);
+    resolved->start_length = !error && resolved->path[1] ? strlen(resolved->path) : 0;
+    cut(resolved, resolved->start_length);
+    return error;
+}
+
+static int go_up(struct resolved_path *resolved)
 {
     bool lifts_anchor =
         resolved->anchor[0] && resolved->length == resolved->start_length &&
         strlcat(resolved->anchor, "/..", sizeof resolved->anchor) < sizeof resolved->anchor;
+    if (resolved->abridger && resolved->length == resolved->start_length)
+        return lifts_anchor ? name_deep_start(resolved) : -ENAMETOOLONG;
     cut(resolved, (size_t)(strrchr(resolved->path, '/') - resolved->path));
     if (lifts_anchor)
         resolved->start_length = resolved->length;
+    return 0;
 }
 
 static int step_dots(struct walk *walk, size_t dots)
 {
     struct resolved_path *resolved = walk->resolved;
     int error = walk->flags & RESOLVE_IMAGINE ? 0 : check_searchable(resolved);
-    if (dots == 2 && resolved->length > walk->root_length)
-        go_up(resolved);
+    if (!error && dots == 2 && resolved->length > walk->root_length)
+        error = go_up(resolved);
     resolved->last = dots == 2 ? LAST_DOT_DOT : LAST_DOT;
     return error;
 }
@@ -303,13 +316,28 @@ static int finish(struct resolved_path *resolved, unsigned flags)
     return error;
 }
 
-static int resolve_descriptor(struct resolved_path *resolved, const struct caller *caller, int fd)
+/* Nothing leads up from a file. One that is open for writing has been judged already. */
+static int resolve_deep_descriptor(struct resolved_path *resolved, int fd)
+{
+    int error = deep_link_path(resolved->proc_link, resolved->abridger, resolved->path);
+    if ((resolved->too_deep = error == -ENOTDIR))
+        strlcpy(resolved->path, "(a file deeper than PATH_MAX)", sizeof resolved->path);
+    else if (error)
+        return error;
+    error = arrive_by_proc_link(resolved, resolved->path, fd != AT_FDCWD);
+    return !error && resolved->too_deep && !(resolved->held & S_IWUSR) ? -ENAMETOOLONG : error;
+}
+
+static int resolve_descriptor(struct resolved_path *resolved, const struct caller *caller, int fd,
+                              const struct abridger *abridger)
 {
     if (fd < 0 && fd != AT_FDCWD)
         return -EBADF;
     descriptor_link(TEXT_OVER(resolved->proc_link), caller, fd);
     long length =
         sys_readlink(AT_FDCWD, resolved->proc_link, resolved->path, sizeof resolved->path);
+    if (length == -ENAMETOOLONG && (resolved->abridger = abridger))
+        return resolve_deep_descriptor(resolved, fd);
     if (length < 0)
         return length == -ENOENT ? explain_missing_link(caller, fd) : (int)length;
     return arrive_by_proc_link(resolved, resolved->path, fd != AT_FDCWD);
@@ -341,7 +369,11 @@ static int walk_name(struct walk *walk, int dir, const char *name, size_t length
     struct resolved_path *resolved = walk->resolved;
     struct resolve_space *space = walk->space;
     bool rooted = walk->flags & RESOLVE_START_IS_ROOT;
-    int error = 0, removed = begin(resolved, walk->caller, dir, name[0] == '/' && !rooted);
+    if (resolved->abridger)
+        descriptor_link(TEXT_OVER(resolved->anchor), walk->caller, dir);
+    int error = 0, removed = resolved->abridger
+                                 ? name_deep_start(resolved)
+                                 : begin(resolved, walk->caller, dir, name[0] == '/' && !rooted);
     if (removed < 0)
         return removed;
     if (walk->caller->thread && (walk->anchored || removed)) {
@@ -366,16 +398,22 @@ int resolve(struct resolved_path *resolved, const struct caller *caller, int dir
 {
     struct walk walk = {.resolved = resolved, .caller = caller, .space = space, .flags = flags};
     size_t length = strnlen(name, PATH_MAX);
+    const struct abridger *abridger = flags & RESOLVE_ANY_DEPTH ? &space->abridger : NULL;
     int error = 0;
     memset(resolved, 0, offsetof(struct resolved_path, path) + 1);
     if (length == PATH_MAX)
         return -ENAMETOOLONG;
     if (length == 0)
-        return resolve_descriptor(resolved, caller, dir);
+        return resolve_descriptor(resolved, caller, dir, abridger);
     if (!(flags & RESOLVE_START_IS_ROOT) &&
         resolve_at_once(resolved, caller, dir, name, flags, &error))
         return error;
     error = walk_name(&walk, dir, name, length);
+    if (error == -ENAMETOOLONG && abridger && name[0] != '/' && !(flags & RESOLVE_START_IS_ROOT)) {
+        resolved->abridger = abridger;
+        walk.links = 0;
+        return walk_name(&walk, dir, name, length);
+    }
     if (error != -EACCES || !caller->thread || walk.stopped)
         return error;
     /* A process can work in a directory whose ancestors it may not search. */

@@ -15,22 +15,30 @@ struct caller {
     void *context;
 };
 
+/* Says which names may be left out of a path that is too long; see deep.h. */
+struct abridger {
+    bool (*tells_apart)(const void *context, const char *parent, const char *child);
+    const void *context;
+};
+
 enum resolve_flag {
     RESOLVE_FOLLOW = 1,        /* follow a symlink in the last component */
     RESOLVE_ENTRY = 2,         /* the directory entry itself, even with a trailing slash */
     RESOLVE_START_IS_ROOT = 4, /* as openat2's RESOLVE_IN_ROOT */
     RESOLVE_IMAGINE = 8,       /* go on through directories that are missing */
     RESOLVE_CREATE_FILE = 16,  /* as O_CREAT: a trailing slash is -EISDIR, whatever is there */
+    RESOLVE_ANY_DEPTH = 32,    /* start beyond PATH_MAX too, with the space's abridger */
 };
 
 enum last_name { LAST_PLAIN, LAST_DOT, LAST_DOT_DOT };
 
 struct resolved_path {
     size_t length;
-    int start;           /* `path + start_length` is relative to this descriptor, */
-    size_t start_length; /* unless this is 0 */
-    char anchor[128];    /* if set, a /proc link that stands in for the descriptor */
-    struct stat status;  /* st_mode is 0 when nothing has the name */
+    int start;                       /* `path + start_length` is relative to this descriptor, */
+    size_t start_length;             /* unless this is 0 */
+    char anchor[128];                /* if set, a /proc link that stands in for the descriptor */
+    struct stat status;              /* st_mode is 0 when nothing has the name */
+    const struct abridger *abridger; /* set if the path may have been abridged */
     enum last_name last;
     bool trailing_slash;
     bool in_removed_directory; /* where nothing can be made */
@@ -38,6 +46,7 @@ struct resolved_path {
     /* Set when the name ends in a /proc link, which leads to an object rather than to a name. */
     char proc_link[64];
     bool pathless; /* a pipe, socket or memfd */
+    bool too_deep; /* a file whose path is not to be had, and which counts as pathless */
     bool own;      /* the link is one of the process's own descriptors, */
     mode_t held;   /* open for S_IRUSR and S_IWUSR */
 
@@ -46,6 +55,7 @@ struct resolved_path {
 
 /* Working memory, which a caller on a small stack keeps elsewhere. */
 struct resolve_space {
+    struct abridger abridger;
     char pending[2 * PATH_MAX];
     char link[PATH_MAX];
 };

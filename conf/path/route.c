@@ -5,6 +5,7 @@
 #include <sys/statfs.h>
 
 #include "base/sys.h"
+#include "path/deep.h"
 #include "path/pin.h"
 
 static const char deleted_suffix[] = " (deleted)";
@@ -49,7 +50,8 @@ __attribute__((noinline)) static int open_anchor(const struct resolved_path *res
     if (dir < 0)
         return dir;
     descriptor_link(TEXT_OVER(link), &(struct caller){0}, dir);
-    if (sys_readlink(AT_FDCWD, link, path, sizeof path) > 0) {
+    if (resolved->abridger ? deep_directory_path(dir, resolved->abridger, path) == 0
+                           : sys_readlink(AT_FDCWD, link, path, sizeof path) > 0) {
         strip_deleted(path, link);
         if (strlen(path) == resolved->start_length && starts_with(resolved->path, path))
             return dir;

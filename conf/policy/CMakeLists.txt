@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
+        abridge.c
         address.c
         decide.c
         git_layout.c

@@ -5,6 +5,7 @@
 
 #include "base/sys.h"
 #include "path/pin.h"
+#include "policy/abridge.h"
 #include "policy/subtree.h"
 #include "syscalls/flags.h"
 #include "syscalls/judge_git.h"
@@ -56,6 +57,8 @@ static int locate(struct judgement *judgement, const struct call *call, size_t w
     if (!name[0] && !call->on_descriptor && !takes_empty)
         return -ENOENT;
     struct resolved_path *resolved = &judgement->paths[which];
+    judgement->space.abridger = policy_abridger(judgement->policy);
+    flags |= call->row->kind == CALL_EXEC ? 0 : RESOLVE_ANY_DEPTH;
     int error =
         resolve(resolved, judgement->caller, call->dir[which], name, flags, &judgement->space);
     return !error && call->on_descriptor && !resolved->held ? -EBADF : error;
