@@ -1,6 +1,7 @@
 #include "sandbox/grants.h"
 
 #include "base/sys.h"
+#include "load/locations.h"
 #include "policy/decide.h"
 
 static bool is_file_rule(const struct rule *rule)
@@ -89,6 +90,13 @@ static const char *lasting_anchor(const struct policy *policy, const char *path,
     return anchor;
 }
 
+static ino_t inode_at(const char *path)
+{
+    struct stat status;
+    sys_stat(AT_FDCWD, path, &status, 0);
+    return status.st_ino;
+}
+
 static void add_grant(struct grants *grants, const struct policy *policy,
                       const struct kernel *kernel, const struct rule *rule, struct arena *arena)
 {
@@ -108,7 +116,7 @@ static void add_grant(struct grants *grants, const struct policy *policy,
         note_obstacle(&grants->read_obstacle, rule);
     if (runs && (asks || (!exact && decide_path(policy, ACTION_EXEC, path).answer != ANSWER_ALLOW)))
         note_obstacle(&grants->exec_obstacle, rule);
-    grants->list[grants->count++] = (struct grant){path, runs};
+    grants->list[grants->count++] = (struct grant){path, runs, inode_at(path)};
 }
 
 struct grants grants_for(const struct policy *policy, const struct kernel *kernel,
@@ -133,6 +141,27 @@ struct grants grants_for(const struct policy *policy, const struct kernel *kerne
             grants.exec_obstacle = hole_in(policy, rule, ACTION_EXEC);
     }
     if (policy->ask_unlisted)
-        grants.list[grants.count++] = (struct grant){"/", true};
+        grants.list[grants.count++] = (struct grant){"/", true, 0};
     return grants;
+}
+
+void grants_outlast_upgrades(struct grants *grants, const struct policy *policy,
+                             struct arena *arena)
+{
+    const char *home = variable("HOME");
+    for (struct grant *grant = grants->list; grant < grants->list + grants->count; grant++) {
+        if (!grant->runs || !grant->inode ||
+            decide_path(policy, ACTION_WRITE, grant->path).answer == ANSWER_ALLOW)
+            continue;
+        char *parent = arena_copy(arena, grant->path);
+        cut_to_parent(parent);
+        /* Landlock is to remain a second wall round the home and top-level directories. */
+        if (strchr(parent + 1, '/') && !(home && inode_at(home) == inode_at(parent)))
+            *grant = (struct grant){parent, true, inode_at(parent)};
+    }
+}
+
+bool grant_was_replaced(const struct grant *grant)
+{
+    return grant->inode && grant->inode != inode_at(grant->path);
 }

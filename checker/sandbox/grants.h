@@ -9,7 +9,8 @@
 
 struct grant {
     const char *path;
-    bool runs; /* rather than only reads */
+    bool runs;   /* rather than only reads */
+    ino_t inode; /* what had the path at launch, or 0 */
 };
 
 struct grants {
@@ -21,3 +22,13 @@ struct grants {
 
 struct grants grants_for(const struct policy *policy, const struct kernel *kernel,
                          struct arena *arena);
+
+/*
+ * Only where the broker judges every read and verifies every exec. Moves each rule for programs up
+ * by one directory, so that it survives their being replaced from outside, as by an upgrade.
+ */
+void grants_outlast_upgrades(struct grants *grants, const struct policy *policy,
+                             struct arena *arena);
+
+/* Landlock's rule has then stayed with the old file. */
+bool grant_was_replaced(const struct grant *grant);

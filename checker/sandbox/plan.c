@@ -52,6 +52,8 @@ static void plan_run(struct plan *plan, const struct launch *launch, const struc
     plan->modes |= kernel->landlock_abi ? 0 : NO_LANDLOCK;
     plan->modes |= kernel->landlock_abi < LANDLOCK_ABI_SCOPES ? SIGNALS_UNSCOPED : 0;
     plan->modes |= kernel->privileged ? PRIVILEGED : 0;
+    if (plan->execs_need_proof && !(plan->modes & READS_UNSEEN))
+        grants_outlast_upgrades(&plan->grants, policy, arena);
     find_gaps(plan, policy, kernel, arena);
 }
 
@@ -71,7 +73,8 @@ bool plan_grants(const struct plan *plan, const char *path, bool to_run)
 {
     const struct grants *grants = &plan->grants;
     for (const struct grant *grant = grants->list; grant < grants->list + grants->count; grant++)
-        if ((grant->runs || !to_run) && path_within(path, grant->path))
+        if ((grant->runs || !to_run) && path_within(path, grant->path) &&
+            !grant_was_replaced(grant))
             return true;
     return !plan->landlock_abi;
 }

@@ -1,6 +1,7 @@
 #include "policy/decide.h"
 
 #include <bsd/string.h>
+#include <errno.h>
 
 #include "base/sys.h"
 #include "path/glob.h"
@@ -42,9 +43,10 @@ static void matches_begin(struct matches *matches, const struct policy *policy, 
 static bool is_older(const struct policy *policy, const char *path, bool or_changed)
 {
     struct statx status = {0};
-    if (sys_call(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME | STATX_CTIME,
-                 &status) < 0)
-        return false;
+    long error = sys_call(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME | STATX_CTIME,
+ &status);
+    if (error)
+        return error == -ENAMETOOLONG; /* nothing can be asked of an abridged path */
     bool born = status.stx_mask & STATX_BTIME;
     struct statx_timestamp time = born ? status.stx_btime : status.stx_ctime;
     return (born || or_changed) && time.tv_sec * 1000000000 + time.tv_nsec < policy->launched;
