@@ -170,7 +170,9 @@ def test_nothing_is_allowed_once_the_checker_has_died(world, options):
                 ("openat", CWD, world.outside / "new", WRITE, 0o600),
                 ("fchmodat", CWD, world.secret, 0o777)]
     command = raw_command(world, ("getppid",), ("read", 0, Out(1), 1), *attempts)
-    with running(world.start("run", *command, options=options, stdin=subprocess.PIPE)) as checker:
+    # In this session, the kernel would wake the subreaper as soon as its group was orphaned.
+    with running(world.start("run", *command, options=options, stdin=subprocess.PIPE,
+                             start_new_session=True)) as checker:
         subreaper = int(checker.stdout.readline())
         os.kill(subreaper, signal.SIGSTOP)
         try:

@@ -32,7 +32,8 @@ def test_the_checker_is_killed_while_it_starts(load, layer, program):
         assert_all_end(load, checker)
 
 
-@pytest.mark.parametrize("victims", [["checker"], ["keeper"], ["keeper", "checker"]], ids="+".join)
+@pytest.mark.parametrize("victims", [["checker"], ["subreaper"], ["subreaper", "checker"]],
+                         ids="+".join)
 @pytest.mark.parametrize("layer, program", [("check", "churn"), ("run", "churn-static")])
 def test_a_kill_in_the_middle_of_the_work(load, layer, program, victims):
     moments = random.Random(SEED)
@@ -40,11 +41,12 @@ def test_a_kill_in_the_middle_of_the_work(load, layer, program, victims):
         load.world.log.unlink(missing_ok=True)
         checker = load.start(layer, program, 4, 0)
         load.await_work()
-        keeper, = (pid for pid, parent in session_members(checker.pid).items()
-                   if parent == checker.pid)
+        members = session_members(checker.pid)  # which the subreaper has left
+        subreaper, = {parent for pid, parent in members.items()
+                      if pid != checker.pid and parent not in members}
         time.sleep(moments.uniform(0, 0.05))
         for victim in victims:
-            os.kill(keeper if victim == "keeper" else checker.pid, signal.SIGKILL)
+            os.kill(subreaper if victim == "subreaper" else checker.pid, signal.SIGKILL)
         assert_all_end(load, checker)
         assert checker.returncode in (125, -signal.SIGKILL)
         whole_lines = load.world.log.read_text().split("\n")[:-1]
