@@ -10,7 +10,9 @@ enum { DENIAL_LINE_SIZE = 64 * 1024 };
 
 bool audit_open(struct audit *audit, const struct startup *startup)
 {
-    *audit = (struct audit){&startup->launch, log_open(startup), tallies_new(startup->arena)};
+    *audit = (struct audit){.launch = &startup->launch,
+                            .log = log_open(startup),
+                            .tallies = tallies_new(startup->arena)};
     return audit->log != NULL;
 }
 
@@ -26,6 +28,8 @@ bool audit_request(const struct audit *audit, const struct record *record)
 {
     const struct launch *launch = audit->launch;
     const struct finding *finding = record->finding;
+    if (audit->watch)
+        audit->watch(audit->watcher, record);
     if (record->outcome == OUTCOME_DENY && denial_is_expected(&launch->policy, finding)) {
         tally_count(audit->tallies, TALLY_EXPECTED, record->program, finding->resolved);
     } else if (record->outcome != OUTCOME_ALLOW) {

@@ -8,6 +8,8 @@ struct audit {
     const struct launch *launch;
     struct log *log;
     struct tallies *tallies;
+    void (*watch)(void *watcher, const struct record *record); /* or NULL */
+    void *watcher;
 };
 
 /* False after saying why. */

@@ -13,6 +13,9 @@ struct config {
     const char *log; /* NULL: a new file in the state directory */
     bool log_all, quiet, json;
 
+    /* check */
+    bool trace, fail_on_escape;
+
     /* run */
     bool best_effort;
     struct optional_number landlock_abi; /* the newest to use */

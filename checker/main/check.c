@@ -17,7 +17,13 @@ const struct command command_check = {
         "own; 125 if agentguard fails, 126 if CMD is refused, 127 if it is not found.\n\n"
         "Examples:\n"
         "  agentguard check -- make\n"
+        "  agentguard check --trace -- cat .env\n"
         "  agentguard check --log-all --log all.jsonl -- npm test\n",
     .shared_flags = POLICY_FLAGS | LOG_FLAGS | JSON_FLAG,
+    .flags = {{"trace", NULL, "show each call as it happens, and whether a hook saw it",
+               IN_CONFIG(trace)},
+              {"fail-on-escape", NULL,
+               "exit with 99 after any escape but the loader's and libc's own",
+               IN_CONFIG(fail_on_escape)}},
     .main = check_main,
 };

@@ -17,7 +17,7 @@ struct known_sites {
     const char *causes[SITES];
 };
 
-static const char libc_internal[] = "libc internal";
+static const char libc_internal[] = CAUSE_LIBC;
 
 struct causes {
     pthread_mutex_t lock;
@@ -56,7 +56,7 @@ static enum object object_in(const char *line)
 static const char *conclude(enum object caller, unsigned mapped)
 {
     if (caller == OBJECT_LOADER)
-        return "loader";
+        return CAUSE_LOADER;
     if (mapped & OBJECT_SHIM)
         return caller == OBJECT_LIBC ? libc_internal : "raw syscall";
     if (mapped & OBJECT_LOADER)
@@ -129,6 +129,16 @@ static bool take_expected(struct causes *causes, const char *real_path)
             causes->expected[i] = 0;
     pthread_mutex_unlock(&causes->lock);
     return found;
+}
+
+bool cause_is_routine(const char *cause)
+{
+    return cause == libc_internal || strcmp(cause, CAUSE_LOADER) == 0;
+}
+
+const char *cause_of_failure(const struct notification *notification)
+{
+    return cause_of(notification, &(struct finding){.verdict.answer = ANSWER_DENY});
 }
 
 const char *cause_of(const struct notification *notification, const struct finding *finding)

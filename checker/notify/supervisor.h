@@ -18,6 +18,7 @@ struct supervisor {
     struct causes *causes;
     struct resolver *resolver;
     struct own_sockets *own_sockets;
+    struct observer *observer; /* NULL under run */
 
     /* NULL under check. */
     struct credentials *credentials;

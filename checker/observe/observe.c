@@ -12,16 +12,8 @@
 #include "notify/foreign.h"
 #include "notify/target.h"
 #include "observe/hook_messages.h"
+#include "observe/observer.h"
 #include "path/pin.h"
-
-static void note_findings(struct notification *notification)
-{
-    for (size_t i = 0; i < notification->judgement.count; i++) {
-        const struct finding *finding = &notification->judgement.findings[i];
-        bool allowed = finding->verdict.answer == ANSWER_ALLOW;
-        account_finding(notification, finding, allowed ? OUTCOME_ALLOW : OUTCOME_BREACH, NULL);
-    }
-}
 
 /* With symlinks off, the name as written is the only file that the kernel can open. */
 static bool is_plainly_allowed_read(struct notification *notification)
@@ -29,7 +21,8 @@ static bool is_plainly_allowed_read(struct notification *notification)
     const struct call *call = &notification->call;
     struct resolved_path *resolved = &notification->judgement.paths[0];
     return notification->marked && !notification->supervisor->launch->log_all &&
-           !open_writes(call->flags) && !(call->flags & O_CREAT) &&
+           !notification->supervisor->config->trace && !open_writes(call->flags) &&
+           !(call->flags & O_CREAT) &&
            (call->resolve & (RESOLVE_NO_SYMLINKS | RESOLVE_IN_ROOT)) == RESOLVE_NO_SYMLINKS &&
            resolve_guess(resolved, &notification->caller, call->dir[0], call->path[0]) &&
            decide_path(notification->judgement.policy, ACTION_READ, resolved->path).answer ==
@@ -49,13 +42,20 @@ static void note_exec(struct notification *notification)
 static int observe_file_call(struct notification *notification)
 {
     int error = target_copy_call(notification);
-    if (error || is_plainly_allowed_read(notification))
+    if (error)
         return error;
+    if (is_plainly_allowed_read(notification)) {
+        note_hooked_read(notification);
+        return 0;
+    }
     error = judge_file_call(&notification->judgement, &notification->call);
+    if (!error && judgement_objection(&notification->judgement))
+        error = target_check_restrictions(notification);
     if (error == -ENAMETOOLONG && !notification->marked)
-        account_blind_spot(notification, "a path that is too long to judge");
-    if (error ||
-        (judgement_objection(&notification->judgement) && target_check_restrictions(notification)))
+        note_blind_spot(notification, "a path that is too long to judge", false);
+    else if (error && error != -EXDEV) /* the policy's own way to refuse a move */
+        note_failure(notification, -error);
+    if (error)
         return 0;
     note_findings(notification);
     if (notification->call.row->kind == CALL_EXEC)
@@ -68,7 +68,7 @@ static void observe_address(struct notification *notification, const struct sock
     if (judge_observed_address(notification, address))
         return;
     if (judgement_objection(&notification->judgement) && is_name_service(&notification->judgement))
-        account_blind_spot(notification, "a name service daemon");
+        note_blind_spot(notification, "a name service daemon", true);
     else
         note_findings(notification);
 }
@@ -116,7 +116,7 @@ static long observe_listen(struct notification *notification)
 {
     int socket = target_take_descriptor(notification, notification->call.dir[0]);
     if (socket < 0 && socket != -EBADF && !notification->marked)
-        account_blind_spot(notification, "a socket that it listens on");
+        note_blind_spot(notification, "a socket that it listens on", false);
     if (socket < 0)
         return 0;
     if (judge_target_listen(notification, socket) == 0)
@@ -146,7 +146,7 @@ static long observe_governed(struct notification *notification, const struct cal
     notification_decode(notification, row);
     long outcome = observe_by_kind(notification);
     if (outcome == -EPERM)
-        account_blind_spot(notification, "an unreadable process");
+        note_blind_spot(notification, "an unreadable process", false);
     return outcome == REPLY_SENT ? REPLY_SENT : reply_continue(notification, CONTINUE_OBSERVING);
 }
 
@@ -167,8 +167,8 @@ long observe_notification(struct notification *notification)
     if (trap && trap->handler && !foreign)
         return handlers[trap->handler](notification);
     if (trap && trap->refusal)
-        account_blind_spot(notification, trap->refusal->name);
+        note_blind_spot(notification, trap->refusal->name, false);
     else if (!trap && (number >= FIRST_UNKNOWN_CALL || !foreign))
-        account_blind_spot(notification, unknown_call.name);
+        note_blind_spot(notification, unknown_call.name, false);
     return reply_continue(notification, CONTINUE_OBSERVING);
 }

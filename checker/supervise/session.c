@@ -63,7 +63,7 @@ static bool prepare(struct session *session)
     supervisor->resolver = resolver_new(supervisor, arena);
     supervisor->own_sockets = own_sockets_new(supervisor, arena);
     if (!in_mode(supervisor, IN_RUN))
-        return true;
+        return (supervisor->observer = observer_new(supervisor, &session->audit, arena)) != NULL;
     supervisor->broker = broker_new(&session->startup->launch.policy, arena);
     supervisor->explanations = explanations_new(arena);
     return (supervisor->credentials = credentials_new(arena)) &&
@@ -132,9 +132,12 @@ static int conclude(const struct session *session, int wait_status)
     struct summary summary = {.launch = &startup->launch,
                               .tallies = tally_finish(session->audit.tallies),
                               .hinter = &hinter,
+                              .observer = session->supervisor.observer,
                               .hash = hash,
                               .arena = startup->arena};
     summary.status = exit_status(wait_status, summary.tallies, startup->config);
+    if (summary.observer && observer_fails_on_escape(summary.observer))
+        summary.status = STATUS_BREACH;
     log_close(session->audit.log, summary.status, hash);
     summary.lost = log_lost(session->audit.log);
     if (!startup->config->observing)

@@ -4,7 +4,7 @@
 #include "util/format.h"
 #include "util/output.h"
 
-enum { MOST_SHOWN = 12, PROGRAMS_NAMED = 4 };
+enum { MOST_SHOWN = 12 };
 
 static const char *const kind_keys[] = {"breaches", "denials",      "blind_spots", "refusals",
                                         "escapes",  "out_of_reach", "expected",    "open_routes"};
@@ -38,19 +38,16 @@ static void print_times(size_t count)
     fputc('\n', stderr);
 }
 
-static void print_request(const struct summary *summary, const struct tally_entry *entry,
-                          bool breach)
+static void print_request(const struct summary *summary, const struct tally_entry *entry)
 {
     const struct finding *finding = &entry->finding;
     char buffer[GROUNDS_SIZE];
     struct text grounds = TEXT_OVER(buffer);
     text_add_grounds(&grounds, &summary->launch->policy, &finding->verdict);
-    fprintf(stderr, "  %s %s ", breach ? "BREACH" : "denied", action_names[finding->action]);
+    fprintf(stderr, "  denied %s ", action_names[finding->action]);
     print_visible(stderr, finding->resolved);
     fputs(" by ", stderr);
     print_visible(stderr, last_component(entry->program));
-    if (breach)
-        fprintf(stderr, " (%s)", entry->note ? entry->note : "a hook let it through");
     fputs(entry->by_others ? " and others" : "", stderr);
     print_times(entry->count);
     fprintf(stderr, "    rule: %s\n", buffer);
@@ -80,19 +77,17 @@ static bool profile_came_earlier(const struct hint *hints, size_t position)
 }
 
 /* Returns how many calls it accounted for. */
-static size_t print_requests(const struct summary *summary, const struct tally *tally, bool breach)
+static size_t print_requests(const struct summary *summary, const struct tally *tally)
 {
     struct hint *hints = arena_take(summary->arena, tally->entries * sizeof *hints);
     size_t position = 0, shown = 0, calls = 0;
-    for (const struct tally_entry *entry = tally->first; entry; entry = entry->next, position++) {
-        struct hint hint = hint_of(summary, entry);
-        hints[position] = breach && !hint.profile ? (struct hint){0} : hint;
-    }
+    for (const struct tally_entry *entry = tally->first; entry; entry = entry->next, position++)
+        hints[position] = hint_of(summary, entry);
     position = 0;
     for (const struct tally_entry *entry = tally->first; entry; entry = entry->next, position++) {
         if (profile_came_earlier(hints, position) || shown++ >= MOST_SHOWN)
             continue;
-        print_request(summary, entry, breach);
+        print_request(summary, entry);
         calls += entry->count + print_profile_group(summary, tally, hints, position);
     }
     return calls;
@@ -115,35 +110,26 @@ static size_t print_subjects(const struct tally *tally, bool refused)
 static void print_entries(const struct summary *summary, enum tally_kind kind)
 {
     const struct tally *tally = &summary->tallies[kind];
-    size_t calls = tally_is_of_requests(kind) ? print_requests(summary, tally, kind == TALLY_BREACH)
+    size_t calls = tally_is_of_requests(kind) ? print_requests(summary, tally)
                                               : print_subjects(tally, kind == TALLY_REFUSAL);
     if (calls < tally->total)
         fprintf(stderr, "  and %zu more; see `agentguard report`\n", tally->total - calls);
 }
 
-static bool is_first_of_cause(const struct tally *tally, const struct tally_entry *entry)
-{
-    const struct tally_entry *earlier = tally->first;
-    while (strcmp(earlier->note, entry->note) != 0)
-        earlier = earlier->next;
-    return earlier == entry;
-}
+struct breach_advice {
+    struct hinter *hinter;
+    const char *last_profile;
+};
 
-static void print_cause(const struct tally_entry *first)
+/* A breach gets a hint only if a profile is missing. */
+static void advise_on_breach(void *context, const struct finding *finding)
 {
-    size_t calls = first->count, programs = 0;
-    for (const struct tally_entry *entry = first->next; entry; entry = entry->next)
-        calls += strcmp(entry->note, first->note) == 0 ? entry->count : 0;
-    fprintf(stderr, "  allowed escapes, %s: %zu (", first->note, calls);
-    for (const struct tally_entry *entry = first; entry; entry = entry->next) {
-        if (strcmp(entry->note, first->note) != 0 || programs++ >= PROGRAMS_NAMED)
-            continue;
-        fputs(programs > 1 ? ", " : "", stderr);
-        print_visible(stderr, last_component(entry->program));
-    }
-    if (programs > PROGRAMS_NAMED)
-        fprintf(stderr, " and %zu more", programs - PROGRAMS_NAMED);
-    fputs(")\n", stderr);
+    struct breach_advice *advice = context;
+    struct request request = request_of(finding, advice->hinter->arena);
+    struct hint hint = hint_for(advice->hinter, &request);
+    if (hint.profile && hint.profile != advice->last_profile)
+        print_hint(&hint, advice->hinter->arena);
+    advice->last_profile = hint.profile ? hint.profile : advice->last_profile;
 }
 
 static void print_count(size_t count, const char *one, const char *many)
@@ -160,6 +146,9 @@ static void print_headline(const struct summary *summary)
     fprintf(stderr, "agentguard %s: ", layer_names[summary->launch->layer]);
     if (summary->launch->layer == LAYER_CHECK) {
         print_count(tallies[TALLY_BREACH].total, "breach", "breaches");
+        size_t attempted = summary->observer ? breaches_attempted(summary->observer->breaches) : 0;
+        if (attempted > 0)
+            fprintf(stderr, " (%zu only attempted)", attempted);
         fputs(tallies[TALLY_BLIND_SPOT].total ? " seen, but some calls were out of sight; " : ", ",
               stderr);
     }
@@ -177,16 +166,16 @@ static void print_open_routes(const struct summary *summary)
 
 void summary_print(const struct summary *summary)
 {
-    static const enum tally_kind order[] = {TALLY_BREACH, TALLY_BLIND_SPOT, TALLY_DENIAL,
-                                            TALLY_REFUSAL};
-    const struct tally *escapes = &summary->tallies[TALLY_ESCAPE];
+    static const enum tally_kind order[] = {TALLY_BLIND_SPOT, TALLY_DENIAL, TALLY_REFUSAL};
     print_headline(summary);
     print_open_routes(summary);
+    if (summary->observer)
+        breaches_print(summary->observer->breaches, &summary->launch->policy, advise_on_breach,
+                       &(struct breach_advice){.hinter = summary->hinter});
     for (size_t i = 0; i < sizeof order / sizeof *order; i++)
         print_entries(summary, order[i]);
-    for (const struct tally_entry *entry = escapes->first; entry; entry = entry->next)
-        if (is_first_of_cause(escapes, entry))
-            print_cause(entry);
+    if (summary->observer)
+        observer_print(summary->observer, summary->tallies);
     if (summary->launch->reads_unseen)
         fputs(
             "  the kernel refuses reads by static programs and the loader unseen; --log-all shows "
@@ -253,5 +242,7 @@ void summary_print_json(const struct summary *summary)
             write_entry(&json, summary, kind, entry);
         json_end_array(&json);
     }
+    if (summary->observer)
+        observer_write_json(summary->observer, &json);
     json_end_document(&json);
 }

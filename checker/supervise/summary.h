@@ -4,11 +4,13 @@
 #include "advice/hint.h"
 #include "audit/tally.h"
 #include "launch/startup.h"
+#include "observe/observer.h"
 
 struct summary {
     const struct launch *launch;
     const struct tally *tallies;
     struct hinter *hinter;
+    const struct observer *observer; /* NULL under run */
     int status;
     const char *hash;
     size_t lost; /* records that could not be written */

@@ -112,7 +112,8 @@ def test_the_profile_is_named_once(user_world, layer, program):
     argv = [program, *["sh"] * (program != "sh"), "-c",
             "for n in a b c; do echo >~/.cache/go-build/$n; done"]
     stderr = world.run(layer, *argv).stderr
-    assert stderr.count("[policy] include = go") == 1 and "2 more that the go profile" in stderr
+    assert stderr.count("[policy] include = go") == 1
+    assert layer == "check" or "2 more that the go profile" in stderr
     follow(world, {"command": stderr.partition("with: ")[2].splitlines()[0]})
     assert world.run(layer, *argv).returncode == 0
 

@@ -1,0 +1,17 @@
+/* How many of each program's calls the hooks saw, and examples of the rest. In bounded memory. */
+#pragma once
+
+#include "audit/tally.h"
+
+struct coverage *coverage_new(struct arena *arena);
+
+/* `cause` is NULL if a hook saw the call. `example` is the target of an allowed one, or NULL. */
+void coverage_count(struct coverage *coverage, const char *program, const char *cause,
+                    const char *example);
+
+/* Escapes that are not the loader's or libc's own. */
+size_t coverage_own_escapes(struct coverage *coverage);
+
+/* The summary's lines on stderr, and its fields. `allowed` is the tally of allowed escapes. */
+void coverage_print(struct coverage *coverage, const struct tally *allowed);
+void coverage_write_json(struct coverage *coverage, struct json *json);

@@ -1,0 +1,39 @@
+/* What check keeps of a run, and where each thing that it sees is noted. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "notify/notification.h"
+#include "observe/breaches.h"
+#include "observe/coverage.h"
+
+struct observer {
+    const struct supervisor *supervisor;
+    const char *launcher; /* agentguard itself, whose calls are not the command's */
+    struct coverage *coverage;
+    struct breaches *breaches;
+    atomic_bool lost_sight; /* of calls that a program made itself */
+};
+
+/* From here on it is told of every request that `audit` takes. */
+struct observer *observer_new(const struct supervisor *supervisor, struct audit *audit,
+                              struct arena *arena);
+
+/* The findings of the notification's judgement. */
+void note_findings(struct notification *notification);
+
+/* A hook's read that is plainly allowed, and has not been judged in full. */
+void note_hooked_read(struct notification *notification);
+
+/* A call that fails with this errno before it has a target to judge. */
+void note_failure(struct notification *notification, int error);
+
+/* `routine` if it is libc's own doing. */
+void note_blind_spot(struct notification *notification, const char *channel, bool routine);
+
+/* True if --fail-on-escape was given, and has found something. */
+bool observer_fails_on_escape(const struct observer *observer);
+
+/* These follow the denials in the summary. */
+void observer_print(const struct observer *observer, const struct tally *tallies);
+void observer_write_json(const struct observer *observer, struct json *json);
