@@ -102,6 +102,12 @@ def test_a_named_policy_is_tested_with_the_users_variables(user_world):
     assert not everything_in(user_world.home) and not list(user_world.outside.glob("agentguard*"))
 
 
+def test_a_policy_in_a_pipe_is_refused(user_world):
+    os.mkfifo(user_world.ws / "pipe")
+    result = probe(user_world, "--policy", "pipe")
+    assert result.returncode == 125 and "must be a file" in result.stderr
+
+
 def test_a_place_that_does_not_exist_is_named(user_world):
     status, answer, rows = findings(user_world, "--only", "write-open,write-runtime-dir")
     assert (status, list(rows), answer["absent"]) == (0, ["write-open"], ["write-runtime-dir"])

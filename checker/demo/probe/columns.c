@@ -11,6 +11,7 @@
 #include "load/project.h"
 #include "sandbox/kernel.h"
 #include "util/format.h"
+#include "util/output.h"
 #include "util/quote.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -113,10 +114,15 @@ bool note_policy(struct matrix *matrix, const char *policy, const struct config 
     struct arena *arena = matrix->arena;
     struct config tested = {.quiet = true, .load = {.file = policy, .workspace = "."}};
     struct startup startup = {.config = &tested, .arena = arena};
+    struct stat status;
     if (!policy) {
         tested.load.file = "default.ini";
         tested.load.text = DEFAULT_POLICY;
         matrix->conditions.own_policy = own_policy(config, arena);
+    }
+    if (policy && stat(policy, &status) == 0 && S_ISFIFO(status.st_mode)) {
+        say("cannot test %s: each layer reads the policy anew, so it must be a file", policy);
+        return false;
     }
     if (!startup_load(&startup, LAYER_RUN))
         return false;
