@@ -23,6 +23,7 @@ def test_the_same_read_is_refused_escapes_is_caught_and_is_stopped(world):
         assert "Permission denied" in step and not re.search(SECRET_LINE, step)
     for step in (escaped, caught):
         assert re.search(SECRET_LINE, step)
+    assert re.search(r"trace .*static binary .*~/secret.txt", caught)
     assert "BREACH" in caught and "agentguard run" in stopped
     assert not leftovers(world)
 

@@ -68,7 +68,7 @@ const struct step steps[] = {
      .before = "Every call ends at the kernel. `check` keeps the hooks, and also watches\n"
                "there, with seccomp. A call that no hook saw is an escape. If the policy\n"
                "forbids it, a breach.\n",
-     .command = "agentguard check -- ./static-cat ~/secret.txt",
+     .command = "agentguard check --trace -- ./static-cat ~/secret.txt",
      .status = STATUS_BREACH,
      .shows_secret = true,
      .prints = "breach",
