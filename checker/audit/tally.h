@@ -12,6 +12,7 @@ enum tally_kind {
     TALLY_OUT_OF_REACH,
     TALLY_EXPECTED,   /* a denial that is not shown */
     TALLY_OPEN_ROUTE, /* `program` is the file through which code could later run unconfined */
+    TALLY_UNDO_LOST,  /* by reason */
     TALLY_KINDS,
 };
 

@@ -11,6 +11,7 @@ add_layer(
         git_routes.c
         git_staging.c
         git_tracked.c
+        journaled.c
         metadata.c
         names.c
         open.c
@@ -19,5 +20,5 @@ add_layer(
         sockets.c
         system_v.c
         terminals.c
-    DEPENDS history net
+    DEPENDS history journal net
 )

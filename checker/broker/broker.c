@@ -10,6 +10,7 @@
 #include "broker/fifos.h"
 #include "broker/files.h"
 #include "broker/git.h"
+#include "broker/journaled.h"
 #include "broker/names.h"
 #include "broker/signals.h"
 #include "broker/sockets.h"
@@ -45,7 +46,7 @@ static long try_open(struct notification *notification)
     int stand_in = stand_in_open(&notification->judgement, call);
     if ((error = authorize(notification)))
         return stand_in < 0 ? error : reply_descriptor(notification, stand_in, call->flags);
-    return open_for_target(notification);
+    return make_journaled(notification, open_for_target);
 }
 
 static long try_change(struct notification *notification)
@@ -54,7 +55,7 @@ static long try_change(struct notification *notification)
     if (result == -EXDEV)
         git_guard_explain_copy(notification);
     if (!result && !git_guard_answers(notification, &result) && !(result = authorize(notification)))
-        result = change_for_target(notification);
+        result = make_journaled(notification, change_for_target);
     account_for_failed_change(notification, result);
     return result;
 }

@@ -6,6 +6,7 @@
 #include "broker/authorize.h"
 #include "broker/files.h"
 #include "broker/git_state.h"
+#include "broker/journaled.h"
 #include "broker/pins.h"
 #include "history/history.h"
 #include "notify/credentials.h"
@@ -65,6 +66,7 @@ static long replace_by_copy(struct notification *notification, struct arena *are
     const struct judgement *judgement = &notification->judgement;
     const char *path = judgement->paths[1].path;
     char source[NAME_MAX + 2], name[NAME_MAX + 2];
+    JOURNAL_REPLACEMENT(change, notification->supervisor, judgement->paths[0].path, path);
     BORROW_CREDENTIALS(borrowed, notification);
     SCOPED int from = borrowed.error ? borrowed.error : pin_parent(&judgement->paths[0], source);
     SCOPED int to = from < 0 ? from : pin_parent(&judgement->paths[1], name);
@@ -80,15 +82,18 @@ static int take_over_config(struct notification *notification, struct arena *are
 {
     const struct resolved_path *resolved = &notification->judgement.paths[0];
     char name[NAME_MAX + 2];
-    BORROW_CREDENTIALS(borrowed, notification);
-    SCOPED int parent = borrowed.error ? borrowed.error : pin_parent(resolved, name);
     struct git_write write = {notification->judgement.policy,
                               GIT_ROLE_CONFIG,
                               git_path_beside(arena, resolved->path, "config"),
                               {0},
                               {0}};
-    if (parent < 0 || !write.path)
-        return parent < 0 ? parent : -EACCES;
+    if (!write.path)
+        return -EACCES;
+    JOURNAL_REPLACEMENT(change, notification->supervisor, write.path);
+    BORROW_CREDENTIALS(borrowed, notification);
+    SCOPED int parent = borrowed.error ? borrowed.error : pin_parent(resolved, name);
+    if (parent < 0)
+        return parent;
     return install_if_harmless(notification, write, (int[2]){parent, parent}, "config", arena);
 }
 
@@ -100,8 +105,9 @@ static long make_call(struct notification *notification, struct arena *arena)
     int error = vetting == VETTING_COMPLETION ? take_over_config(notification, arena) : 0;
     if (error)
         return error;
-    return call_has(&notification->call, CALL_OPENS) ? open_for_target(notification)
-                                                     : change_for_target(notification);
+    return make_journaled(notification, call_has(&notification->call, CALL_OPENS)
+                                            ? open_for_target
+                                            : change_for_target);
 }
 
 static uint64_t fingerprint(const struct judgement *judgement)

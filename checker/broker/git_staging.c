@@ -9,6 +9,7 @@
 #include "broker/authorize.h"
 #include "broker/git.h"
 #include "broker/git_state.h"
+#include "broker/journaled.h"
 #include "broker/pins.h"
 #include "git/caller.h"
 #include "history/history.h"
@@ -16,6 +17,7 @@
 #include "notify/credentials.h"
 #include "notify/target.h"
 #include "syscalls/judge_git.h"
+#include "util/format.h"
 
 enum { MOST_STAGED = 128 };
 
@@ -68,6 +70,7 @@ static int make_scratch(struct notification *notification, struct staged_file *f
     const struct resolved_path *resolved = &notification->judgement.paths[0];
     const struct call *call = &notification->call;
     char name[NAME_MAX + 2];
+    JOURNAL_REPLACEMENT(change, notification->supervisor, resolved->path);
     BORROW_CREDENTIALS(borrowed, notification);
     BORROW_UMASK(notification);
     file->parent = borrowed.error ? borrowed.error : pin_parent(resolved, name);
@@ -160,8 +163,8 @@ static bool passes(const struct supervisor *supervisor, struct staged_file *file
     return false;
 }
 
-static void undo(struct git_guard *guard, const struct staged_file *file,
-                 const struct contents *present)
+static void take_back(struct git_guard *guard, const struct staged_file *file,
+                      const struct contents *present)
 {
     const struct removed_file *removed = &guard->removed;
     if (file->role != GIT_ROLE_NONE && present->data && present->length == 0)
@@ -188,6 +191,15 @@ static void record(const struct supervisor *supervisor, struct notification *not
                                                           .outcome = outcome});
 }
 
+/* Its directory may have been renamed since it was opened. */
+static const char *present_path(struct staged_file *file)
+{
+    char directory[PATH_MAX];
+    if (sys_readlink(AT_FDCWD, own_descriptor_path(file->parent).text, directory, PATH_MAX) < 0)
+        return file->path;
+    return arena_format(&file->arena, "%s/%s", directory, last_component(file->path));
+}
+
 /* With the lock held. Takes the file off the list. */
 static void settle(const struct supervisor *supervisor, struct notification *notification,
                    struct staged_file **link, struct stat *installed)
@@ -199,6 +211,7 @@ static void settle(const struct supervisor *supervisor, struct notification *not
     struct text objection = TEXT_OVER(reason);
     struct stat status;
     sys_stat(file->scratch, "", &status, AT_EMPTY_PATH);
+    JOURNAL_REPLACEMENT(change, supervisor, present_path(file));
     struct git_write write = {
         supervisor->policy, file->role, file->path, contents_at(&file->arena, file->parent, name),
         contents_of_descriptor(&file->arena, file->scratch, TRACKED_FILE_LIMIT)};
@@ -207,7 +220,7 @@ static void settle(const struct supervisor *supervisor, struct notification *not
         text_add(&objection, error ? strerrordesc_np(-error) : "");
     }
     if (objection.length)
-        undo(guard, file, &write.before);
+        take_back(guard, file, &write.before);
     const char *grounds = file->role ? reason_harmless_to_git : reason_in_repository;
     record(supervisor, notification, file,
            objection.length ? verdict_because(ANSWER_DENY, reason)

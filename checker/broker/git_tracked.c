@@ -4,6 +4,7 @@
 #include "broker/authorize.h"
 #include "broker/files.h"
 #include "broker/git_state.h"
+#include "broker/journaled.h"
 #include "broker/pins.h"
 #include "git/caller.h"
 #include "history/history.h"
@@ -107,6 +108,12 @@ static void keep_removed(struct tracked_call *call, const struct contents *conte
     call->arena = (struct arena){0};
 }
 
+static long unlink_at(struct tracked_call *call, int parent, const char *name)
+{
+    JOURNAL_REPLACEMENT(change, call->notification->supervisor, call->resolved->path);
+    return CALL_AS_TARGET(call->notification, SYS_unlinkat, parent, name, 0);
+}
+
 static bool try_unlink(struct tracked_call *call)
 {
     char name[NAME_MAX + 2];
@@ -120,8 +127,7 @@ static bool try_unlink(struct tracked_call *call)
         contents = contents_at(&call->arena, parent, name);
     if (!may_go(call, &contents, is_link))
         return false;
-    if (!is_authorized(call) ||
-        (call->reply = CALL_AS_TARGET(call->notification, SYS_unlinkat, parent, name, 0)))
+    if (!is_authorized(call) || (call->reply = unlink_at(call, parent, name)))
         return true;
     history_remember(call->guard->history, call->resolved->path, &contents, is_link);
     if (!is_link)
@@ -138,8 +144,10 @@ static bool try_symlink(struct tracked_call *call)
                        &(struct contents){text, strlen(text), 0}, true))
         return false;
     SCOPED int parent = pin_parent(call->resolved, name);
-    if (parent >= 0 && is_authorized(call))
+    if (parent >= 0 && is_authorized(call)) {
+        JOURNAL_REPLACEMENT(change, notification->supervisor, call->resolved->path);
         call->reply = CALL_AS_TARGET(notification, SYS_symlinkat, text, parent, name);
+    }
     return parent >= 0;
 }
 
@@ -150,7 +158,7 @@ static bool try_directory(struct tracked_call *call)
     if (!removes && !caller_is_git(&call->notification->caller))
         return false;
     if (is_authorized(call))
-        call->reply = change_for_target(call->notification);
+        call->reply = make_journaled(call->notification, change_for_target);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "broker/authorize.h"
+#include "broker/journaled.h"
 #include "broker/names.h"
 #include "broker/pins.h"
 #include "net/own_sockets.h"
@@ -104,12 +105,15 @@ static long bind_to_path(struct notification *notification, int socket,
 static long bind_for_target(struct notification *notification, int socket,
                             const struct socket_address *address)
 {
+    struct pending_change change;
     long result = judge_target_address(notification, socket, address);
-    if (!result && !(result = authorize(notification)))
-        result = notification->judgement.endpoint.kind == ENDPOINT_SOCKET_PATH
-                     ? bind_to_path(notification, socket, *address)
-                     : CALL_AS_TARGET(notification, SYS_bind, socket, &address->storage,
-                                      address->length);
+    if (result || (result = authorize(notification)))
+        return result;
+    if (notification->judgement.endpoint.kind != ENDPOINT_SOCKET_PATH)
+        return CALL_AS_TARGET(notification, SYS_bind, socket, &address->storage, address->length);
+    journal_begin_call(notification, &change);
+    result = bind_to_path(notification, socket, *address);
+    journal_end(&change, result == 0);
     return result;
 }
 

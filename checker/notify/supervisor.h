@@ -24,6 +24,7 @@ struct supervisor {
     struct credentials *credentials;
     struct explanations *explanations;
     struct gate *gate;
+    struct journal *journal; /* also NULL if undo is off */
     struct broker *broker;
 };
 

@@ -3,6 +3,7 @@ add_layer(
         child.c
         first_exec.c
         job.c
+        journaling.c
         reload.c
         session.c
         signals.c

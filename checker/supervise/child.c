@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "base/sys.h"
 #include "supervise/first_exec.h"
+#include "supervise/journaling.h"
 #include "util/output.h"
 #include "util/own_files.h"
 
@@ -138,6 +139,7 @@ static void tidy(const void *context)
 {
     const struct child_setup *setup = context;
     remove_private_tmp(&setup->startup->launch);
+    journaling_finish_orphan(setup->startup->launch.id, setup->startup->arena);
 }
 
 bool child_start(struct child *child, const struct child_setup *setup)

@@ -29,6 +29,7 @@ struct session {
     struct sandbox sandbox;
     struct held_signals signals;
     struct child child;
+    struct run_changes changed;
 };
 
 /* NULL, after naming it, if there is something that cannot be enforced and no --best-effort. */
@@ -65,6 +66,7 @@ static bool prepare(struct session *session)
     if (!in_mode(supervisor, IN_RUN))
         return (supervisor->observer = observer_new(supervisor, &session->audit, arena)) != NULL;
     supervisor->broker = broker_new(&session->startup->launch.policy, arena);
+    supervisor->journal = journaling_start(session->startup, &session->audit);
     supervisor->explanations = explanations_new(arena);
     return (supervisor->credentials = credentials_new(arena)) &&
            (supervisor->gate = gate_open(session->startup, session->audit.log));
@@ -110,6 +112,7 @@ static int supervise(struct session *session)
         git_guard_finish(supervisor);
     if (supervisor->gate)
         gate_close(supervisor->gate);
+    journaling_finish(&session->changed, supervisor->journal, &session->audit, arena);
     if (status < 0)
         say("the command's subreaper was killed, so the command was ended too");
     return status;
@@ -133,6 +136,7 @@ static int conclude(const struct session *session, int wait_status)
                               .tallies = tally_finish(session->audit.tallies),
                               .hinter = &hinter,
                               .observer = session->supervisor.observer,
+                              .changed = &session->changed,
                               .hash = hash,
                               .arena = startup->arena};
     summary.status = exit_status(wait_status, summary.tallies, startup->config);

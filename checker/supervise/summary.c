@@ -4,10 +4,11 @@
 #include "util/format.h"
 #include "util/output.h"
 
-enum { MOST_SHOWN = 12 };
+enum { MOST_SHOWN = 12, MOST_CHANGES_IN_JSON = 512 };
 
-static const char *const kind_keys[] = {"breaches", "denials",      "blind_spots", "refusals",
-                                        "escapes",  "out_of_reach", "expected",    "open_routes"};
+static const char *const kind_keys[] = {"breaches", "denials",     "blind_spots",
+                                        "refusals", "escapes",     "out_of_reach",
+                                        "expected", "open_routes", "undo_lost"};
 
 static struct hint hint_of(const struct summary *summary, const struct tally_entry *entry)
 {
@@ -164,6 +165,29 @@ static void print_open_routes(const struct summary *summary)
                   arena_format(summary->arena, "%s: %s", entry->program, entry->note));
 }
 
+static void print_changes(const struct summary *summary)
+{
+    enum { MOST_CHANGES = 8 };
+    const struct changes *changes = &summary->changed->changes;
+    for (const struct tally_entry *entry = summary->tallies[TALLY_UNDO_LOST].first; entry;
+         entry = entry->next)
+        fprintf(stderr, "  NO UNDO for %zu %s: %s\n", entry->count,
+                plural(entry->count, "path", "paths"), entry->note);
+    if (changes->count == 0)
+        return;
+    size_t repository = changes->of_rank[RANK_REPOSITORY], files = changes->count - repository;
+    fprintf(stderr, "  changed: %s; see `agentguard diff` and `agentguard undo`\n",
+            changes_in_words(changes, summary->arena));
+    for (size_t i = 0; i < files && i < MOST_CHANGES; i++)
+        print_row(
+            arena_format(summary->arena, "    %-10s ", effect_words[changes->paths[i]->effect]),
+            path_to_show(&summary->changed->changeset, changes->paths[i]->path));
+    if (files > MOST_CHANGES)
+        fprintf(stderr, "    and %zu more\n", files - MOST_CHANGES);
+    if (repository > 0)
+        fprintf(stderr, "    %zu in .git\n", repository);
+}
+
 void summary_print(const struct summary *summary)
 {
     static const enum tally_kind order[] = {TALLY_BLIND_SPOT, TALLY_DENIAL, TALLY_REFUSAL};
@@ -181,6 +205,7 @@ void summary_print(const struct summary *summary)
             "  the kernel refuses reads by static programs and the loader unseen; --log-all shows "
             "them\n",
             stderr);
+    print_changes(summary);
     size_t expected = summary->tallies[TALLY_EXPECTED].total;
     if (expected > 0 && summary->status != 0)
         fprintf(stderr, "  %zu %s that the policy expects %s only in the log\n", expected,
@@ -198,8 +223,8 @@ void summary_print(const struct summary *summary)
 static void write_entry(struct json *json, const struct summary *summary, enum tally_kind kind,
                         const struct tally_entry *entry)
 {
-    static const char *const note_keys[] = {"cause", "cause", "channel",  "reason",
-                                            "cause", "cause", "resolved", "reason"};
+    static const char *const note_keys[] = {"cause", "cause",    "channel", "reason", "cause",
+                                            "cause", "resolved", "reason",  "reason"};
     json_begin_object(json, NULL);
     json_count(json, "count", entry->count);
     json_string(json, kind == TALLY_OPEN_ROUTE ? "path" : "program", entry->program);
@@ -230,6 +255,7 @@ void summary_print_json(const struct summary *summary)
     json_string(&json, "layer", layer_names[launch->layer]);
     json_string(&json, "log", launch->log);
     json_string(&json, "hash", summary->hash);
+    json_changes(&json, &summary->changed->changes, MOST_CHANGES_IN_JSON);
     json_strings(&json, "dropped_variables",
                  dropped_variables(summary->hinter->policy, true, summary->arena));
     for (enum tally_kind kind = 0; kind < TALLY_KINDS; kind++) {

@@ -5,12 +5,14 @@
 #include "audit/tally.h"
 #include "launch/startup.h"
 #include "observe/observer.h"
+#include "supervise/journaling.h"
 
 struct summary {
     const struct launch *launch;
     const struct tally *tallies;
     struct hinter *hinter;
     const struct observer *observer; /* NULL under run */
+    const struct run_changes *changed;
     int status;
     const char *hash;
     size_t lost; /* records that could not be written */

@@ -3,6 +3,7 @@ add_subdirectory(approve)
 add_subdirectory(init)
 add_subdirectory(learn)
 add_subdirectory(lint)
+add_subdirectory(undo)
 
 add_executable(agentguard-tools
     allow.c
@@ -11,5 +12,6 @@ add_executable(agentguard-tools
     profiles.c
     why.c
 )
-link_layers(agentguard-tools sandbox tools/approve tools/init tools/learn tools/lint tools/report)
+link_layers(agentguard-tools sandbox tools/approve tools/init tools/learn tools/lint tools/report
+            tools/undo)
 install_companion(agentguard-tools)

@@ -26,3 +26,16 @@ const char *shell_word(struct arena *arena, const char *word)
     text_add_shell_word(&quoted, word);
     return quoted.data;
 }
+
+const char *shell_line(struct arena *arena, char *const *words)
+{
+    size_t size = 1;
+    for (size_t i = 0; words[i]; i++)
+        size += strlen(words[i]) * strlen(inner_quote) + sizeof "''";
+    struct text line = text_over(arena_take(arena, size), size);
+    for (size_t i = 0; words[i]; i++) {
+        text_add(&line, i ? " " : "");
+        text_add_shell_word(&line, words[i]);
+    }
+    return line.data;
+}

@@ -7,3 +7,6 @@
 bool needs_shell_quotes(const char *word);
 void text_add_shell_word(struct text *text, const char *word);
 const char *shell_word(struct arena *arena, const char *word);
+
+/* The words of a list that ends with NULL, with a space between each two. */
+const char *shell_line(struct arena *arena, char *const *words);

@@ -316,6 +316,18 @@ static void keep_companions_usable(struct compiler *compiler)
     protect(compiler, ACTION_EXEC, options->companions);
 }
 
+/* The journals hold old bytes from every project. Most policies need no rule for that. */
+static void hide_journals(struct compiler *compiler)
+{
+    struct loader *loader = compiler->loader;
+    const char *state = loader->options->state_directory;
+    const char *journals =
+        state ? real_path(loader->arena, join_path(loader->arena, state, UNDO_DIRECTORY_NAME))
+              : NULL;
+    if (journals && decide_path(loader->policy, ACTION_READ, journals).answer != ANSWER_DENY)
+        protect(compiler, ACTION_LIST, journals);
+}
+
 static void point_at(struct loader *loader, uint8_t source, uint32_t line)
 {
     loader->source = loader->policy->sources[source];
@@ -350,7 +362,7 @@ void compile_rules(struct loader *loader)
     const struct load_options *options = loader->options;
     struct policy *policy = loader->policy;
     struct compiler *compiler = arena_take(loader->arena, sizeof *compiler);
-    size_t most = loader->entry_count + options->protected_count + policy->source_count + 4;
+    size_t most = loader->entry_count + options->protected_count + policy->source_count + 5;
     policy->rules = arena_take(loader->arena, most * NAMES_PER_ENTRY * sizeof *policy->rules);
     compiler->loader = loader;
     for (const struct entry *entry = STAILQ_FIRST(&loader->entries); entry && !loader->given_up;
@@ -370,6 +382,7 @@ void compile_rules(struct loader *loader)
     protect(compiler, ACTION_CONNECT, options->state_directory ? options->state_directory : "");
     index_build(policy, loader->arena);
     keep_companions_usable(compiler);
+    hide_journals(compiler);
     unfollow_plantable_links(compiler);
     index_build(policy, loader->arena);
 }

@@ -175,3 +175,8 @@ const char *companion_directory(struct arena *arena, const char *program)
 {
     return resolve_beside(arena, program, BIN_TO_LIB "/agentguard");
 }
+
+const char *undo_directory(struct arena *arena)
+{
+    return join_path(arena, state_directory(arena), UNDO_DIRECTORY_NAME);
+}

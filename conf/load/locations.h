@@ -16,6 +16,10 @@ const char *user_policy_path(struct arena *arena);
 /* Logs and approval sockets. Under /var/tmp for a user whose home cannot be written. */
 const char *state_directory(struct arena *arena);
 
+/* The journals of runs, within that. */
+#define UNDO_DIRECTORY_NAME "undo"
+const char *undo_directory(struct arena *arena);
+
 #define SYSTEM_POLICY_PATH "/etc/agentguard/policy.ini"
 
 /* The policy file used when none is named, or NULL for the built-in default. */

@@ -9,13 +9,14 @@
 #include "policy/hosts.h"
 #include "policy/index.h"
 #include "policy/listing.h"
-#include "policy/virtualenv.h"
 #include "policy/self.h"
+#include "policy/virtualenv.h"
 
 const char *const answer_names[] = {"allow", "ask", "deny"};
 const char reason_unlisted[] = "unlisted";
 
 #define IN_EVERY_SECTION(action) (UINT64_C(0x0001000100010001) << (action))
+#define HIDDEN_KIND RULE_KIND(SECTION_PROTECT, ACTION_LIST)
 #define BLANK_KIND RULE_KIND(SECTION_DENY, ACTION_SLOTS - 1)
 #define ANY_FILE_ACTION(section)                                          \
     (RULE_KIND(section, ACTION_READ) | RULE_KIND(section, ACTION_WRITE) | \
@@ -121,7 +122,7 @@ static struct verdict conclude(const struct matches *matches, enum action action
         return verdict_because(ANSWER_ALLOW, "agentguard's own companion");
     const struct rule *deny =
         standing(matches, RULE_KIND(SECTION_DENY, action) | RULE_KIND(SECTION_DENY, ACTION_READ) |
-                              RULE_KIND(SECTION_PROTECT, action));
+                              RULE_KIND(SECTION_PROTECT, action) | HIDDEN_KIND);
     const struct rule *blank = standing(matches, BLANK_KIND);
     if (blank && (reading || !deny))
         deny = blank;
@@ -155,7 +156,7 @@ static struct verdict decide_by_rules(const struct policy *policy, enum action a
                                       const char *path, bool beyond_git)
 {
     struct matches matches;
-    uint64_t kinds = IN_EVERY_SECTION(action) | IN_EVERY_SECTION(ACTION_READ);
+    uint64_t kinds = IN_EVERY_SECTION(action) | IN_EVERY_SECTION(ACTION_READ) | HIDDEN_KIND;
     if (action == ACTION_READ)
         kinds |= ANY_FILE_ACTION(SECTION_ALLOW) | ANY_FILE_ACTION(SECTION_ASK);
     matches_begin(&matches, policy, path);

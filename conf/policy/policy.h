@@ -27,8 +27,8 @@ enum { ACTION_SLOTS = 16 };
 _Static_assert((int)ACTION_COUNT < ACTION_SLOTS, "the last slot is for blank rules");
 
 /*
- * SECTION_PROTECT holds agentguard's own files: its `read` and `exec` keep them usable, and the
- * rest forbids. No policy can add to it or make an exception.
+ * SECTION_PROTECT holds agentguard's own files: its `read` and `exec` keep them usable, its `list`
+ * hides them, and the rest forbids. No policy can add to it or make an exception.
  */
 enum section { SECTION_ALLOW, SECTION_ASK, SECTION_DENY, SECTION_PROTECT, SECTION_COUNT };
 

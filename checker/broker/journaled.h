@@ -1,0 +1,22 @@
+#pragma once
+
+#include "journal/journal.h"
+#include "notify/notification.h"
+
+/* Makes an authorized call with `make`, after saving for undo whatever it is about to change. */
+long make_journaled(struct notification *notification, notification_handler *make);
+
+/* Its first half, for a call that is no handler. journal_end follows. */
+void journal_begin_call(struct notification *notification, struct pending_change *change);
+
+static inline void end_replacement(struct pending_change *change)
+{
+    journal_end(change, true);
+}
+
+/* For what the broker writes by its own decision: saves one or two paths, to be replaced in this
+ * scope. */
+#define JOURNAL_REPLACEMENT(name, supervisor, ...)                           \
+    __attribute__((cleanup(end_replacement))) struct pending_change name = { \
+        .operation = OPERATION_REPLACE, .paths = {__VA_ARGS__}};             \
+    journal_begin((supervisor)->journal, &name)

@@ -1,0 +1,109 @@
+#include "journal/bytes.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/proc_path.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "journal/state.h"
+
+enum { PIECE = 32 * 1024 };
+
+struct name {
+    char text[32];
+};
+
+static struct name name_of(uint64_t number, const char *suffix)
+{
+    struct name name;
+    snprintf(name.text, sizeof name.text, "%" PRIu64 "%s", number, suffix);
+    return name;
+}
+
+int bytes_keep(int directory, uint64_t number, int pin)
+{
+    return (int)sys_call(SYS_linkat, AT_FDCWD, own_descriptor_path(pin).text, directory,
+                         name_of(number, "").text, AT_SYMLINK_FOLLOW);
+}
+
+static int copy_range(int from, int to, off_t start, off_t end)
+{
+    if (lseek(to, start, SEEK_SET) < 0)
+        return -errno;
+    for (ssize_t copied = 1; start < end && copied > 0;)
+        if ((copied = TEMP_FAILURE_RETRY(sendfile(to, from, &start, (size_t)(end - start)))) < 0)
+            return -errno;
+    return 0;
+}
+
+int copy_contents(int from, int to)
+{
+    if (ioctl(to, FICLONE, from) == 0)
+        return 0;
+    off_t size = lseek(from, 0, SEEK_END);
+    for (off_t start, end = 0; end < size && (start = lseek(from, end, SEEK_DATA)) >= 0;) {
+        end = lseek(from, start, SEEK_HOLE);
+        int error = end <= start ? -EIO : copy_range(from, to, start, end);
+        if (error)
+            return error;
+    }
+    return (int)sys_call(SYS_ftruncate, to, size);
+}
+
+/* The name appears only once the copy is whole. */
+int bytes_copy(int directory, uint64_t number, int pin)
+{
+    struct name part = name_of(number, ".part");
+    SCOPED int from = open_pinned(pin, O_RDONLY);
+    SCOPED int to =
+        from < 0 ? from : sys_open(directory, part.text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int error = to < 0 ? to : copy_contents(from, to);
+    if (!error && renameat(directory, part.text, directory, name_of(number, "").text) < 0)
+        error = -errno;
+    if (error)
+        unlinkat(directory, part.text, 0);
+    return error;
+}
+
+int bytes_open(int directory, uint64_t number)
+{
+    SCOPED int pin = sys_open(directory, name_of(number, "").text, O_PATH | O_NOFOLLOW, 0);
+    return pin < 0 ? pin : open_pinned(pin, O_RDONLY | O_NONBLOCK);
+}
+
+void bytes_drop(int directory, uint64_t number)
+{
+    unlinkat(directory, name_of(number, "").text, 0);
+}
+
+bool same_contents(int a, int b)
+{
+    char first[PIECE], second[PIECE];
+    for (off_t at = 0;; at += PIECE) {
+        ssize_t length = pread(a, first, PIECE, at);
+        if (length < 0 || pread(b, second, PIECE, at) != length ||
+            memcmp(first, second, (size_t)length) != 0)
+            return false;
+        if (length < PIECE)
+            return true;
+    }
+}
+
+uint64_t hash_of_file(const char *path)
+{
+    char piece[PIECE];
+    uint64_t hash = HASH_SEED;
+    SCOPED int pin = pin_own_path(path);
+    SCOPED int fd = pin < 0 ? pin : open_pinned(pin, O_RDONLY | O_NONBLOCK);
+    ssize_t length;
+    while ((length = read(fd, piece, sizeof piece)) > 0)
+        hash = hash_bytes(hash, piece, (size_t)length);
+    return length < 0 ? 0 : hash;
+}

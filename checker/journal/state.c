@@ -1,0 +1,236 @@
+#include "journal/state.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/proc_path.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "path/pin.h"
+
+enum { BILLION = 1000000000, PIN_FLAGS = O_PATH | O_NOFOLLOW | O_CLOEXEC };
+
+/* Makes one open with the pinned object's mode widened for that moment. */
+static int open_widened(int pin, int dir, const char *name, int flags)
+{
+    struct proc_path link = own_descriptor_path(pin);
+    struct stat status;
+    int fd = sys_open(dir, name, flags, 0);
+    if (fd != -EACCES || fstat(pin, &status) < 0 || chmod(link.text, status.st_mode | S_IRWXU) < 0)
+        return fd;
+    fd = sys_open(dir, name, flags, 0);
+    chmod(link.text, status.st_mode);
+    return fd;
+}
+
+int pin_own_path(const char *path)
+{
+    int pin = pin_open(AT_FDCWD, path, PIN_FLAGS, 0);
+    if (pin != -EACCES)
+        return pin;
+    char *rest = strdupa(path);
+    pin = sys_open(AT_FDCWD, "/", PIN_FLAGS, 0);
+    for (const char *name; pin >= 0 && (name = strtok_r(rest, "/", &rest));) {
+        SCOPED int parent = pin;
+        pin = open_widened(parent, parent, name, PIN_FLAGS);
+    }
+    return pin;
+}
+
+int open_pinned(int pin, int flags)
+{
+    struct proc_path link = own_descriptor_path(pin);
+    int fd = open_widened(pin, AT_FDCWD, link.text, flags | O_NOATIME);
+    return fd == -EPERM ? sys_open(AT_FDCWD, link.text, flags, 0) : fd;
+}
+
+/* False at the end, or at bytes that make no sense. */
+static bool next_xattr(const struct extra *extra, size_t *at, struct xattr *xattr)
+{
+    if (*at == 0)
+        *at = extra->size ? strnlen(extra->bytes, extra->size) + 1 : 0;
+    if (*at >= extra->size)
+        return false;
+    xattr->name = extra->bytes + *at;
+    *at += strnlen(xattr->name, extra->size - *at) + 1 + sizeof xattr->size;
+    if (*at > extra->size)
+        return false;
+    memcpy(&xattr->size, extra->bytes + *at - sizeof xattr->size, sizeof xattr->size);
+    xattr->value = extra->bytes + *at;
+    return (*at += xattr->size) <= extra->size;
+}
+
+const char *extra_link_text(const struct extra *extra)
+{
+    return extra->size && memchr(extra->bytes, '\0', extra->size) ? extra->bytes : "";
+}
+
+/* A sum, since the order of xattrs is the file system's own. */
+static uint64_t hash_of(const struct extra *extra)
+{
+    const char *text = extra_link_text(extra);
+    uint64_t hash = *text ? hash_bytes(HASH_SEED, text, strlen(text)) : 0;
+    struct xattr xattr;
+    for (size_t at = 0; next_xattr(extra, &at, &xattr);)
+        hash += hash_bytes(HASH_SEED, xattr.name, (size_t)(xattr.value + xattr.size - xattr.name));
+    return hash;
+}
+
+/* The value of one that its own mode keeps from being read needs that mode widened. */
+static ssize_t read_xattr(const char *link, mode_t mode, const char *name, char *value)
+{
+    ssize_t size = getxattr(link, name, value, XATTR_SIZE_MAX);
+    if (size >= 0 || errno != EACCES || chmod(link, mode | S_IRUSR) < 0)
+        return size;
+    size = getxattr(link, name, value, XATTR_SIZE_MAX);
+    chmod(link, mode);
+    return size;
+}
+
+static int write_xattrs(FILE *stream, const char *link, mode_t mode)
+{
+    char *names = malloc(XATTR_LIST_MAX + XATTR_SIZE_MAX);
+    if (!names)
+        return -ENOMEM;
+    char *value = names + XATTR_LIST_MAX;
+    ssize_t length = listxattr(link, names, XATTR_LIST_MAX);
+    for (char *name = names; name < names + length; name += strlen(name) + 1) {
+        ssize_t size = read_xattr(link, mode, name, value);
+        if (size < 0)
+            continue;
+        fwrite(name, 1, strlen(name) + 1, stream);
+        fwrite(&(uint32_t){(uint32_t)size}, sizeof(uint32_t), 1, stream);
+        fwrite(value, 1, (size_t)size, stream);
+    }
+    free(names);
+    return 0;
+}
+
+static int read_extra(int pin, mode_t mode, struct extra *extra)
+{
+    struct proc_path link = own_descriptor_path(pin);
+    char text[PATH_MAX];
+    text[0] = '\0';
+    long error = S_ISLNK(mode) ? sys_readlink(pin, "", text, sizeof text) : 0;
+    bool has_xattrs = listxattr(link.text, NULL, 0) > 0;
+    if (error < 0 || (!text[0] && !has_xattrs))
+        return (int)error;
+    FILE *stream = open_memstream(&extra->bytes, &extra->size);
+    if (!stream)
+        return -ENOMEM;
+    fwrite(text, 1, strlen(text) + 1, stream);
+    error = has_xattrs ? write_xattrs(stream, link.text, mode) : 0;
+    return fclose(stream) == 0 ? (int)error : -ENOMEM;
+}
+
+static int64_t nanoseconds(struct statx_timestamp time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * BILLION + time.tv_nsec);
+}
+
+int state_of_pin(int pin, struct file_state *state, struct extra *extra)
+{
+    struct statx status;
+    struct extra found = {0};
+    if (statx(pin, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+        return -errno;
+    int error = read_extra(pin, status.stx_mode, &found);
+    *state = (struct file_state){
+        .mode = status.stx_mode,
+        .owner = status.stx_uid,
+        .group = status.stx_gid,
+        .links = status.stx_nlink,
+        .size = status.stx_size,
+        .device = makedev(status.stx_dev_major, status.stx_dev_minor),
+        .inode = status.stx_ino,
+        .special_device = makedev(status.stx_rdev_major, status.stx_rdev_minor),
+        .accessed = nanoseconds(status.stx_atime),
+        .modified = nanoseconds(status.stx_mtime),
+        .changed = nanoseconds(status.stx_ctime),
+        .born = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
+        .extra_hash = hash_of(&found)};
+    if (extra)
+        *extra = found;
+    else
+        free(found.bytes);
+    return error;
+}
+
+int state_of_path(const char *path, struct file_state *state)
+{
+    SCOPED int pin = pin_own_path(path);
+    *state = (struct file_state){0};
+    if (pin == -ENOENT || pin == -ENOTDIR || pin == -ELOOP)
+        return 0;
+    return pin < 0 ? pin : state_of_pin(pin, state, NULL);
+}
+
+/* Labels of security modules are theirs to set, so a failure there is none. */
+static int apply_xattrs(int pin, const char *link, const struct extra *wanted)
+{
+    struct extra present = {0};
+    struct xattr xattr;
+    int error = read_extra(pin, 0, &present);
+    for (size_t at = 0; next_xattr(&present, &at, &xattr);)
+        removexattr(link, xattr.name);
+    free(present.bytes);
+    for (size_t at = 0; next_xattr(wanted, &at, &xattr);)
+        if (setxattr(link, xattr.name, xattr.value, xattr.size, 0) < 0 &&
+            !starts_with(xattr.name, "security."))
+            error = -errno;
+    return error;
+}
+
+static struct timespec timespec_of(int64_t time)
+{
+    int64_t fraction = (time % BILLION + BILLION) % BILLION;
+    return (struct timespec){time / BILLION - (time % BILLION < 0), fraction};
+}
+
+int state_apply(int pin, const struct file_state *state, const struct extra *extra)
+{
+    struct proc_path link = own_descriptor_path(pin);
+    struct timespec times[] = {timespec_of(state->accessed), timespec_of(state->modified)};
+    struct file_state now = {0};
+    int error = state_of_pin(pin, &now, NULL);
+    if (!error && (now.owner != state->owner || now.group != state->group))
+        error = (int)sys_call(SYS_fchownat, pin, "", state->owner, state->group, AT_EMPTY_PATH);
+    if (now.extra_hash != state->extra_hash) {
+        chmod(link.text, now.mode | S_IRUSR | S_IWUSR);
+        int failure = apply_xattrs(pin, link.text, extra);
+        error = error ? error : failure;
+    }
+    if (!S_ISLNK(state->mode) && chmod(link.text, state->mode) < 0)
+        return -errno;
+    return utimensat(AT_FDCWD, link.text, times, 0) < 0 ? -errno : error;
+}
+
+bool same_attributes(const struct file_state *a, const struct file_state *b)
+{
+    return a->mode == b->mode && a->owner == b->owner && a->group == b->group &&
+           a->extra_hash == b->extra_hash;
+}
+
+bool same_state(const struct file_state *a, const struct file_state *b)
+{
+    return same_attributes(a, b) &&
+           (S_ISDIR(a->mode) || (a->size == b->size && a->modified == b->modified));
+}
+
+bool same_inode(const struct file_state *a, const struct file_state *b)
+{
+    return a->mode && (a->mode & S_IFMT) == (b->mode & S_IFMT) && a->device == b->device &&
+           a->inode == b->inode && a->born == b->born;
+}
+
+int compare_inodes(const struct file_state *a, const struct file_state *b)
+{
+    if (a->inode != b->inode)
+        return a->inode < b->inode ? -1 : 1;
+    return (a->device > b->device) - (a->device < b->device);
+}

@@ -1,0 +1,21 @@
+/* Where journals are kept: a directory for each run that changed something, named by its id. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+enum { JOURNAL_DAYS_KEPT = 14 };
+#define JOURNAL_BYTES_KEPT (UINT64_C(8) << 30)
+
+const char *store_path(struct arena *arena, const char *run);
+
+/* Oldest first. Ends with NULL. */
+const char **store_runs(struct arena *arena);
+
+/* The run's directory, locked until it is closed; -EWOULDBLOCK if it is in use; or an errno. */
+int store_lock(const char *path, bool exclusive);
+
+/* Removes the oldest journals while they are too old or too large, but never the newest. */
+void store_prune(struct arena *arena);

@@ -1,0 +1,234 @@
+#include "tools/undo/runs.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <yajl/yajl_tree.h>
+
+#include "advice/live_runs.h"
+#include "base/sys.h"
+#include "journal/store.h"
+#include "load/locations.h"
+#include "util/format.h"
+#include "util/output.h"
+#include "util/quote.h"
+
+enum { LAST_LINE_BYTES = 2048 };
+
+struct run_list {
+    struct known_run *runs;
+    size_t count;
+    struct arena *arena;
+};
+
+static yajl_val member(yajl_val object, const char *key, yajl_type type)
+{
+    return yajl_tree_get(object, (const char *[]){key, NULL}, type);
+}
+
+static const char *copy_text(struct arena *arena, yajl_val object, const char *key)
+{
+    yajl_val value = member(object, key, yajl_t_string);
+    return arena_copy(arena, value ? value->u.string : "");
+}
+
+static const char *command_in(yajl_val start, struct arena *arena)
+{
+    yajl_val argv = member(start, "argv", yajl_t_array);
+    size_t count = argv ? argv->u.array.len : 0;
+    char **words = arena_take(arena, (count + 1) * sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        words[i] = YAJL_IS_STRING(argv->u.array.values[i]) ? argv->u.array.values[i]->u.string : "";
+    return shell_line(arena, words);
+}
+
+static int64_t status_at_end(FILE *log)
+{
+    char line[LAST_LINE_BYTES] = "";
+    if (fseek(log, -(long)sizeof line / 2, SEEK_END) < 0)
+        rewind(log);
+    while (fgets(line, sizeof line, log))
+        continue;
+    yajl_val end = yajl_tree_parse(line, NULL, 0), status = member(end, "status", yajl_t_number);
+    int64_t value = YAJL_IS_INTEGER(status) ? YAJL_GET_INTEGER(status) : -1;
+    yajl_tree_free(end);
+    return value;
+}
+
+static void add_logged_run(struct run_list *list, const char *path)
+{
+    char *line = NULL;
+    FILE *log = fopen(path, "re");
+    yajl_val start =
+        log && getline(&line, &(size_t){0}, log) > 0 ? yajl_tree_parse(line, NULL, 0) : NULL;
+    if (member(start, "workspace", yajl_t_string))
+        list->runs[list->count++] =
+            (struct known_run){.id = copy_text(list->arena, start, "run"),
+                               .layer = copy_text(list->arena, start, "layer"),
+                               .workspace = copy_text(list->arena, start, "workspace"),
+                               .command = command_in(start, list->arena),
+                               .status = status_at_end(log)};
+    yajl_tree_free(start);
+    free(line);
+    if (log)
+        fclose(log);
+}
+
+static struct known_run *find_run(const struct run_list *list, const char *id)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->runs[i].id, id) == 0)
+            return &list->runs[i];
+    return NULL;
+}
+
+/* A log may have gone elsewhere, and an undo has none. */
+static void add_journaled_run(struct run_list *list, const char *id)
+{
+    struct changeset heading;
+    struct known_run *run = find_run(list, id);
+    if (!changeset_read_heading(&heading, id, list->arena) && !run)
+        return;
+    if (!run)
+        *(run = &list->runs[list->count++]) =
+            (struct known_run){.id = id,
+                               .layer = heading.undoes ? "undo" : "run",
+                               .command = heading.command,
+                               .status = -1};
+    const char *path = store_path(list->arena, id);
+    SCOPED int lock = store_lock(path, false);
+    run->workspace = heading.roots[0] ? heading.roots[0] : run->workspace;
+    run->journaled = true;
+    run->ending = changeset_ending(path, list->arena);
+    run->live = lock == -EWOULDBLOCK && !run->ending.finished;
+}
+
+/* The project is the deepest workspace that holds the current directory. */
+static void mark_project(struct run_list *list)
+{
+    const char *here = real_path(list->arena, variable("AGENTGUARD_WORKSPACE")
+                                                  ? variable("AGENTGUARD_WORKSPACE")
+                                                  : "."),
+               *project = "";
+    for (size_t i = 0; here && i < list->count; i++)
+        if (path_within(here, list->runs[i].workspace) &&
+            strlen(list->runs[i].workspace) > strlen(project))
+            project = list->runs[i].workspace;
+    for (size_t i = 0; i < list->count; i++)
+        list->runs[i].in_project = project[0] && strcmp(list->runs[i].workspace, project) == 0;
+}
+
+static int project_then_newest(const void *a, const void *b)
+{
+    const struct known_run *first = a, *second = b;
+    return first->in_project != second->in_project ? second->in_project - first->in_project
+                                                   : strcmp(second->id, first->id);
+}
+
+const struct known_run *known_runs(struct arena *arena)
+{
+    glob_t logs = {0};
+    const char **journals = store_runs(arena);
+    size_t most = 1;
+    glob(join_path(arena, state_directory(arena), "*.jsonl"), 0, NULL, &logs);
+    while (journals[most - 1])
+        most++;
+    struct run_list list = {arena_take(arena, (most + logs.gl_pathc) * sizeof *list.runs), 0,
+                            arena};
+    for (size_t i = 0; i < logs.gl_pathc; i++)
+        add_logged_run(&list, logs.gl_pathv[i]);
+    globfree(&logs);
+    for (const char **id = journals; *id; id++)
+        add_journaled_run(&list, *id);
+    for (const char **id = live_run_ids(arena); *id; id++)
+        if (find_run(&list, *id))
+            find_run(&list, *id)->live = true;
+    mark_project(&list);
+    qsort(list.runs, list.count, sizeof *list.runs, project_then_newest);
+    return list.runs;
+}
+
+/* An undo is never the default, so that the same command can be given again. */
+static const struct known_run *choose_run(const struct known_run *runs, const char *wanted)
+{
+    const struct known_run *found = NULL;
+    for (const struct known_run *run = runs; run->id; run++) {
+        if (!wanted && run->in_project && strcmp(run->layer, "run") == 0)
+            return run;
+        if (!wanted || !strstr(run->id, wanted))
+            continue;
+        if (found) {
+            say("more than one run has '%s' in its id; `agentguard runs` lists them", wanted);
+            return NULL;
+        }
+        found = run;
+    }
+    if (!found && wanted)
+        say("no run has '%s' in its id; `agentguard runs` lists them", wanted);
+    else if (!found)
+        say("no `agentguard run` is on record for this directory; `agentguard runs` lists the "
+            "others");
+    return found;
+}
+
+int open_changeset(struct changeset *changeset, const char *wanted, bool to_change,
+                   struct arena *arena)
+{
+    const struct known_run *run = choose_run(known_runs(arena), wanted);
+    *changeset = (struct changeset){0};
+    if (!run)
+        return STATUS_OWN_FAILURE;
+    int directory = run->journaled ? store_lock(store_path(arena, run->id), to_change) : -ENOENT;
+    if (run->live || directory == -EWOULDBLOCK) {
+        say("run %s is %s; try again when that has ended", run->id,
+            run->live ? "still live" : "in use by another undo or diff");
+        return STATUS_OWN_FAILURE;
+    }
+    if (!run->journaled) {
+        say("run %s has no journal: it changed nothing, undo was off, or it is too old. "
+            "`agentguard runs` lists the others",
+            run->id);
+        return strcmp(run->layer, "run") == 0 ? 0 : STATUS_OWN_FAILURE;
+    }
+    const char *problem =
+        directory < 0 ? strerror(-directory) : changeset_read(changeset, directory, false, arena);
+    if (problem)
+        say("cannot read the journal of run %s: %s", run->id, problem);
+    changeset->run = run->id;
+    return problem ? STATUS_OWN_FAILURE : 0;
+}
+
+/* The last name is not followed: it may be a link that the command left there. */
+static const char *resolve_operand(const struct changeset *changeset, const char *typed,
+                                   struct arena *arena)
+{
+    const char *here = real_path(arena, ".");
+    char *plain = join_path(arena, here ? here : changeset->roots[0], typed);
+    while (plain[1] && ends_with(plain, "/"))
+        plain[strlen(plain) - 1] = '\0';
+    const char *name = last_component(plain),
+               *parent = real_path(arena, directory_of(arena, plain));
+    if (changeset_find(changeset, plain))
+        return plain;
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || !parent
+               ? real_path(arena, plain)
+               : join_path(arena, parent, name);
+}
+
+const char **chosen_paths(const struct changeset *changeset, struct invocation *invocation)
+{
+    const char **chosen =
+        arena_take(&invocation->arena, (invocation->operand_count + 1) * sizeof *chosen);
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        size_t position = 0;
+        chosen[i] = resolve_operand(changeset, invocation->operands[i], &invocation->arena);
+        while (chosen[i] && position < changeset->count &&
+               !path_within(changeset->paths[position].path, chosen[i]))
+            position++;
+        if (!chosen[i] || position == changeset->count) {
+            say("run %s did not change %s", changeset->run, invocation->operands[i]);
+            return NULL;
+        }
+    }
+    return chosen;
+}
