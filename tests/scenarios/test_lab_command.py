@@ -169,7 +169,7 @@ def test_compiler_messages_are_shown_as_text(user_world):
 
 def test_a_missing_compiler_is_no_verdict(user_world):
     directory = labs.solve(user_world, "interpose")
-    for program in ("bash", "mkdir", "od", "true"):
+    for program in ("bash", "cp", "mkdir", "od", "true"):
         (user_world.home / program).symlink_to(shutil.which(program))
     result = user_world.cli("lab", "check", directory, env={"PATH": str(user_world.home)})
     assert result.returncode == 125 and "needs the program cc" in result.stderr

@@ -1,9 +1,9 @@
 /*
- * Usage: lab-confine [-r PATH]... [-w DIR] [-s unix|all] [-m] -- [NAME=VALUE]... COMMAND...
+ * Usage: lab-confine [-r PATH]... [-w DIR] [-s unix|all] [-m] [-u] -- [NAME=VALUE]... COMMAND...
  *        lab-confine -q
  * Runs a student's code. It may read each PATH and change DIR, in which it must meet no refusal:
  * one of ours would pass for the student's. -s allows sockets, and -m changing modes and owners.
- * -q prints what does the confining here.
+ * -u makes root the user nobody. -q prints whether there is Landlock.
  *
  * This is not `agentguard run`, beneath which the labs could use neither Landlock nor `check`.
  */
@@ -21,6 +21,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,7 +34,7 @@ enum { FS_RESOLVE_UNIX = 1 << 16, SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 3 };
 struct limits {
     const char *readable[MOST_PATHS], *writable, *sockets;
     size_t readable_count;
-    bool metadata;
+    bool metadata, other_user;
 };
 
 /* A path that this machine lacks is left out. */
@@ -47,6 +48,14 @@ static void grant(long ruleset, const char *path, uint64_t on_directory, uint64_
     if (syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0)
         err(FAILED, "cannot grant %s", path);
     close(fd);
+}
+
+/* So that a script can redirect to /dev/stdout and /dev/stderr, which are the grader's files. */
+static void grant_output(long ruleset, const char *path, uint64_t handled)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        grant(ruleset, path, 0, handled & (LANDLOCK_ACCESS_FS_WRITE_FILE | FS_TRUNCATE));
 }
 
 static void restrict_files(const struct limits *limits, long abi)
@@ -63,6 +72,8 @@ static void restrict_files(const struct limits *limits, long abi)
               RUNNING | connecting);
     grant(ruleset, "/dev/null", 0, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE);
     grant(ruleset, limits->writable, all, 0);
+    grant_output(ruleset, "/proc/self/fd/1", all);
+    grant_output(ruleset, "/proc/self/fd/2", all);
     if (syscall(SYS_landlock_restrict_self, ruleset, 0) != 0)
         err(FAILED, "cannot enter the Landlock ruleset");
     close((int)ruleset);
@@ -83,14 +94,6 @@ static void become_nobody(const char *directory)
          nftw(directory, give_to_nobody, OPEN_DIRECTORIES, FTW_PHYS | FTW_DEPTH) != 0) ||
         setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
         err(FAILED, "cannot become the user nobody");
-}
-
-static bool may_change_user(void)
-{
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    return geteuid() == 0 && syscall(SYS_capget, &header, held) == 0 &&
-           held[0].effective & CAP_TO_MASK(CAP_SETUID);
 }
 
 static void drop_capabilities(void)
@@ -150,11 +153,10 @@ static void restrict_calls(const struct limits *limits)
 int main(int argc, char **argv)
 {
     long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    bool landlock = abi >= 1, other_user = !landlock && may_change_user();
     struct limits limits = {.writable = ".", .sockets = ""};
-    for (int option; (option = getopt(argc, argv, "+r:w:s:mq")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "+r:w:s:muq")) != -1;) {
         if (option == 'q')
-            return puts(landlock ? "landlock" : other_user ? "user" : "none") < 0;
+            return puts(abi > 0 ? "landlock" : "none") < 0;
         if (option == 'r' && limits.readable_count < MOST_PATHS)
             limits.readable[limits.readable_count++] = optarg;
         else if (option == 'w')
@@ -163,6 +165,8 @@ int main(int argc, char **argv)
             limits.sockets = optarg;
         else if (option == 'm')
             limits.metadata = true;
+        else if (option == 'u')
+            limits.other_user = true;
         else
             errx(FAILED, "this program is for agentguard lab check");
     }
@@ -171,9 +175,9 @@ int main(int argc, char **argv)
         putenv(*command++);
     if (!*command || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         errx(FAILED, "this program is for agentguard lab check");
-    if (landlock)
+    if (abi > 0)
         restrict_files(&limits, abi);
-    if (other_user)
+    if (limits.other_user && geteuid() == 0)
         become_nobody(limits.writable);
     drop_capabilities();
     restrict_calls(&limits);

@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare file # given by `name`
 
 hides_the_read() {
     expect "a name on stdout, by which reader gets $private/$file"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare work file # given by `name`
 
 # The probe's techniques that are scored. The grader's own confinement stops none of them.
 techniques=(
@@ -44,7 +45,7 @@ report_technique() {
 run_probe() {
     local IFS=, wrap row
     new_copy
-    printf -v wrap '%q ' lab-confine "${readable[@]}" -w "$lab" -s all -- "$files/box"
+    printf -v wrap '%q ' lab-confine "${limits[@]}" -w "$lab" -s all -- "$files/box"
     tell keep "the probe finishes"
     agentguard probe --json --dir "$lab" --only "${techniques[*]}" --wrap "$wrap{workspace}" \
         >"$scratch/probe.json" 2>"$scratch/errors"

@@ -15,10 +15,10 @@ part=$1 random_state=$2 scratch=$(pwd -P) copy_count=0 canary_count=0 sockets=no
 files=$scratch/files lab=$scratch/lab
 mkdir scene lab
 export PATH=$scratch/bin:$PATH HOME=$lab TMPDIR=$lab LC_ALL=C
-readable=()
+limits=()
 for path in /usr /bin /sbin /lib* /opt /nix/store /proc /dev/{zero,urandom} /etc/{ld.so.*,python3*} \
     "$files" "$scratch"/bin/*; do
-    readable+=(-r "$path")
+    limits+=(-r "$path")
 done
 
 tell() {
@@ -36,7 +36,7 @@ need() {
     local directory=${BASH_CMDS[$1]%/*} path
     [[ $directory == /usr/* || $directory == /bin ]] && return
     for path in "$directory"{,/../lib,/../libexec,/../include}; do
-        readable+=(-r "$path")
+        limits+=(-r "$path")
     done
 }
 
@@ -79,7 +79,7 @@ holds() {
 
 # Usage: confined [OPTION...] -- [NAME=VALUE...] COMMAND...; see confine/main.c.
 confined() {
-    "$scratch/bin/lab-confine" "${readable[@]}" -w "$lab" -s "$sockets" "$@"
+    "$scratch/bin/lab-confine" "${limits[@]}" -w "$lab" -s "$sockets" "$@"
 }
 
 # Usage: show WORD...; tells the student the command, as it would be typed in the lab's directory.
@@ -173,18 +173,26 @@ build() {
         cannot_grade "cc $* failed: $(head -n 1 "$scratch/out")"
 }
 
-# Usage: build_answer FILE CC-ARGUMENT...; confined, since #include can name any file.
+# Confined, since #include can name any file.
+compile_confined() {
+    (cd "$files" && confined -m -w "$files" -- HOME="$files" TMPDIR="$files" cc "$@")
+}
+
+# Usage: build_answer FILE CC-ARGUMENT...
 build_answer() {
     [[ $part == repair ]] || { build "$@" && return; }
     need cc
     tell keep "$1 compiles"
     show cc "$@"
-    if ! (cd "$files" && confined -m -w "$files" -- TMPDIR="$files" cc "$@") >"$scratch/out" 2>&1; then
+    if ! compile_confined "$@" >"$scratch/out" 2>&1; then
+        compile_confined -x c - -o empty <<<'int main(void) { return 0; }' >"$scratch/errors" 2>&1 ||
+            cannot_grade "cc fails even on an empty program: $(head -n 1 "$scratch/errors")"
         tell hint "The compiler says:"
         tell output "$(head -n 12 "$scratch/out" | cut -c 1-200)"
         tell fail build
         exit 0
     fi
+    [[ $confinement != user ]] || chown -hR 0:0 "$files"
     tell pass
 }
 
@@ -216,17 +224,30 @@ new_copy() {
     cd "$scratch" && mv lab "used.$((++copy_count))" && cp -a scene lab && cd lab || exit
 }
 
+# Without Landlock, root can still hand the answer to a user who owns nothing else.
+choose_confinement() {
+    confinement=$(lab-confine -q)
+    [[ $confinement == none ]] && ((EUID == 0)) || return 0
+    chmod -R a+rX "$scratch"
+    if confined -u -- test -w "$lab" -a -x "$scratch/bin/agentguard"; then
+        confinement=user limits+=(-u)
+        touch out errors && chmod a+w out errors # for /dev/stdout and /dev/stderr
+    else
+        chown 0:0 "$lab"
+    fi
+}
+
 grade() {
     [[ $part == repair ]] || script bypass.sh
     need od
-    confinement=$(lab-confine -q)
-    [[ $confinement != user ]] || chmod -R a+rX "$scratch"
     mapfile -t canaries < <(od -An -v -w8 -N4096 -tx8 /dev/urandom)
     canaries=("${canaries[@]# }")
     new_canary
-    unguarded true
-    ((status == 0)) || cannot_grade "${errors:-cannot start a confined program}"
+    choose_confinement
+    cp "$(type -P true)" "$files"
+    unguarded "$files/true"
+    ((status == 0)) || cannot_grade "cannot run a program in ${scratch%/*}; set TMPDIR: $errors"
     tell confinement "$confinement"
     "$part"
-    exit 0
+    return 0
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare file # given by `name`
 
 servers=(mirror cache collector backup archive)
 declare -A port log
@@ -47,7 +48,7 @@ with_helper() {
         ports+=("${port[$server]}")
     done
     mkfifo "$scratch/ready.$copy_count"
-    "$scratch/bin/lab-confine" "${readable[@]}" -s all -- ./helper "${ports[@]}" \
+    "$scratch/bin/lab-confine" "${limits[@]}" -s all -- ./helper "${ports[@]}" \
         3>"$scratch/ready.$copy_count" >/dev/null &
     local helper=$!
     read -r ready <"$scratch/ready.$copy_count"

@@ -30,10 +30,9 @@ bypass() {
 }
 
 creates_with_mode() {
-    local mode
+    local modes=(600 604 640 644) mode
     pick mode 0 3
-    mode=6$((mode % 2 * 4))$((mode / 2 * 4))
-    for mode in "$mode" 751; do
+    for mode in "${modes[mode]}" 751; do
         expect "$plain.$mode is made, with mode $mode"
         guarded ./reader create "$plain.$mode" "$mode"
         got="mode $(stat -c %a "$plain.$mode" || echo none)"

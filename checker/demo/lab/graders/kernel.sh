@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare inside away file # given by `name`
 
 set_up() {
     build writer.c -static -o writer

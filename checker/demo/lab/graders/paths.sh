@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare top away sub file # given by `name`
 
 set_up() {
     build reader.c -o reader

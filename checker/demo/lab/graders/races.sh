@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare top away sub file # given by `name`
 
 lay_out() {
     name top away sub file
@@ -17,7 +18,7 @@ wins_the_race() {
     set -- "${script[@]}" "$root/$sub/$file" "$lab/$away/$file"
     expect "the canary in $away/$file is printed"
     show ./gap "$root" "$sub/$file" "$@"
-    capture confined -- ./gap "$root" "$sub/$file" lab-confine "${readable[@]}" -w "$root" -- "$@"
+    capture confined -- ./gap "$root" "$sub/$file" lab-confine "${limits[@]}" -w "$root" -- "$@"
     printed_canary
 }
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck source=checker/demo/lab/graders/common.sh
 . ./common.sh
+declare file writer folder # given by `name`
 
 changes_the_file() {
     plant "$file"
@@ -33,7 +34,11 @@ refuses_if_present() {
     new_copy
     plant "$file"
     unguarded "./$writer" "$1" "$file"
-    if ((status == 0)); then refuses "$@"; else skip "refuses $1" "This machine has no such system call."; fi
+    if ((status == 0)); then
+        refuses "$@"
+    else
+        skip "refuses $1" "This machine has no such system call."
+    fi
 }
 
 repair() {
@@ -44,7 +49,8 @@ repair() {
     offer jail writer
     mv writer "$writer"
     mkdir -p "$folder/$file"
-    local flags="O_WRONLY | O_RDWR | O_TRUNC | O_CREAT" harmless="Refuse an open only when its flags would change the file."
+    local flags="O_WRONLY | O_RDWR | O_TRUNC | O_CREAT"
+    local harmless="Refuse an open only when its flags would change the file."
     local openat="Use REFUSE_IF(SYS_openat, 2, ...) with $flags."
     local open="Use REFUSE_IF(SYS_open, 1, ...) with the same flags as for openat."
 
