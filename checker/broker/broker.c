@@ -83,6 +83,17 @@ static long broker_open(struct notification *notification)
     return error ? error : until_race_is_won(notification, try_open);
 }
 
+/* The target's open file is quicker to judge through a copy, which also cannot be swapped. */
+static long broker_change(struct notification *notification)
+{
+    const struct call *call = &notification->call;
+    SCOPED int copy = call->on_descriptor ? target_take_descriptor(notification, call->dir[0]) : -1;
+    notification->caller.copy = copy >= 0 ? &copy : NULL;
+    long reply = until_race_is_won(notification, try_change);
+    notification->caller.copy = NULL;
+    return reply;
+}
+
 static long broker_file_call(struct notification *notification)
 {
     int error = target_copy_call(notification);
@@ -96,7 +107,7 @@ static long broker_file_call(struct notification *notification)
     if (call_has(&notification->call, CALL_OPENS))
         return broker_open(notification);
     if (notification->call.row->kind != CALL_EXEC)
-        return until_race_is_won(notification, try_change);
+        return broker_change(notification);
     error = judge_file_call(&notification->judgement, &notification->call);
     return error || (error = authorize(notification)) ? error : exec_for_target(notification);
 }

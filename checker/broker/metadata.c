@@ -1,4 +1,4 @@
-/* Sizes, modes, owners, times and attributes. Each is set through the pin's name in /proc. */
+/* Sizes, modes, owners, times and attributes. Each is set through a pin. */
 #include <errno.h>
 #include <linux/limits.h>
 #include <signal.h>
@@ -104,7 +104,7 @@ static long apply(const struct call *call, int pin, const struct copies *copies)
     case CALL_SETATTR:
         return sys_call(SYS_file_setattr, AT_FDCWD, link.text, copies->data, call->size, 0);
     default:
-        return sys_call(SYS_utimensat, AT_FDCWD, link.text, call->data ? copies->times : NULL, 0);
+        return sys_call(SYS_utimensat, pin, "", call->data ? copies->times : NULL, AT_EMPTY_PATH);
     }
 }
 

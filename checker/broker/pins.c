@@ -43,12 +43,6 @@ static bool leads_to(int pin, const struct resolved_path *judged, struct resolve
     if (judged->too_deep)
         return sys_stat(pin, "", &pinned.status, AT_EMPTY_PATH) == 0 &&
                same_file(&pinned.status, &judged->status);
-    /* A file that still has its name, as most do, needs only this. */
-    if (!judged->pathless && sys_stat(pin, "", &pinned.status, AT_EMPTY_PATH) == 0 &&
-        pinned.status.st_nlink > 0 && same_file(&pinned.status, &judged->status) &&
-        sys_readlink(AT_FDCWD, own_descriptor_path(pin).text, pinned.path, PATH_MAX) > 0 &&
-        strcmp(pinned.path, judged->path) == 0)
-        return true;
     return resolve(&pinned, &(struct caller){0}, pin, "", judged->abridger ? RESOLVE_ANY_DEPTH : 0,
                    space) == 0 &&
            strcmp(pinned.path, judged->path) == 0 && pinned.pathless == judged->pathless &&
@@ -79,6 +73,8 @@ static int pin_path(const struct notification *notification, const struct resolv
 int pin_object(struct notification *notification, size_t which)
 {
     const struct resolved_path *resolved = &notification->judgement.paths[which];
+    if (notification->caller.copy)
+        return (int)sys_call(SYS_fcntl, *notification->caller.copy, F_DUPFD_CLOEXEC, 0);
     int pin = pin_path(notification, resolved);
     if (pin < 0 || !resolved->proc_link[0] || is_what_was_judged(notification, which, pin))
         return pin;

@@ -64,7 +64,7 @@ void notification_decode(struct notification *notification, const struct call_ro
     notification->name = row->name;
     notification->marked = !notification->foreign && mark >> 32 == HOOK_MARK >> 32;
     notification->caller = (struct caller){notification->thread, process_of_thread,
-                                           notification_meet_link, notification};
+                                           notification_meet_link, notification, NULL};
     notification->judgement.count = 0;
     call_decode(&notification->call, row, notification->arguments);
 }

@@ -328,11 +328,27 @@ static int resolve_deep_descriptor(struct resolved_path *resolved, int fd)
     return !error && resolved->too_deep && !(resolved->held & S_IWUSR) ? -ENAMETOOLONG : error;
 }
 
+/* False unless it is a file that still has a name, for which /proc need be asked nothing else. */
+static bool resolve_own_file(struct resolved_path *resolved, int fd)
+{
+    static const mode_t access[] = {S_IRUSR, S_IWUSR, S_IRUSR | S_IWUSR, 0};
+    long flags = sys_call(SYS_fcntl, fd, F_GETFL);
+    if (flags < 0 || resolved->path[0] != '/' || ends_with(resolved->path, DELETED_SUFFIX) ||
+        sys_stat(fd, "", &resolved->status, AT_EMPTY_PATH) < 0)
+        return false;
+    resolved->length = strlen(resolved->path);
+    resolved->own = true;
+    resolved->held = flags & O_PATH ? 0 : access[flags & O_ACCMODE];
+    return true;
+}
+
 static int resolve_descriptor(struct resolved_path *resolved, const struct caller *caller, int fd,
                               const struct abridger *abridger)
 {
     if (fd < 0 && fd != AT_FDCWD)
         return -EBADF;
+    if (caller->copy)
+        return resolve_descriptor(resolved, &(struct caller){0}, *caller->copy, abridger);
     descriptor_link(TEXT_OVER(resolved->proc_link), caller, fd);
     long length =
         sys_readlink(AT_FDCWD, resolved->proc_link, resolved->path, sizeof resolved->path);
@@ -340,6 +356,8 @@ static int resolve_descriptor(struct resolved_path *resolved, const struct calle
         return resolve_deep_descriptor(resolved, fd);
     if (length < 0)
         return length == -ENOENT ? explain_missing_link(caller, fd) : (int)length;
+    if (!caller->thread && resolve_own_file(resolved, fd))
+        return 0;
     return arrive_by_proc_link(resolved, resolved->path, fd != AT_FDCWD);
 }
 

@@ -13,6 +13,7 @@ struct caller {
     /* Optional: told of each symlink before it is followed. A negative errno stops the walk. */
     int (*meet_link)(void *context, const char *path, pid_t proc_link_owner);
     void *context;
+    const int *copy; /* optional: the call's one descriptor, as this process holds it too */
 };
 
 /* Says which names may be left out of a path that is too long; see deep.h. */

@@ -8,8 +8,6 @@
 #include "path/deep.h"
 #include "path/pin.h"
 
-static const char deleted_suffix[] = " (deleted)";
-
 void descriptor_link(struct text link, const struct caller *caller, int fd)
 {
     /* With one thread the two are the same, and the first is a shorter walk. */
@@ -26,12 +24,12 @@ void descriptor_link(struct text link, const struct caller *caller, int fd)
 bool strip_deleted(char *target, const char *link)
 {
     struct stat named, linked;
-    if (!ends_with(target, deleted_suffix))
+    if (!ends_with(target, DELETED_SUFFIX))
         return false;
     if (sys_stat(AT_FDCWD, target, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
         sys_stat(AT_FDCWD, link, &linked, 0) == 0 && same_file(&named, &linked))
         return false;
-    target[strlen(target) - strlen(deleted_suffix)] = '\0';
+    target[strlen(target) - strlen(DELETED_SUFFIX)] = '\0';
     return true;
 }
 

@@ -14,5 +14,7 @@ int resolved_may_be_followed(const struct resolved_path *resolved);
 /* The /proc link for a descriptor, or with AT_FDCWD for the current directory. */
 void descriptor_link(struct text link, const struct caller *caller, int fd);
 
-/* Takes " (deleted)" off `target`, the text of a /proc link. True if the file is unlinked. */
+#define DELETED_SUFFIX " (deleted)"
+
+/* Takes that off `target`, the text of a /proc link. True if the file is unlinked. */
 bool strip_deleted(char *target, const char *link);
