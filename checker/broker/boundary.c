@@ -77,19 +77,17 @@ bool boundary_is_own_listing(const struct notification *notification)
 }
 
 /* A /proc that is mounted elsewhere, where `self` is the supervisor. */
-static bool is_stray_proc(const struct resolved_path *resolved, int fd)
+static bool is_stray_proc(const struct resolved_path *resolved, int fd, const struct stat *opened)
 {
     struct statfs system;
-    return major(resolved->status.st_dev) == 0 && !path_within(resolved->path, "/proc") &&
+    return major(opened->st_dev) == 0 && !path_within(resolved->path, "/proc") &&
            fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
-bool boundary_was_crossed(const struct notification *notification, int fd)
+/* A terminal's name may have been free, or another terminal's, when it was judged. */
+bool boundary_was_crossed(const struct notification *notification, int fd,
+                          const struct stat *opened)
 {
-    const struct resolved_path *resolved = &notification->judgement.paths[0];
-    struct stat opened;
-    /* A terminal's name may have been free, or another terminal's, when it was judged. */
-    bool may_be_terminal = !resolved->status.st_mode || S_ISCHR(resolved->status.st_mode);
-    return is_stray_proc(resolved, fd) || (may_be_terminal && fstat(fd, &opened) == 0 &&
-                                           terminal_is_outside(notification, &opened));
+    return is_stray_proc(&notification->judgement.paths[0], fd, opened) ||
+           terminal_is_outside(notification, opened);
 }

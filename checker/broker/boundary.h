@@ -16,4 +16,5 @@ int boundary_check_open(struct notification *notification);
 bool boundary_is_own_listing(const struct notification *notification);
 
 /* True if what was in fact opened lies outside, whatever the name suggested. */
-bool boundary_was_crossed(const struct notification *notification, int fd);
+bool boundary_was_crossed(const struct notification *notification, int fd,
+                          const struct stat *opened);

@@ -22,6 +22,7 @@
 #include "notify/credentials.h"
 #include "notify/foreign.h"
 #include "notify/handover.h"
+#include "notify/status.h"
 #include "notify/target.h"
 #include "syscalls/stand_in.h"
 
@@ -87,6 +88,7 @@ static long broker_open(struct notification *notification)
 static long broker_change(struct notification *notification)
 {
     const struct call *call = &notification->call;
+    target_identify(notification); /* for the log, and it finds the descriptor sooner */
     SCOPED int copy = call->on_descriptor ? target_take_descriptor(notification, call->dir[0]) : -1;
     notification->caller.copy = copy >= 0 ? &copy : NULL;
     long reply = until_race_is_won(notification, try_change);

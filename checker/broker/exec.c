@@ -172,15 +172,18 @@ long exec_for_target(struct notification *notification)
     for (size_t i = 0; i < COUNT(notification->judgement.paths); i++)
         handover_await(notification, &notification->judgement.paths[i].status);
     cause_forget(notification->supervisor->causes, notification->thread);
+    *notification->supervisor->execs += EXEC_BEGINS; /* one that is not traced never ends */
     if (go_on_traced(notification)) {
         workers_hand_over(notification);
         await_outcome(notification);
+        *notification->supervisor->execs += EXEC_ENDS;
         return REPLY_SENT;
     }
     /* Its last exec failed, and it is back before that one's stop. It takes it, and retries. */
     if (is_traced_by_supervisor(notification->thread)) {
         while (*seizures_of(notification) > 0)
             usleep(PAUSE_MICROSECONDS);
+        *notification->supervisor->execs += EXEC_ENDS;
         return -ERESTARTNOINTR;
     }
     return notification_is_live(notification) ? go_on_unproved(notification) : -EINTR;

@@ -132,19 +132,18 @@ static bool can_truncate_later(const struct stat *status, int flags)
 
 /* Another thread can take the target's last descriptor at any time, and nothing may be lost then.
  */
-static long reply_opened(struct notification *notification, int fd, bool truncates)
+static long reply_opened(struct notification *notification, int fd, const struct stat *opened,
+                         bool truncates)
 {
     struct handover *handover = &notification->handover;
-    struct stat opened;
     int flags = notification->call.flags;
     long reply = reply_descriptor(notification, fd, flags);
     if (flags & O_CREAT && flags & O_EXCL)
         handover->undo = remove_created;
-    sys_stat(fd, "", &opened, AT_EMPTY_PATH);
-    handover->truncates = truncates && S_ISREG(opened.st_mode);
+    handover->truncates = truncates && S_ISREG(opened->st_mode);
     /* A copy of a FIFO or a device would keep it open for whoever is at its other end. */
-    if (S_ISREG(opened.st_mode) || S_ISDIR(opened.st_mode))
-        handover->may_linger = opened.st_ino;
+    if (S_ISREG(opened->st_mode) || S_ISDIR(opened->st_mode))
+        handover->may_linger = opened->st_ino;
     return reply;
 }
 
@@ -160,12 +159,14 @@ static long open_file(struct notification *notification, int flags)
     bool truncates = can_truncate_later(status, flags);
     if ((fd = open_as_target(notification, pin, truncates ? flags & ~O_TRUNC : flags)) < 0)
         return fd;
-    if (boundary_was_crossed(notification, fd)) {
+    struct stat opened;
+    sys_stat(fd, "", &opened, AT_EMPTY_PATH);
+    if (boundary_was_crossed(notification, fd, &opened)) {
         sys_close(fd);
         return -EACCES;
     }
     terminals_note_opened(notification, status, fd);
-    return reply_opened(notification, fd, truncates);
+    return reply_opened(notification, fd, &opened, truncates);
 }
 
 long open_for_target(struct notification *notification)

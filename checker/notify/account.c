@@ -15,8 +15,9 @@ bool account_finding(struct notification *notification, const struct finding *fi
     bool logged = record_is_wanted(launch, finding);
     if (!logged && (launch->layer == LAYER_RUN || notification->marked))
         return true;
+    const char *program = notification_program(notification); /* which also finds the process */
     struct record record = {.pid = logged ? notification_process(notification) : 0,
-                            .program = notification_program(notification),
+                            .program = program,
                             .call = notification->name,
                             .finding = finding,
                             .outcome = outcome,

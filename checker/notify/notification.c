@@ -42,8 +42,7 @@ int notification_receive(struct notification *notification)
     int error =
         (int)ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification->request);
     notification->thread = (pid_t)notification->request.pid;
-    notification->status.current = notification->evicted = false;
-    notification->program[0] = '\0';
+    notification->known.current = notification->status.current = notification->evicted = false;
     notification->marked = false;
     notification->judgement.policy = notification->supervisor->policy;
     notification->foreign = is_foreign_call(notification);
@@ -179,12 +178,14 @@ int notification_abandonment(const struct notification *notification)
 
 pid_t notification_process(const struct notification *notification)
 {
+    if (notification->known.current)
+        return notification->known.process;
     pid_t process = process_of_thread(notification->thread);
     return process ? process : notification->thread;
 }
 
 const char *notification_program(struct notification *notification)
 {
-    return notification->program[0] ? notification->program
-                                    : process_program(notification->thread, notification->program);
+    target_identify(notification);
+    return notification->program;
 }

@@ -27,6 +27,15 @@ struct status_head {
     char text[512];
 };
 
+/* The last thread that a worker had to identify. Most calls come from the same one again. */
+struct known_thread {
+    pid_t thread; /* 0: none */
+    int pidfd;
+    pid_t process;
+    uint64_t execs; /* the supervisor's count when its program was read */
+    bool current;   /* confirmed during this call */
+};
+
 struct notification {
     const struct supervisor *supervisor;
     int listener;
@@ -45,6 +54,7 @@ struct notification {
     char program[PATH_MAX];
     char *argv_space;
     size_t argv_space_size;
+    struct known_thread known;
     struct status_head status;
     struct handover handover; /* for REPLY_DESCRIPTOR, which closes it */
 };

@@ -7,11 +7,44 @@
 #include "base/sys.h"
 #include "notify/target.h"
 
-void status_release(struct status_head *head)
+static void close_head(struct status_head *head)
 {
     if (head->thread)
         sys_close(head->fd);
     head->thread = 0;
+}
+
+static void forget_thread(struct known_thread *known)
+{
+    if (known->thread)
+        sys_close(known->pidfd);
+    known->thread = 0;
+}
+
+void status_release(struct notification *notification)
+{
+    close_head(&notification->status);
+    forget_thread(&notification->known);
+}
+
+/* A thread's program is the same for as long as it lives and nothing in the tree execs. */
+void target_identify(struct notification *notification)
+{
+    struct known_thread *known = &notification->known;
+    const _Atomic uint64_t *count = notification->supervisor->execs;
+    uint64_t execs = count ? *count : EXEC_BEGINS;
+    if (!known->current && (known->thread != notification->thread || known->execs != execs ||
+                            sys_call(SYS_pidfd_send_signal, known->pidfd, 0, NULL, 0) < 0)) {
+        forget_thread(known);
+        bool lasts = (uint32_t)execs == 0;
+        known->pidfd =
+            lasts ? (int)sys_call(SYS_pidfd_open, notification->thread, PIDFD_FOR_THREAD) : -1;
+        known->thread = known->pidfd < 0 ? 0 : notification->thread;
+        known->execs = execs;
+        known->process = notification_process(notification);
+        process_program(notification->thread, notification->program);
+    }
+    known->current = true;
 }
 
 /* The open file stays with the thread that had the number, and fails once that has gone. */
@@ -26,7 +59,7 @@ const char *target_status_field(struct notification *notification, const char *n
 {
     struct status_head *head = &notification->status;
     if (!head->current && (head->thread != notification->thread || !reread(head))) {
-        status_release(head);
+        close_head(head);
         head->fd = sys_open(AT_FDCWD, proc_path(notification->thread, "status").text, O_RDONLY, 0);
         head->thread = head->fd < 0 ? 0 : notification->thread;
         reread(head);

@@ -6,7 +6,11 @@
 
 /* One of the fields before the list of groups, or "". */
 const char *target_status_field(struct notification *notification, const char *name);
-void status_release(struct status_head *head);
+
+/* Fills in notification->known and notification->program. */
+void target_identify(struct notification *notification);
+
+void status_release(struct notification *notification);
 
 /* However many groups the thread is in. The caller frees it. NULL if it cannot be read. */
 char *status_read_whole(pid_t thread);

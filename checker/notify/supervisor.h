@@ -26,7 +26,12 @@ struct supervisor {
     struct gate *gate;
     struct journal *journal; /* also NULL if undo is off */
     struct broker *broker;
+    _Atomic uint64_t *execs; /* see EXEC_BEGINS */
 };
+
+/* Added to `execs`, whose lower half counts those under way, and upper half all there have been. */
+#define EXEC_BEGINS ((UINT64_C(1) << 32) + 1)
+#define EXEC_ENDS UINT64_MAX
 
 /* True if the plan has any of these modes. */
 static inline bool in_mode(const struct supervisor *supervisor, unsigned modes)

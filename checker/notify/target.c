@@ -145,7 +145,7 @@ void target_forget_argv(struct notification *notification)
 void target_release(struct notification *notification)
 {
     resize_argv_space(notification, 0);
-    status_release(&notification->status);
+    status_release(notification);
 }
 
 /* A structure may be longer than the kernel knows, if the rest is zero. */
@@ -226,6 +226,9 @@ int target_check_restrictions(const struct notification *notification)
 
 int target_take_descriptor(const struct notification *notification, int fd)
 {
+    const struct known_thread *known = &notification->known;
+    if (known->current && known->thread && notification_is_live(notification))
+        return (int)sys_call(SYS_pidfd_getfd, known->pidfd, fd, 0);
     long handle = sys_call(SYS_pidfd_open, notification->thread, PIDFD_FOR_THREAD);
     if (handle == -EINVAL)
         handle = sys_call(SYS_pidfd_open, notification_process(notification), 0);

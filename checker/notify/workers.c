@@ -224,6 +224,8 @@ void workers_start(struct supervisor *supervisor, int listener, notification_han
 {
     struct workers *pool = supervisor->workers = arena_take(arena, sizeof *pool);
     supervisor->handovers = handovers_new(arena);
+    if (in_mode(supervisor, IN_RUN))
+        supervisor->execs = arena_take(arena, sizeof *supervisor->execs);
     pool->supervisor = supervisor;
     pool->listener = listener;
     pool->cores = usable_cores();

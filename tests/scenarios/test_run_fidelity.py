@@ -217,3 +217,10 @@ def test_a_piped_core_pattern_gets_the_limit_that_stops_it(world, pattern, stopp
     script = "import resource; print(resource.getrlimit(resource.RLIMIT_CORE))"
     done = with_sysctl(world, "kernel/core_pattern", pattern, ["python3", "-c", script])
     assert done.returncode == 0 and (done.stdout == "(1, 1)\n") == stopped
+
+
+def test_each_change_is_logged_under_the_program_that_made_it(user_world):
+    script = "import os; os.mkdir('a'); os.mkdir('b'); os.execv('/usr/bin/mkdir', ['mkdir', 'c'])"
+    assert user_world.python("run", script).returncode == 0
+    programs = [user_world.records(resolved=user_world.ws / name)[0]["program"] for name in "abc"]
+    assert "python" in programs[0] and programs[1:] == [programs[0], "/usr/bin/mkdir"]
