@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
+        destination.c
         hint.c
         live_runs.c
         names.c

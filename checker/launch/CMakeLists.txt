@@ -1,5 +1,6 @@
 add_layer(
     SOURCES
         startup.c
+        tool_settings.c
     DEPENDS util
 )

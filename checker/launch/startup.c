@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "launch/tool_settings.h"
 #include "load/inject.h"
 #include "load/locations.h"
 #include "policy/decide.h"
@@ -82,7 +83,7 @@ static char **listed_variables(const struct policy *policy, struct arena *arena)
     size_t count = 0;
     while (environ[count])
         count++;
-    char **kept = arena_take(arena, (count + COUNT(history_variables) + 1) * sizeof *kept),
+    char **kept = arena_take(arena, (count + COUNT(history_variables) + MOST_TOOL_SETTINGS + 1) * sizeof *kept),
          **next = kept;
     for (size_t i = 0; i < count; i++) {
         char *name = arena_copy(arena, environ[i]);
@@ -94,6 +95,7 @@ static char **listed_variables(const struct policy *policy, struct arena *arena)
     }
     if (isatty(STDIN_FILENO))
         add_private_histories(next, policy, arena);
+    add_tool_settings(kept, policy, arena);
     return kept;
 }
 

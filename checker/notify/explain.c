@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "advice/destination.h"
 #include "advice/hint.h"
 #include "base/repeats.h"
 #include "base/sys.h"
@@ -60,13 +61,14 @@ static int take_stderr(pid_t process, pid_t subreaper)
     return -1;
 }
 
-static void add_advice(struct text *text, const struct supervisor *supervisor,
+static void add_advice(struct text *text, const struct supervisor *supervisor, pid_t process,
                        const struct finding *finding, struct arena *arena)
 {
     struct hinter hinter = {.policy = supervisor->policy,
                             .policy_was_named = supervisor->config->load.file,
                             .arena = arena};
-    struct request request = request_of(finding, arena);
+    const char *program = process_program(process, arena_take(arena, PATH_MAX));
+    struct request request = request_to_offer(finding, program, arena);
     struct hint hint = hint_for(&hinter, &request);
     text_add(text, "agentguard: " DO_NOT_RETRY);
     if (hint.command)
@@ -94,7 +96,7 @@ void explain_denial(const struct supervisor *supervisor, pid_t process,
     char buffer[PIPE_BUF]; /* which a pipe that is ready takes without blocking */
     struct text text = TEXT_OVER(buffer);
     text_add_denial(&text, policy, finding);
-    add_advice(&text, supervisor, finding, &arena);
+    add_advice(&text, supervisor, process, finding, &arena);
     buffer[text.length - 1] = '\n';
     if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) > 0)
         sys_write_all(fd, text.data, text.length);

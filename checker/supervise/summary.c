@@ -1,5 +1,6 @@
 #include "supervise/summary.h"
 
+#include "advice/destination.h"
 #include "advice/variables.h"
 #include "util/format.h"
 #include "util/output.h"
@@ -12,7 +13,7 @@ static const char *const kind_keys[] = {"breaches", "denials",     "blind_spots"
 
 static struct hint hint_of(const struct summary *summary, const struct tally_entry *entry)
 {
-    struct request request = request_of(&entry->finding, summary->arena);
+    struct request request = request_to_offer(&entry->finding, entry->program, summary->arena);
     return hint_for(summary->hinter, &request);
 }
 

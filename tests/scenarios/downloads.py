@@ -39,6 +39,18 @@ def npm_package(name, version):
     return cached(f"{name.split('/')[-1]}-{version}", fill)
 
 
+def conda_package(name, version):
+    """The prefix that holds the package from conda-forge, and all that it depends on."""
+    require("micromamba")
+
+    def fill(directory):
+        subprocess.run(["micromamba", "create", "--quiet", "--yes", "--always-copy", "--prefix",
+                        directory / "env", "--channel", "conda-forge", f"{name}={version}"],
+                       check=True)
+
+    return cached(f"{name}-{version}", fill) / "env"
+
+
 def debian_packages(name, architecture, packages):
     """A tree with the packages and all they depend on, from this system's apt sources.
 

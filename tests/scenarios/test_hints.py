@@ -38,10 +38,10 @@ def test_the_printed_command_ends_the_denial(world):
 def test_a_directory_is_offered_for_listing_and_never_whole(user_world):
     world = user_world
     world.policy(base=DEFAULT)
-    [denial] = summary_of(world, "ls", "/")["denials"]
-    assert lines_of(denial) == ["list = /"]
+    [denial] = summary_of(world, "ls", "/var")["denials"]
+    assert lines_of(denial) == ["list = /var"]
     follow(world, denial)
-    assert "usr" in world.run("run", "ls", "/").stdout.split()
+    assert "tmp" in world.run("run", "ls", "/var").stdout.split()
     assert SECRET not in world.run("run", "cat", world.secret).stdout
 
 

@@ -105,7 +105,8 @@ def test_paths_are_never_folded_up_to_home(user_world):
     write_files(world.home, dict.fromkeys(names, ""))
     result, lines = learn(world, "bash", "-c", "cat ~/[0-3] ~/.config/{0..3}; ls /")
     assert lines[1:] == [f"read = ~/{name}" for name in sorted(names)]
-    assert f"left out read {world.home}:" in result.stderr and "left out read /:" in result.stderr
+    assert f"left out read {world.home}:" in result.stderr
+    assert "left out read /:" not in result.stderr  # `default` lists what is above the workspace
 
 
 def test_the_home_directory_as_workspace_is_not_granted(user_world):
@@ -127,6 +128,31 @@ def test_temporary_names_are_generalised(user_world):
     assert lines[1:] == ["write = ~/.state", "write = ~/.state.*", "write = ~/build-*.log",
                          "write = ~/spool/job.*"]
     passes_under_run(world, "bash", "-c", script)
+
+
+def test_javas_temporary_files(user_network):
+    need("javac")
+    world = user_network.world
+    (world.home / "spool").mkdir()
+    write_files(world.ws, {"A.java": """import java.io.File;
+        class A { public static void main(String[] spool) throws Exception {
+            File.createTempFile("abc", "x").delete();
+            File.createTempFile("job", ".tmp", new File(spool[0])).delete(); } }"""})
+    command = ["java", "-cp", ".", "A", world.home / "spool"]
+    assert world.run("none", "javac", "A.java").returncode == 0
+    _, lines = learn(world, *command)
+    assert lines == ["include = default", "include = java", "write = ~/spool/job*.tmp"]
+    passes_under_run(world, *command)
+
+
+def test_a_line_in_the_workspace_names_no_checkout(user_world):
+    script = "import socket; socket.socket(socket.AF_UNIX).bind('app.sock')"
+    _, lines = learn(user_world, "python3", "-c", script)
+    assert lines[2:] == ["listen = unix:${WORKSPACE}/app.sock"]
+    other = user_world.root / "other checkout"
+    other.mkdir()
+    passes_under_run(user_world, "python3", "-c", script, cwd=other)
+    assert (other / "app.sock").is_socket()
 
 
 def test_tmpfile_is_no_reason_to_share_tmp(user_world):

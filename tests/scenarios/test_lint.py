@@ -17,7 +17,8 @@ def remarks(world, *arguments, **keywords):
 @pytest.fixture
 def project(user_world):
     for name in ("ws/src/main.c", "ws/secrets/key", "ws/a,b/[id]/page", "home/.ssh/id_ed25519",
-                 "home/.ssh/known_hosts", "home/.tool.json"):
+                 "home/.ssh/known_hosts", "home/.tool.json", "ws/donn\u00e9es/k", "ws/keys",
+                 "ws/\u1112\u1161\u11ab", "home/tls/site.key"):
         path = user_world.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
@@ -31,6 +32,13 @@ def project(user_world):
     ("write = ~/*", "wide-write", "/home is writable"),
     ("read = ~", "secret", "/home/.ssh is readable"),
     ("read = ~/.ssh/id_ed25519", "secret", "id_ed25519 is readable"),
+    ("read = ~/tls/site.key", "secret", "site.key is readable"),
+    ("read = ~/.ssh/id_*", "secret", "include = ssh-agent"),
+    ("[policy]\ninclude = secrets\n[deny]\nread = !.env", "secret", "blank = PATH"),
+    ("[policy]\ninclude = secrets\n[allow]\nread = /", "wide-read", "all of / is readable"),
+    ("[policy]\ninclude = secrets\n[allow]\nexec = /*", "wide-read", "all of / is readable"),
+    ("read = /etc", "wide-read", "list = DIR"),
+    ("env = GITHUB_TOKEN", "secret", "GITHUB_TOKEN looks like a credential"),
     ("env = *", "secret", "every variable"),
     ("connect = *:*", "open-network", "any host"),
     ("connect = 0.0.0.0/0:443", "open-network", "any host"),
@@ -51,6 +59,21 @@ def project(user_world):
     ("read = /no/such/place", "absent", "/no/such/place does not exist"),
     ("[deny]\nread = ~/.shh", "absent", "/home/.ssh?"),
     ("[deny]\nread = secerts/key", "absent", "/ws/secrets/key?"),
+    ("[deny]\nread = /secrets/", "absent", "in the workspace write secrets"),
+    ("[deny]\nread = .ssh", "absent", "did you mean ~/.ssh?"),
+    ("[deny]\nread = etc/passwd", "absent", "did you mean /etc/passwd?"),
+    ("[deny]\nread = KEYS", "absent", "/ws/keys?"),
+    ("[deny]\nread = secrets.", "absent", "/ws/secrets?"),
+    ("[deny]\nread = secrets;", "comment", "';' is part"),
+    ("[deny]\nread = **/*.pem# keys", "comment", "'# keys' is part"),
+    ("[deny]\ncommand = git push;", "comment", "';' is part"),
+    ("[deny]\nread = secrets\\key", "backslash", "with /"),
+    ("[deny]\nread = **/secrets\\key", "backslash", "with /"),
+    ("[deny]\nread = \u200esecrets", "odd-space", "U+200E"),
+    ("[deny]\nenv = MY_\u200eTOKEN", "odd-space", "U+200E"),
+    ("[deny]\nread = donne\u0301es", "unicode-form", "donn\u00e9es does"),
+    ("[deny]\nread = \ud55c", "unicode-form", "another Unicode form"),
+    ("[deny]\nread = /*.pem", "shallow-glob", "**/*.pem"),
     ("write = ~/.tool.json", "single-file", "/home/.tool.json*"),
     ("[deny]\nread = /proc/self/environ", "proc-self", "/proc/*/environ"),
     ("[deny]\nread = *.pem", "shallow-glob", "**/*.pem"),
@@ -84,9 +107,18 @@ def test_warning(project, text, kind, words):
     "[deny]\nread = a,b/[id]/page",
     "[deny]\nread = /usr/bin/env",
     "[ask]\ncommand = git push",
+    "[deny]\nread = **/#*#\nread = donn\u00e9es\nread = keys.local\nread = **/a\\*b",
+    "list = /etc\nlist = above:${WORKSPACE}\nconnect = self\n[deny]\nblank = **/.env\nquiet = ~/.ssh",
 ])
 def test_a_sound_policy_draws_none(project, text):
     assert remarks(project, project.policy(text + "\n")) == []
+
+
+def test_a_pattern_that_passes_on_a_token(project):
+    policy = project.policy("env = CARGO_*\n")
+    assert remarks(project, policy, env={"CARGO_HOME": "/x"}) == []
+    [remark] = remarks(project, policy, env={"CARGO_HOME": "/x", "CARGO_REGISTRY_TOKEN": "hush"})
+    assert "CARGO_REGISTRY_TOKEN" in remark["message"] and "hush" not in remark["message"]
 
 
 def test_built_in_profiles_draw_none(project):

@@ -170,7 +170,7 @@ def test_your_own_lines_are_added_to_the_teams(user_world, shared):
     notes, text = user_world.outside / "notes", shared.read_text()
     notes.write_text("notes\n")
     ask(user_world, "trust")
-    assert ask(user_world, "lint")["warnings"] == 0
+    assert [remark["kind"] for remark in ask(user_world, "lint")["remarks"]] == ["secret"]
     assert ask(user_world, "allow", "read", notes)["changed"]
     assert not ask(user_world, "allow", "read", user_world.secret)["changed"]
     for _ in range(2):

@@ -2,8 +2,10 @@ add_layer(
     SOURCES
         binding.c
         command.c
+        extras.c
         starter.c
         survey.c
+        tools.c
         trust.c
-    DEPENDS cli
+    DEPENDS advice cli
 )

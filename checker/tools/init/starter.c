@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "advice/portable.h"
 #include "util/output.h"
 
 static bool includes(const struct starter *starter, const char *profile)
@@ -15,6 +16,29 @@ static void include(struct starter *starter, const char *profile)
         starter->included[starter->included_count++] = profile;
 }
 
+static const struct extra *find_extras(struct starter *starter, struct arena *arena)
+{
+    struct load_options options = {.text = "[policy]\ninclude = default\n",
+                                   .workspace = starter->workspace,
+                                   .profiles = starter->included,
+                                   .profile_count = starter->included_count};
+    struct extras extras = {.policy = &starter->profiles, .arena = arena};
+    if (!policy_load(&starter->profiles, &options, arena))
+        return NULL;
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        if (includes(starter, tools[i].profile))
+            extras_add_programs(&extras, tools[i].programs);
+    if (policy_includes_profile(&starter->profiles, "uv"))
+        extras_add_path_listing(&extras);
+    if (policy_includes_profile(&starter->profiles, "node"))
+        extras_add_npm_settings(&extras);
+    if (policy_includes_profile(&starter->profiles, "java"))
+        extras_add_maven_settings(&extras);
+    if (policy_includes_profile(&starter->profiles, "ssh-client"))
+        extras_add_ssh_keys(&extras);
+    return extras.first;
+}
+
 void starter_choose(struct starter *starter, const struct load_options *asked, struct arena *arena)
 {
     starter->included = arena_take(arena, (TOOL_COUNT + asked->profile_count) * sizeof(char *));
@@ -23,6 +47,7 @@ void starter_choose(struct starter *starter, const struct load_options *asked, s
             include(starter, tools[i].profile);
     for (size_t i = 0; i < asked->profile_count; i++)
         include(starter, asked->profiles[i]);
+    starter->extras = find_extras(starter, arena);
 }
 
 bool starter_suggests(const struct starter *starter, size_t tool)
@@ -45,32 +70,56 @@ static void print_includes(FILE *stream, const struct starter *starter)
 
 static void print_download_hosts(FILE *stream, const struct starter *starter)
 {
+    struct arena scratch = {0};
     for (size_t i = 0; i < TOOL_COUNT; i++) {
-        if (!tools[i].hosts[0] || !includes(starter, tools[i].profile))
+        const char *hosts = tools[i].hosts;
+        if (!hosts || !includes(starter, tools[i].profile))
             continue;
         fprintf(stream, "; to download %s packages\n", tools[i].profile);
-        for (const char *const *host = tools[i].hosts; *host; host++)
-            fprintf(stream, "; connect = %s:443\n", *host);
+        for (const char *host; (host = take_word(&hosts, &scratch));)
+            fprintf(stream, "; connect = %s:443\n", host);
+    }
+    arena_free(&scratch);
+}
+
+static void print_extras(FILE *stream, const struct starter *starter, enum section section)
+{
+    const char *said = NULL;
+    for (const struct extra *extra = starter->extras; extra; extra = extra->next) {
+        if (extra->section != section)
+            continue;
+        if (extra->comment != said)
+            fprintf(stream, "; %s\n", said = extra->comment);
+        if (extra->key)
+            fprintf(stream, "%s = %s\n", extra->key, extra->value);
     }
 }
 
 void print_starter(FILE *stream, const struct starter *starter)
 {
     fputs("; A starting policy for ", stream);
-    print_visible(stream, starter->workspace);
+    print_visible(stream, last_component(starter->workspace));
     fputs(
         "\n; 'agentguard profiles NAME' prints a profile, and 'man agentguard-policy' the rules.\n"
         "[policy]\nversion = 1\n",
         stream);
     print_includes(stream, starter);
     fputs("\n[allow]\n", stream);
+    if (!policy_includes_profile(&starter->profiles, "local-servers"))
+        fputs("; servers that the run itself starts, and no others\n"
+              "listen = localhost:*\n"
+              "listen = unix:${WORKSPACE}\n"
+              "connect = self\n",
+              stream);
+    print_extras(stream, starter, SECTION_ALLOW);
     print_download_hosts(stream, starter);
-    fputs("; a development server\n"
-          "; listen = localhost:3000\n"
-          "; connect = localhost:3000\n"
-          "\n[ask]\n"
+    fputs("\n[ask]\n"
           "; command = git push\n"
           "\n[deny]\n"
-          "; read = **/*.pem\n",
+          "; tools that stop at a file that they cannot read get an empty one\n"
+          "blank = **/.env\n"
+          "blank = **/.env.*\n",
           stream);
+    print_extras(stream, starter, SECTION_DENY);
+    fputs("; read = **/*.pem\n", stream);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "load/load.h"
+#include "tools/init/extras.h"
 #include "tools/init/survey.h"
 
 struct starter {
@@ -11,6 +12,8 @@ struct starter {
     struct survey survey;
     const char **included; /* after `default` */
     size_t included_count;
+    struct policy profiles; /* what those say together */
+    const struct extra *extras;
 };
 
 /*

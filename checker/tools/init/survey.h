@@ -1,24 +1,24 @@
-/* Which profiles a project seems to need, going by the names of its files. */
+/* Which profiles a project seems to need, going by its files and by what is installed. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/arena.h"
-
-enum { TOOL_COUNT = 10 };
-
-enum tool_kind { TOOL_LOCAL, TOOL_AGENT };
-
-struct tool {
-    const char *profile;
-    enum tool_kind kind;
-    const char *markers;  /* patterns for file names, separated by spaces */
-    const char *hosts[3]; /* where it downloads packages */
-};
-
-extern const struct tool tools[TOOL_COUNT];
+#include "tools/init/tools.h"
 
 struct survey {
     const char *evidence[TOOL_COUNT]; /* a file that points to the tool, or NULL */
+    bool locked[TOOL_COUNT];          /* the project has one of the tool's lock files */
 };
 
 /* Looks at the workspace and the directories just beneath it. Returns 0 or a negative errno. */
 int survey_project(struct survey *survey, const char *workspace, struct arena *arena);
+
+/* Takes the next word from a list of struct tool. NULL at the end, and for a NULL list. */
+const char *take_word(const char **list, struct arena *arena);
+
+/* The first such program on PATH that the project cannot have put there, or NULL. */
+const char *installed_program(const char *name, const char *workspace, struct arena *arena);
+
+/* The start of a regular file, as a string. NULL if there is none to read. */
+const char *read_start(const char *path, struct arena *arena);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/guarded.h"
+#include "launch/tool_settings.h"
 #include "load/locations.h"
 #include "supervise/session.h"
 #include "tools/learn/draft.h"
@@ -63,7 +64,9 @@ static bool make_scratch(struct lesson *lesson)
     }
     lesson->scratch = real_path(arena, scratch);
     lesson->surroundings.private_tmp = join_path(arena, lesson->scratch, "t");
-    return setenv("TMPDIR", lesson->surroundings.private_tmp, 1) == 0;
+    const char *java = java_options(lesson->surroundings.private_tmp, arena);
+    return setenv("TMPDIR", lesson->surroundings.private_tmp, 1) == 0 &&
+           (!java || setenv("JAVA_TOOL_OPTIONS", java, 1) == 0);
 }
 
 static int64_t nanoseconds_on(clockid_t clock)

@@ -132,6 +132,14 @@ static bool leads_to_connection(const struct need *lookup)
     return false;
 }
 
+static bool is_allowed_listing(const struct policy *policy, const struct request *request)
+{
+    struct stat status;
+    return request->action == ACTION_READ && stat(request->target, &status) == 0 &&
+           S_ISDIR(status.st_mode) &&
+           decide_path(policy, ACTION_LIST, request->target).answer == ANSWER_ALLOW;
+}
+
 static struct learned_grants sort_needs(const struct writer *writer)
 {
     struct draft *draft = writer->draft;
@@ -143,7 +151,8 @@ static struct learned_grants sort_needs(const struct writer *writer)
     draft->withheld = arena_take(draft->arena, count * sizeof *draft->withheld);
     for (const struct need *need = draft->needs->first; need; need = need->next) {
         struct verdict verdict = request_decide(&writer->policy, &need->request);
-        if (verdict.answer == ANSWER_ALLOW || leads_to_connection(need))
+        if (verdict.answer == ANSWER_ALLOW || leads_to_connection(need) ||
+            is_allowed_listing(&writer->policy, &need->request))
             continue;
         const char *why = why_withheld(writer, &need->request, &verdict);
         if (why)
@@ -156,21 +165,25 @@ static struct learned_grants sort_needs(const struct writer *writer)
 
 static void write_grants(const struct writer *writer, const struct learned_grants *grants)
 {
+    struct policy anchors = writer->policy;
+    if (holds_home(grants->surroundings, anchors.workspace))
+        anchors.workspace = NULL; /* `~` says more */
     if (grants->count)
         fputs("\n; Beside each line is a program that needed it.\n[allow]\n", writer->stream);
     for (size_t i = 0; i < grants->count; i++) {
         const struct learned_grant *grant = &grants->items[i];
-        write_line(writer->stream, action_names[grant->action], grant_value(grants, grant),
-                   grant->program);
+        write_line(writer->stream, action_names[grant->action],
+                   grant_value(grant, &anchors, grants->arena), grant->program);
     }
     writer->draft->rule_count = grants->count;
 }
 
 /* A granted directory must not bring a secret with it. */
-static void write_denial(FILE *stream, const struct request *request, struct arena *arena)
+static void write_denial(const struct writer *writer, const struct request *request)
 {
-    fprintf(stream, "; A line above covers it. To allow it, remove this:\n[deny]\nread = %s\n",
-            policy_value(request_path(request), arena));
+    fprintf(writer->stream,
+            "; A line above covers it. To allow it, remove this:\n[deny]\nread = %s\n",
+            portable_value(&writer->policy, request_path(request), false, writer->draft->arena));
 }
 
 static void write_warning(const struct writer *writer, const struct withheld *withheld)
@@ -204,7 +217,7 @@ static void write_withheld(const struct writer *writer)
         if (covered || i < MOST_WARNINGS)
             write_warning(writer, withheld);
         if (covered)
-            write_denial(writer->stream, request, draft->arena);
+            write_denial(writer, request);
     }
     if (draft->withheld_count > MOST_WARNINGS)
         fprintf(writer->stream, "\n; WARNING: %zu requests were left out in all.\n",

@@ -172,15 +172,28 @@ void grants_fold(struct learned_grants *grants)
     drop_implied_reads(grants);
 }
 
+static size_t count_wildcards(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '*' || *text == '?';
+    return count;
+}
+
 /* Quotes the pattern as if it were a literal, and then frees the wildcards that were meant. */
-static const char *pattern_as_value(const char *pattern, struct arena *arena)
+const char *grant_value(const struct learned_grant *grant, const struct policy *policy,
+                        struct arena *arena)
 {
     static const char special[] = {ANY_TEXT, ANY_CHARACTER, '*', '?', '\0'};
+    const char *pattern = grant->pattern;
     char *literal = arena_copy(arena, pattern);
     for (char *at = literal; *at; at++)
         if (*at == ANY_TEXT || *at == ANY_CHARACTER)
             *at = *at == ANY_TEXT ? '*' : '?';
-    char *value = arena_copy(arena, policy_value(literal, arena));
+    char *value = arena_copy(arena, portable_value(policy, literal, false, arena));
+    /* `~` or a variable may have taken the place of the first ones. */
+    for (size_t gone = count_wildcards(literal), kept = count_wildcards(value); gone > kept; gone--)
+        pattern = strpbrk(pattern, special) + 1;
     for (char *at = value; (at = strchr(at, '\\')) && at[1];) {
         const char *source = strchr("*?", at[1]) ? strpbrk(pattern, special) : NULL;
         pattern = source ? source + 1 : pattern;
@@ -191,17 +204,4 @@ static const char *pattern_as_value(const char *pattern, struct arena *arena)
         at++;
     }
     return value;
-}
-
-const char *grant_value(const struct learned_grants *grants, const struct learned_grant *grant)
-{
-    const char *home = grants->surroundings->home;
-    const char *kind = starts_with(grant->pattern, "unix:") ? "unix:" : "";
-    const char *path = grant->pattern + strlen(kind);
-    if (strcmp(path, grants->surroundings->private_tmp) == 0)
-        return kind[0] ? "unix:${TMPDIR}" : "${TMPDIR}";
-    bool at_home = strlen(home) > 1 && path_within(path, home);
-    char *literal = arena_take(grants->arena, strlen(grant->pattern) + 2);
-    stpcpy(stpcpy(stpcpy(literal, kind), at_home ? "~" : ""), path + (at_home ? strlen(home) : 0));
-    return pattern_as_value(literal, grants->arena);
 }

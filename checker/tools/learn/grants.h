@@ -24,4 +24,5 @@ void grants_add(struct learned_grants *grants, const struct need *need);
 void grants_fold(struct learned_grants *grants);
 
 /* The value, ready for a policy file. */
-const char *grant_value(const struct learned_grants *grants, const struct learned_grant *grant);
+const char *grant_value(const struct learned_grant *grant, const struct policy *policy,
+                        struct arena *arena);

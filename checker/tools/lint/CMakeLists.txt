@@ -4,6 +4,7 @@ add_layer(
         compare.c
         effect.c
         lint.c
+        presence.c
         risk.c
         spelling.c
     DEPENDS advice cli

@@ -13,6 +13,9 @@ bool check_risk(struct lint *lint, const struct rule *rule, const struct policy 
 __attribute__((format(printf, 4, 5))) bool warn_rule(struct lint *lint, const struct rule *rule,
                                                      const char *kind, const char *format, ...);
 
+/* The length of the leading part of a path that exists. */
+size_t present_length(struct lint *lint, const char *path);
+
 /* "FILE:LINE", or "protected". */
 const char *origin_of(const struct lint *lint, const struct rule *rule);
 
@@ -20,5 +23,6 @@ bool rule_is_built_in(const struct policy *policy, const struct rule *rule);
 
 static inline bool rule_grants(const struct rule *rule)
 {
-    return rule->section == SECTION_ALLOW && !(rule->flags & RULE_EXCEPTION);
+    return rule->section == SECTION_ALLOW && rule->action != ACTION_QUIET &&
+           !(rule->flags & RULE_EXCEPTION);
 }

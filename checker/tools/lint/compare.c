@@ -3,6 +3,7 @@
 #include "base/sys.h"
 #include "path/glob.h"
 #include "policy/address.h"
+#include "policy/self.h"
 
 const char *rule_literal(const struct rule *rule, struct arena *arena)
 {
@@ -59,7 +60,7 @@ static bool host_contains(const struct address_pattern *outer, const struct addr
 static bool is_address(const struct rule *rule)
 {
     return (rule->action == ACTION_CONNECT || rule->action == ACTION_LISTEN) &&
-           !(rule->flags & RULE_PATH) && rule->pattern[0] != '@';
+           !(rule->flags & RULE_PATH) && rule->pattern[0] != '@' && !pattern_is_self(rule->pattern);
 }
 
 static bool same_sort(const struct rule *a, const struct rule *b)

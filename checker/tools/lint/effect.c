@@ -124,6 +124,8 @@ bool check_effect(struct lint *lint, const struct rule *rule)
         return true;
     if (rule->flags & RULE_EXCEPTION)
         return check_exception(lint, rule) || check_read_exception(lint, rule);
+    if (rule->action == ACTION_QUIET)
+        return false;
     return check_overruled(lint, rule) || check_exec_denial(lint, rule) ||
            check_single_file(lint, rule);
 }

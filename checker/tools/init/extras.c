@@ -1,0 +1,138 @@
+#include "tools/init/extras.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+#include "advice/names.h"
+#include "advice/portable.h"
+#include "base/sys.h"
+#include "load/locations.h"
+#include "policy/decide.h"
+#include "tools/init/survey.h"
+
+static void add(struct extras *extras, struct extra extra)
+{
+    struct extra **end = &extras->first;
+    if (extra.value)
+        extra.value = portable_value(extras->policy, extra.value, false, extras->arena);
+    for (; *end; end = &(*end)->next)
+        if (extra.value && (*end)->value && strcmp((*end)->value, extra.value) == 0 &&
+            strcmp((*end)->key, extra.key) == 0)
+            return;
+    *end = arena_take(extras->arena, sizeof extra);
+    **end = extra;
+}
+
+static bool is_unlisted(const struct extras *extras, enum action action, const char *path)
+{
+    return path && decide_path(extras->policy, action, path).reason == reason_unlisted;
+}
+
+static bool holds_libraries(const char *prefix, struct arena *arena)
+{
+    static const char *const names[] = {"lib", "libexec", "dist", "pkg"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (access(join_path(arena, prefix, names[i]), F_OK) == 0)
+            return true;
+    return false;
+}
+
+/* The tree that was installed with a program; or the program alone, if that holds other things. */
+static const char *installed_tree(const struct extras *extras, const char *program)
+{
+    struct arena *arena = extras->arena;
+    struct surroundings surroundings = {.home = real_home(arena),
+                                        .workspace = extras->policy->workspace};
+    char *tree = directory_of(arena, program), *packages = strstr(tree, "/node_modules/");
+    if (packages)
+        packages[strlen("/node_modules")] = '\0';
+    else if (ends_with(tree, "/bin") && holds_libraries(directory_of(arena, tree), arena))
+        cut_to_parent(tree);
+    else
+        return program;
+    return is_shared_directory(&surroundings, tree) ? program : tree;
+}
+
+void extras_add_programs(struct extras *extras, const char *programs)
+{
+    struct arena *arena = extras->arena;
+    for (const char *name; (name = take_word(&programs, arena));) {
+        const char *path = installed_program(name, extras->policy->workspace, arena);
+        path = path ? real_path(arena, path) : NULL;
+        if (is_unlisted(extras, ACTION_EXEC, path))
+            add(extras, (struct extra){.section = SECTION_ALLOW,
+                                       .comment = "a tool of this project, as found on PATH",
+                                       .key = "exec",
+                                       .value = installed_tree(extras, path)});
+    }
+}
+
+void extras_add_path_listing(struct extras *extras)
+{
+    char *list = arena_copy(extras->arena, variable("PATH") ? variable("PATH") : "");
+    for (const char *entry; (entry = strsep(&list, ":"));) {
+        const char *path = entry[0] == '/' ? real_path(extras->arena, entry) : NULL;
+        if (is_unlisted(extras, ACTION_LIST, path) && access(path, F_OK) == 0 &&
+            !path_within(entry, extras->policy->workspace))
+            add(extras, (struct extra){.section = SECTION_ALLOW,
+                                       .comment = "uv looks for interpreters along PATH",
+                                       .key = "list",
+                                       .value = path});
+    }
+}
+
+static const char *in_home(const struct extras *extras, const char *name)
+{
+    return real_path(extras->arena, join_path(extras->arena, real_home(extras->arena), name));
+}
+
+void extras_add_npm_settings(struct extras *extras)
+{
+    const char *path = in_home(extras, ".npmrc");
+    const struct rule *rule = path ? decide_path(extras->policy, ACTION_READ, path).rule : NULL;
+    if (rule && !(rule->flags & RULE_BLANK))
+        add(extras, (struct extra){.section = SECTION_DENY,
+                                   .comment = "npm's settings, which hold its tokens",
+                                   .key = BLANK_KEY,
+                                   .value = path});
+}
+
+/* Maven stops if it cannot read this file, and also if it is empty, so `blank` is of no use. */
+void extras_add_maven_settings(struct extras *extras)
+{
+    static const char *const credentials[] = {"<password", "<passphrase", "<httpHeaders"};
+    const char *path = in_home(extras, ".m2/settings.xml");
+    const char *text = path ? read_start(path, extras->arena) : NULL;
+    if (!text || !is_unlisted(extras, ACTION_READ, path))
+        return;
+    struct extra extra = {.section = SECTION_ALLOW,
+                          .comment = "Maven's settings, which hold no password now",
+                          .key = "read",
+                          .value = path};
+    for (size_t i = 0; i < COUNT(credentials); i++)
+        if (strcasestr(text, credentials[i]))
+            extra = (struct extra){
+                .section = SECTION_ALLOW,
+                .comment = "~/.m2/settings.xml holds credentials and stays closed; give Maven "
+                           "other settings with -s FILE"};
+    add(extras, extra);
+}
+
+/* The profile knows only the usual names. */
+void extras_add_ssh_keys(struct extras *extras)
+{
+    glob_t found;
+    const char *pattern = in_home(extras, ".ssh/*.pub");
+    if (!pattern || glob(pattern, 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char *key = found.gl_pathv[i];
+        *strrchr(key, '.') = '\0';
+        if (!starts_with(last_component(key), "id_") && access(key, F_OK) == 0)
+            add(extras, (struct extra){.section = SECTION_DENY,
+                                       .comment = "ssh tries this key before it asks your agent",
+                                       .key = "quiet",
+                                       .value = key});
+    }
+    globfree(&found);
+}

@@ -1,0 +1,27 @@
+/* Lines for what this machine keeps where no profile could guess. */
+#pragma once
+
+#include "policy/policy.h"
+
+struct extra {
+    struct extra *next;
+    enum section section;
+    const char *comment;
+    const char *key, *value; /* NULL if there is only the comment */
+};
+
+struct extras {
+    const struct policy *policy; /* of the included profiles */
+    struct arena *arena;
+    struct extra *first;
+};
+
+/* For those of the programs on PATH that the policy would not let run. */
+void extras_add_programs(struct extras *extras, const char *programs);
+
+/* uv lists each directory on PATH, to find interpreters. */
+void extras_add_path_listing(struct extras *extras);
+
+void extras_add_npm_settings(struct extras *extras);
+void extras_add_maven_settings(struct extras *extras);
+void extras_add_ssh_keys(struct extras *extras);
