@@ -5,8 +5,15 @@
 #include "base/entries.h"
 #include "base/proc_path.h"
 #include "base/sys.h"
+#include "base/text.h"
 
-enum { DEEPEST_REMOVAL = 512 };
+/* Whatever lies deeper is moved to the top, so that depth costs neither stack nor descriptors. */
+enum { DEEPEST_DESCENT = 16 };
+
+struct removal {
+    int top, depth;
+    uint64_t names_tried, lifted;
+};
 
 /* Through a descriptor, since chmod by name would follow a symlink that took its place. */
 static int open_to_empty(int parent, const char *name)
@@ -18,23 +25,53 @@ static int open_to_empty(int parent, const char *name)
     return sys_open(pin, ".", O_RDONLY | O_DIRECTORY, 0);
 }
 
+static void lift(struct removal *removal, int parent, const char *name)
+{
+    char buffer[24];
+    struct stat status;
+    SCOPED int writable =
+        open_to_empty(parent, name); /* a directory that moves has its `..` changed */
+    do {
+        struct text number = TEXT_OVER(buffer);
+        text_add_number(&number, removal->names_tried++, 1);
+    } while (sys_stat(removal->top, buffer, &status, AT_SYMLINK_NOFOLLOW) == 0);
+    if (writable >= 0 && sys_call(SYS_renameat2, parent, name, removal->top, buffer, 0) == 0)
+        removal->lifted++;
+}
+
+/* True if a directory with something in it is left. A mount point gives EBUSY, and is not ours. */
+static bool needs_emptying(int parent, const char *name)
+{
+    if (sys_call(SYS_unlinkat, parent, name, 0) == 0)
+        return false;
+    long error = sys_call(SYS_unlinkat, parent, name, AT_REMOVEDIR);
+    return error == -ENOTEMPTY || error == -EEXIST;
+}
+
 static bool remove_entry(void *context, int parent, const char *name)
 {
-    int depth = *(int *)context + 1;
-    if (sys_call(SYS_unlinkat, parent, name, 0) == 0)
+    struct removal *removal = context;
+    if (removal->depth == 0)
+        removal->top = parent;
+    if (!needs_emptying(parent, name))
         return true;
-    /* A mount point gives EBUSY, and what is mounted there is not ours. */
-    long error = sys_call(SYS_unlinkat, parent, name, AT_REMOVEDIR);
-    if ((error == -ENOTEMPTY || error == -EEXIST) && depth <= DEEPEST_REMOVAL) {
-        visit_entries(open_to_empty(parent, name), remove_entry, &depth);
-        sys_call(SYS_unlinkat, parent, name, AT_REMOVEDIR);
+    if (removal->depth == DEEPEST_DESCENT) {
+        lift(removal, parent, name);
+        return true;
     }
+    removal->depth++;
+    visit_entries(open_to_empty(parent, name), remove_entry, removal);
+    removal->depth--;
+    sys_call(SYS_unlinkat, parent, name, AT_REMOVEDIR);
     return true;
 }
 
 void remove_tree_at(int parent, const char *name)
 {
-    remove_entry(&(int){0}, parent, name);
+    for (struct removal removal = {.lifted = 1}; needs_emptying(parent, name) && removal.lifted;) {
+        removal.lifted = 0;
+        visit_entries(open_to_empty(parent, name), remove_entry, &removal);
+    }
 }
 
 void remove_tree(const char *path)

@@ -2,6 +2,7 @@ add_layer(
     SOURCES
         abridge.c
         address.c
+        command.c
         decide.c
         git_layout.c
         hosts.c

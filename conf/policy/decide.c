@@ -5,6 +5,7 @@
 
 #include "base/sys.h"
 #include "path/glob.h"
+#include "policy/command.h"
 #include "policy/git_layout.h"
 #include "policy/hosts.h"
 #include "policy/index.h"
@@ -195,31 +196,6 @@ static const struct rule *next_with_action(const struct policy *policy, const st
 #define FOR_RULES(each, policy, action) \
     for (const struct rule *each = NULL; ((each) = next_with_action(policy, each, action));)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-static bool word_matches(const char *word, const char *text)
-{
-    return glob_match(word, strcspn(word, " "), text, strlen(text));
-}
-
-static const char *next_word(const char *word)
-{
-    word += strcspn(word, " ");
-    return word + strspn(word, " ");
-}
-
-/* The words must appear in order, not side by side: `git push` also matches `git -C x push`. */
-static bool command_matches(const char *word, const char *path, char *const *argv)
-{
-    bool has_name = argv && argv[0];
-    if (!word_matches(word, path) && !word_matches(word, last_component(path)) &&
-        !(has_name && word_matches(word, last_component(argv[0]))))
-        return false;
-    word = next_word(word);
-    for (size_t i = 1; has_name && *word && argv[i]; i++)
-        if (word_matches(word, argv[i]))
-            word = next_word(word);
-    return !*word;
-}
 
 struct verdict decide_exec(const struct policy *policy, const char *path, char *const *argv)
 {

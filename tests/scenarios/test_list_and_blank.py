@@ -117,6 +117,16 @@ def test_git_never_records_a_stand_in(user_world, dotenv, layer, filtered):
     assert SECRET in dotenv.read_text()
 
 
+@pytest.mark.parametrize("layer", ["preload", "run"])
+def test_a_tracked_file_with_a_local_secret_is_kept(user_world, dotenv, layer):
+    dotenv.write_text("KEY=public\n")
+    user_world.sh("none", f"git init -q; git add -A; {GIT} commit -m1; echo KEY={SECRET} >.env")
+    result = user_world.sh(layer, f"""cat .env; git diff; git add -A; {GIT} commit -am2; {GIT} stash
+        git checkout .env; git reset --hard""")
+    assert SECRET not in result.stdout and SECRET in dotenv.read_text()
+    assert user_world.sh("none", "git show :.env HEAD:.env").stdout == "KEY=public\n" * 2
+
+
 def test_why_names_the_rule_and_allow_lifts_it(user_world, dotenv):
     answer = why(user_world, "read", ".env")
     assert answer["verdict"] == "deny" and answer["rule_text"].startswith("[deny] blank = ")

@@ -160,6 +160,16 @@ def test_a_command_cannot_change_its_projects_policy(user_world, shared, layer):
     assert SECRET in below.stdout and "sub/.agentguard.ini: ignored" in below.stderr
 
 
+def test_git_checks_out_another_version_which_must_be_trusted_anew(user_world, shared):
+    git = "git -c user.name=t -c user.email=t@example.test"
+    user_world.sh("none", f"""git init -qb main; git add -A; {git} commit -qm1; git switch -qc other
+        echo '; other' | tee -a .agentguard.ini sub/more.ini; {git} commit -qam2; git switch -q main""")
+    ask(user_world, "trust")
+    assert user_world.sh("run", "git switch -q other && git status --short").stdout == ""
+    assert all("; other" in file.read_text() for file in (shared, user_world.ws / "sub/more.ini"))
+    assert user_world.run("run", "true").returncode == 125
+
+
 def test_trust_does_not_follow_a_copy(user_world, shared):
     ask(user_world, "trust")
     shutil.copytree(user_world.ws, user_world.root / "copy")

@@ -26,6 +26,13 @@ def test_the_directory_goes_with_the_command(world, layer, shell, ending):
     assert left(world) == [] and world.secret.exists()
 
 
+@pytest.mark.parametrize("layer", ["shim", "run"])
+def test_a_deep_tree_goes_too(user_world, layer):
+    script = "cd $TMPDIR; mkdir 0 1; touch 0/x; mkdir -p $1 && find . -type d -depth -exec chmod 500 {} +"
+    assert user_world.run(layer, "sh", "-c", script, "sh", "a/" * 600).returncode == 0
+    assert left(user_world) == []
+
+
 def test_a_command_that_never_starts_leaves_none(user_world):
     assert user_world.run("shim", "no-such-program").returncode == 127
     assert left(user_world) == []
