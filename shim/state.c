@@ -64,7 +64,8 @@ static void begin_launch(void)
                                   .log_all = variable_is_on("AGENTGUARD_LOG_ALL"),
                                   .quiet = variable_is_on("AGENTGUARD_QUIET")};
     if (!launch_load(&shim.launch, options, NULL, arena) ||
-        !serialize(&shim.serialized, &shim.launch, arena) || !launch_create_files(&shim.launch))
+        !serialize(&shim.serialized, &shim.launch, arena) || !launch_keeps_limits(&shim.launch) ||
+        !launch_create_files(&shim.launch))
         stop_program("");
     if (!options.workspace)
         launch_warn_of_home(&shim.launch, arena);

@@ -18,6 +18,7 @@ struct config {
 
     /* run */
     bool best_effort;
+    const char *timeout;
     struct optional_number landlock_abi; /* the newest to use */
     const char *approver;                /* NULL: `agentguard approve` answers */
     struct optional_number ask_timeout;  /* in milliseconds */

@@ -22,7 +22,15 @@ static int run_with_hooks_only(struct startup *startup, const char *reason)
         return STATUS_OWN_FAILURE;
     audit_unenforced(&audit, reason);
     audit_unenforced(&audit, "only the hooks guard this command, and they are no boundary");
+    if (!launch_keeps_limits(&startup->launch))
+        audit_unenforced(&audit, "the command runs without limits");
     return first_exec(startup, audit.log);
+}
+
+static const char *parse_timeout(void *member, const char *value, struct arena *arena)
+{
+    parse_word(member, value, arena);
+    return limit_lower(&(struct amount){0}, LIMIT_TIME, value);
 }
 
 static int run_main(struct invocation *invocation)
@@ -30,6 +38,9 @@ static int run_main(struct invocation *invocation)
     struct startup *startup = load_guarded_command(invocation, LAYER_RUN);
     if (!startup)
         return STATUS_OWN_FAILURE;
+    if (startup->config->timeout)
+        limit_lower(&startup->launch.policy.limits[LIMIT_TIME], LIMIT_TIME,
+                    startup->config->timeout);
     const char *reason = startup->config->best_effort ? why_no_supervisor(startup->config) : NULL;
     return reason ? run_with_hooks_only(startup, reason) : session_run(startup);
 }
@@ -40,8 +51,8 @@ const struct command command_run = {
     .details =
         "Confines CMD and all its descendants with Landlock and a seccomp listener, static\n"
         "programs and raw system calls included. It needs no root and no namespaces.\n"
-        "The exit status is CMD's own; 125 if agentguard fails or cannot enforce the policy,\n"
-        "126 if CMD is refused, 127 if it is not found.\n\n"
+        "The exit status is CMD's own; 124 if it meets a limit, 125 if agentguard fails or cannot\n"
+        "enforce the policy, 126 if CMD is refused, 127 if it is not found.\n\n"
         "Examples:\n"
         "  agentguard run -- bash\n"
         "  agentguard run --profile node -- npm test\n",
@@ -51,6 +62,8 @@ const struct command command_run = {
               {"approver", "PROGRAM", "let this program answer [ask] rules", IN_CONFIG(approver)},
               {"ask-timeout", "SECONDS", "deny a question that has had no answer for this long",
                IN_CONFIG_BY(parse_ask_timeout, ask_timeout)},
+              {"timeout", "TIME", "end CMD and all that it started after 90s, 45m, 2h, ...",
+               IN_CONFIG_BY(parse_timeout, timeout)},
               LANDLOCK_ABI_FLAG},
     .main = run_main,
 };

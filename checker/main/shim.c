@@ -27,7 +27,9 @@ static void announce(const struct startup *startup)
 static int shim_main(struct invocation *invocation)
 {
     struct startup *startup = load_guarded_command(invocation, LAYER_SHIM);
-    struct log *log = startup && startup_commit(startup) ? log_open(startup) : NULL;
+    struct log *log = startup && launch_keeps_limits(&startup->launch) && startup_commit(startup)
+                          ? log_open(startup)
+                          : NULL;
     if (!log)
         return STATUS_OWN_FAILURE;
     if (!invocation->config.log)

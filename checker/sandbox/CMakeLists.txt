@@ -2,6 +2,7 @@ add_layer(
     SOURCES
         assemble.c
         capabilities.c
+        cgroup.c
         enter.c
         filter.c
         grants.c

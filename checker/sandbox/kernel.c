@@ -44,7 +44,8 @@ struct kernel kernel_detect(const struct config *config)
                             .openat2 = sys_call(SYS_openat2, AT_FDCWD, "", NULL, 0) == -EINVAL,
                             .privileged = permitted_capabilities() != 0,
                             .file_type = file_type,
-                            .ignores_case = directory_ignores_case};
+                            .ignores_case = directory_ignores_case,
+                            .find_cgroup = cgroup_find};
     if (config->landlock_abi.given && config->landlock_abi.value < kernel.landlock_abi)
         kernel.landlock_abi = (int)config->landlock_abi.value;
     return kernel;

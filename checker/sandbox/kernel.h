@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "launch/config.h"
+#include "sandbox/cgroup.h"
 
 struct kernel {
     int landlock_abi;   /* 0: none */
@@ -17,6 +18,7 @@ struct kernel {
     mode_t (*file_type)(const char *path, int flags);
     /* Cuts `path` to the directory that gave the answer. */
     bool (*ignores_case)(char *path);
+    struct cgroup (*find_cgroup)(struct arena *arena);
 };
 
 /* Cheap enough for every launch. */

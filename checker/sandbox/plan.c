@@ -38,6 +38,28 @@ static void find_gaps(struct plan *plan, const struct policy *policy, const stru
             "connect or listen for the command, and even allowed addresses will be refused";
 }
 
+#define NEEDS_CGROUP                                                                           \
+    " needs a cgroup v2 that the command may not write, which `systemd-run --user --scope -p " \
+    "Delegate=yes agentguard ...` gives; without one, "
+
+static void plan_limits(struct plan *plan, const struct policy *policy, const struct kernel *kernel,
+                        struct arena *arena)
+{
+    if (!policy->limits[LIMIT_PROCESSES].text && !policy->limits[LIMIT_MEMORY].text)
+        return;
+    struct cgroup cgroup = kernel->find_cgroup(arena);
+    if (cgroup.home && decide_path(policy, ACTION_WRITE, cgroup.home).answer == ANSWER_DENY) {
+        plan->cgroup = cgroup;
+        return;
+    }
+    if (policy->limits[LIMIT_MEMORY].text)
+        plan->gaps[plan->gap_count++] =
+            "the limit on memory" NEEDS_CGROUP "only resident memory can be sampled";
+    if (policy->limits[LIMIT_PROCESSES].text && kernel->privileged)
+        plan->gaps[plan->gap_count++] = "the limit on processes" NEEDS_CGROUP
+                                        "they are sampled, and nothing bounds root's forks";
+}
+
 static void plan_run(struct plan *plan, const struct launch *launch, const struct kernel *kernel,
                      struct arena *arena)
 {
@@ -65,6 +87,7 @@ const struct plan *plan_for(const struct launch *launch, const struct kernel *ke
         plan_run(plan, launch, kernel, arena);
     else
         plan->modes = IN_CHECK | (policy_names_hosts(&launch->policy) ? SERVING_DNS : 0);
+    plan_limits(plan, &launch->policy, kernel, arena);
     filter_build(&plan->filter, plan->modes);
     return plan;
 }

@@ -6,18 +6,19 @@
 #include "sandbox/grants.h"
 #include "sandbox/traps.h"
 
-enum { MOST_GAPS = 4 };
+enum { MOST_GAPS = 6 };
 
 struct plan {
     unsigned modes; /* of enum mode */
     struct filter filter;
+    struct cgroup cgroup;        /* with no home, the limits are sampled */
+    const char *gaps[MOST_GAPS]; /* what cannot be enforced here */
+    size_t gap_count;
 
     /* The rest only under run. */
     int landlock_abi;
     struct grants grants;
-    bool execs_need_proof;       /* Landlock would let more run than the policy does */
-    const char *gaps[MOST_GAPS]; /* what cannot be enforced here */
-    size_t gap_count;
+    bool execs_need_proof; /* Landlock would let more run than the policy does */
 };
 
 /* For check or run, by the launch's layer. Changes nothing, and asks only through `kernel`. */

@@ -4,6 +4,7 @@ add_layer(
         first_exec.c
         job.c
         journaling.c
+        limits.c
         reload.c
         session.c
         signals.c

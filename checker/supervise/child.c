@@ -70,7 +70,7 @@ static bool unshare_descriptors(void)
 static _Noreturn void become_command(const struct child_setup *setup, int report)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int listener = sandbox_enter(setup->sandbox);
+    int listener = limits_enter(setup->limits) ? sandbox_enter(setup->sandbox) : -1;
     unshare_descriptors();
     if (write(report, &listener, sizeof listener) != sizeof listener || listener < 0)
         _exit(STATUS_OWN_FAILURE);

@@ -3,6 +3,7 @@
 
 #include "launch/startup.h"
 #include "sandbox/enter.h"
+#include "supervise/limits.h"
 #include "supervise/signals.h"
 #include "util/subreaper.h"
 
@@ -17,6 +18,7 @@ struct child_setup {
     const struct startup *startup;
     const struct sandbox *sandbox;
     const struct held_signals *signals;
+    const struct limits *limits;
 };
 
 /* Call with signals held and no other threads. False if the command could not be confined. */

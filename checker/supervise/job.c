@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -21,6 +22,7 @@ enum { STRAGGLER_MENTION_MS = 2000, LAST_OUTPUT_MS = 500 };
 struct job {
     struct child *child;
     const struct supervisor *supervisor;
+    const struct limits *limits;
     int status;
     bool ended;            /* the command itself has */
     bool asked_to_end;     /* somebody has asked for an end */
@@ -133,7 +135,7 @@ static bool take_status(struct job *job)
     int status;
     if (!subreaper_next_status(&job->child->subreaper, &status))
         return false;
-    if (WIFSTOPPED(status))
+    if (WIFSTOPPED(status) && !limit_was_met(job->limits))
         stop_too(job, WSTOPSIG(status));
     if (WIFSTOPPED(status) || WIFCONTINUED(status))
         return true;
@@ -166,9 +168,9 @@ static int watch_waiting_calls(const struct supervisor *supervisor)
     return supervisor->broker && fifos_watch(supervisor) ? BUSY_TICK_MS : pause_ms;
 }
 
-int job_wait(struct child *child, const struct supervisor *supervisor)
+int job_wait(struct child *child, const struct supervisor *supervisor, struct limits *limits)
 {
-    struct job job = {.child = child, .supervisor = supervisor, .status = -1};
+    struct job job = {.child = child, .supervisor = supervisor, .limits = limits, .status = -1};
     sigset_t passed;
     sigfillset(&passed);
     sigdelset(&passed, SIGCHLD);
@@ -180,7 +182,8 @@ int job_wait(struct child *child, const struct supervisor *supervisor)
             job.next_look = now + watch_waiting_calls(supervisor);
         if (!supervisor->launch->quiet)
             mention_stragglers(&job);
-        poll(waits, COUNT(waits), (int)(job.next_look - now));
+        int pause_ms = limits_watch(limits, &child->subreaper);
+        poll(waits, COUNT(waits), MIN(pause_ms, (int)(job.next_look - now)));
         if (waits[1].revents)
             take_signal(&job, signals);
     } while (!waits[0].revents || take_status(&job));

@@ -9,6 +9,8 @@
 #include "util/output.h"
 #include "util/quote.h"
 
+#define DEFAULT_UNDO_LIMIT (UINT64_C(2) << 30)
+
 enum { CHANGES_LOGGED = 200, COMMAND_WORDS = 16, WORD_SIZE = 256 };
 
 static void tell_of_loss(const void *context, const char *path, const char *reason)
@@ -41,7 +43,8 @@ struct journal *journaling_start(const struct startup *startup, const struct aud
         .roots = {policy->workspace, linked_repository(startup->arena, policy->workspace)},
         .excluded = policy->private_tmp,
         .command = describe_command(startup->argv, startup->arena),
-        .limit = UINT64_C(2) << 30,
+        .limit =
+            policy->limits[LIMIT_UNDO].text ? policy->limits[LIMIT_UNDO].value : DEFAULT_UNDO_LIMIT,
         .lost = tell_of_loss,
         .context = audit};
     return options.limit ? journal_new(&options, startup->arena) : NULL;

@@ -29,6 +29,7 @@ struct session {
     struct sandbox sandbox;
     struct held_signals signals;
     struct child child;
+    struct limits limits;
     struct run_changes changed;
 };
 
@@ -47,8 +48,8 @@ static const struct plan *acceptable_plan(const struct startup *startup)
         return plan;
     for (size_t i = 0; i < plan->gap_count; i++)
         say("cannot enforce the policy: %s", plan->gaps[i]);
-    say("the command was not started; `agentguard doctor` says more, and --best-effort goes on "
-        "anyway");
+    say("the command was not started; `agentguard doctor` says more%s",
+        startup->launch.layer == LAYER_RUN ? ", and --best-effort goes on anyway" : "");
     return NULL;
 }
 
@@ -94,8 +95,11 @@ static int supervise(struct session *session)
 {
     struct supervisor *supervisor = &session->supervisor;
     struct arena *arena = session->startup->arena;
-    struct child_setup setup = {session->startup, &session->sandbox, &session->signals};
-    if (!prepare(session) || !child_start(&session->child, &setup))
+    struct child_setup setup = {session->startup, &session->sandbox, &session->signals,
+                                &session->limits};
+    if (!limits_start(&session->limits, supervisor->policy, &supervisor->plan->cgroup,
+                      &session->audit, arena) ||
+        !prepare(session) || !child_start(&session->child, &setup))
         return -1;
     supervisor->subreaper = session->child.subreaper.pid;
     stderr_queue_open();
@@ -106,14 +110,14 @@ static int supervise(struct session *session)
         reload_start(supervisor, session->startup);
     if (!supervisor->config->log)
         prune_logs(arena);
-    int status = job_wait(&session->child, supervisor);
+    int status = job_wait(&session->child, supervisor, &session->limits);
     workers_drain(supervisor->workers);
     if (supervisor->broker)
         git_guard_finish(supervisor);
     if (supervisor->gate)
         gate_close(supervisor->gate);
     journaling_finish(&session->changed, supervisor->journal, &session->audit, arena);
-    if (status < 0)
+    if (status < 0 && !limit_was_met(&session->limits))
         say("the command's subreaper was killed, so the command was ended too");
     return status;
 }
@@ -136,6 +140,7 @@ static int conclude(const struct session *session, int wait_status)
                               .tallies = tally_finish(session->audit.tallies),
                               .hinter = &hinter,
                               .observer = session->supervisor.observer,
+                              .limits = &session->limits,
                               .changed = &session->changed,
                               .hash = hash,
                               .arena = startup->arena};
@@ -190,6 +195,9 @@ int session_run(struct startup *startup)
         return STATUS_OWN_FAILURE;
     bool logging = audit_open(&session->audit, startup);
     int wait_status = logging ? supervise(session) : -1;
+    limits_finish(&session->limits);
+    if (logging && limit_was_met(&session->limits))
+        wait_status = W_EXITCODE(STATUS_LIMIT, 0);
     remove_private_tmp(&startup->launch); /* the subreaper may have been killed, or never started */
     int status = logging ? conclude(session, wait_status) : STATUS_OWN_FAILURE;
     if (startup->config->observing)

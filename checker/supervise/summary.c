@@ -193,6 +193,8 @@ void summary_print(const struct summary *summary)
 {
     static const enum tally_kind order[] = {TALLY_BLIND_SPOT, TALLY_DENIAL, TALLY_REFUSAL};
     print_headline(summary);
+    if (limit_was_met(summary->limits))
+        fprintf(stderr, "  ended by its limit on %s\n", limit_names[summary->limits->met]);
     print_open_routes(summary);
     if (summary->observer)
         breaches_print(summary->observer->breaches, &summary->launch->policy, advise_on_breach,
@@ -251,6 +253,8 @@ void summary_print_json(const struct summary *summary)
     struct json json = json_document_on(stderr);
     json_number(&json, "status", summary->status);
     json_boolean(&json, "reads_unseen", launch->reads_unseen);
+    json_string(&json, "limit",
+                limit_was_met(summary->limits) ? limit_names[summary->limits->met] : NULL);
     json_count(&json, "lost", summary->lost);
     json_string(&json, "run", launch->id);
     json_string(&json, "layer", layer_names[launch->layer]);

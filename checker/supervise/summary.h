@@ -6,6 +6,7 @@
 #include "launch/startup.h"
 #include "observe/observer.h"
 #include "supervise/journaling.h"
+#include "supervise/limits.h"
 
 struct summary {
     const struct launch *launch;
@@ -13,6 +14,7 @@ struct summary {
     struct hinter *hinter;
     const struct observer *observer; /* NULL under run */
     const struct run_changes *changed;
+    const struct limits *limits;
     int status;
     const char *hash;
     size_t lost; /* records that could not be written */

@@ -7,7 +7,7 @@
 #include "sandbox/plan.h"
 #include "util/output.h"
 
-enum { MOST_ROWS = 10, NOTE_SIZE = 1024 };
+enum { MOST_ROWS = 16, NOTE_SIZE = 1024 };
 
 struct feature {
     const char *name;
@@ -25,6 +25,7 @@ struct diagnosis {
     struct launch launch;
     struct kernel kernel;
     const struct plan *plan;
+    const char *cgroup;
     int listener_error;
     bool can_check, can_run;
     struct feature features[MOST_ROWS];
@@ -47,6 +48,8 @@ static void list_features(struct diagnosis *found)
          kernel->socket_access ? "" : "run refuses every address, even an allowed one"},
         {"Landlock", kernel->landlock_abi > 0,
          kernel->landlock_abi ? found->landlock_note : kernel_explain_landlock(kernel)},
+        {"cgroup v2", found->cgroup != NULL,
+         found->cgroup ? found->cgroup : "none is delegated; only [limits] would use one"},
     };
     memcpy(found->features, features, sizeof features);
 }
@@ -56,6 +59,8 @@ static void list_coverage(struct diagnosis *found)
     unsigned now = found->plan->modes;
     bool walled = !(now & NO_LANDLOCK);
     const char *network = now & NO_SOCKET_ACCESS ? "all refused" : "checker";
+    const char *memory = found->cgroup ? "cgroup" : "-";
+    const char *processes = found->cgroup || found->kernel.privileged ? memory : "sampled";
     const struct coverage coverage[] = {
         {"read", "hooks", "reports", now & READS_UNSEEN ? "Landlock" : "checker"},
         {"write", "hooks", "reports", walled ? "checker, behind Landlock" : "checker"},
@@ -66,6 +71,14 @@ static void list_coverage(struct diagnosis *found)
         {"[ask]", "denies", "denies", "asks"},
         {"signals outside", "-", "-", now & SIGNALS_UNSCOPED ? "checker" : "Landlock"},
         {"tracing outside", "-", "-", walled ? "Landlock" : "seccomp"},
+        {"time limit", "-", "checker", "checker"},
+        {"process limit", "-", processes, processes},
+        {"memory limit", "-", memory, memory},
+        {"undo", "-", "-",
+         found->launch.policy.limits[LIMIT_UNDO].text &&
+                 !found->launch.policy.limits[LIMIT_UNDO].value
+             ? "off"
+             : "journal"},
     };
     memcpy(found->coverage, coverage, sizeof coverage);
     for (size_t i = 0; i < COUNT(coverage); i++) {
@@ -156,6 +169,7 @@ static int doctor_main(struct invocation *invocation)
     found.launch.layer = LAYER_RUN;
     found.kernel = kernel_detect(&invocation->config);
     found.plan = plan_for(&found.launch, &found.kernel, &invocation->arena);
+    found.cgroup = cgroup_find(&invocation->arena).home;
     found.listener_error = kernel_try_listener();
     found.can_check = !found.listener_error && found.kernel.memory_access;
     found.can_run = found.can_check && found.plan->gap_count == 0;

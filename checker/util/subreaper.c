@@ -53,7 +53,10 @@ static bool children_remain(void)
 
 void kill_descendants(void)
 {
-    while (children_remain() && signal_descendants(SIGKILL))
+    /* Stopped processes keep their places, which a fork bomb would fill as fast as they came free.
+     */
+    for (int pass = 0; children_remain() && signal_descendants(pass % 4 ? SIGSTOP : SIGKILL);
+         pass++)
         usleep(PAUSE_MICROSECONDS);
 }
 

@@ -1,5 +1,6 @@
 #include "load/launch.h"
 
+#include <errno.h>
 #include <sys/random.h>
 
 #include "base/clock.h"
@@ -101,6 +102,18 @@ void print_failure(const char *what, const char *path, int error)
     text_add(&line, strerrordesc_np(error));
     text_add_char(&line, '\n');
     sys_write_all(2, line.data, line.length);
+}
+
+bool launch_keeps_limits(const struct launch *launch)
+{
+    for (enum limit limit = 0; limit < LIMIT_UNDO && launch->layer == LAYER_SHIM; limit++) {
+        if (launch->policy.limits[limit].text) {
+            print_failure("only `agentguard run` and `check` can keep the policy's limit on",
+                          limit_names[limit], ENOTSUP);
+            return false;
+        }
+    }
+    return true;
 }
 
 bool launch_create_files(const struct launch *launch)

@@ -39,3 +39,6 @@ bool launch_create_files(const struct launch *launch);
 
 /* Prints "agentguard: WHAT PATH: CAUSE". */
 void print_failure(const char *what, const char *path, int error);
+
+/* False, after saying why, if the policy has a limit and the layer has no supervisor to keep it. */
+bool launch_keeps_limits(const struct launch *launch);

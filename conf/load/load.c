@@ -9,8 +9,8 @@
 #include "load/locations.h"
 #include "load/profiles.h"
 
-static const char *const section_headers[] = {"allow", "ask", "deny", "policy"};
-enum { HEADER_POLICY = 3 };
+static const char *const section_headers[] = {"allow", "ask", "deny", "policy", "limits"};
+enum { HEADER_POLICY = 3, HEADER_LIMITS };
 
 enum setting {
     SETTING_VERSION,
@@ -85,6 +85,18 @@ static void take_setting(struct source *source, const char *key, const char *val
     }
 }
 
+static void take_limit(struct loader *loader, const char *key, const char *value)
+{
+    int limit = name_position(key, limit_names, LIMIT_COUNT);
+    if (limit < 0) {
+        diagnose_unknown(loader, "limit", key, limit_names, LIMIT_COUNT);
+        return;
+    }
+    const char *expected = limit_lower(&loader->policy->limits[limit], (enum limit)limit, value);
+    if (expected)
+        diagnose(loader, SEVERITY_ERROR, "%s takes %s, not '%.40s'", key, expected, value);
+}
+
 static void take_line(void *context, const char *section, const char *key, const char *value)
 {
     struct source *source = context;
@@ -95,6 +107,10 @@ static void take_line(void *context, const char *section, const char *key, const
     else if (key && !*section)
         diagnose(loader, SEVERITY_ERROR, "%s comes before any section; put [%s] above it", key,
                  is_rule_key(key) ? "allow" : "policy");
+    else if (key && header == HEADER_LIMITS)
+        take_limit(loader, key, value);
+    else if (key && header >= 0 && name_position(key, limit_names, LIMIT_COUNT) >= 0)
+        diagnose(loader, SEVERITY_ERROR, "%s belongs in [limits]", key);
     else if (key && header == HEADER_POLICY)
         take_setting(source, key, value);
     else if (key && header >= 0 && name_position(key, setting_names, COUNT(setting_names)) >= 0)

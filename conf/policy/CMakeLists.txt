@@ -7,6 +7,7 @@ add_layer(
         git_layout.c
         hosts.c
         index.c
+        limits.c
         listing.c
         policy.c
         self.c

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "policy/limits.h"
 
 /* What a rule is about. A call requests only those that action_is_of_call accepts. */
 enum action {
@@ -95,6 +96,8 @@ struct policy {
     bool ask_unlisted;
     bool explains_to_process; /* a denied process gets the reason on its own stderr */
     int64_t launched;         /* nanoseconds, on the clock that stamps files */
+
+    struct amount limits[LIMIT_COUNT]; /* not serialized */
 
     uint16_t *chains;
     size_t chain_mask;
