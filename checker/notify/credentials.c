@@ -24,8 +24,9 @@ struct identity {
 
 struct credentials {
     struct identity own;
-    atomic_bool changed;        /* by some process of the tree */
-    pthread_mutex_t umask_lock; /* for threads that cannot have their own */
+    atomic_bool changed; /* by some process of the tree */
+    mode_t umask;
+    pthread_rwlock_t umask_lock; /* for threads that cannot have their own */
 };
 
 static size_t read_ids(const char *text, unsigned *ids, size_t most)
@@ -35,13 +36,6 @@ static size_t read_ids(const char *text, unsigned *ids, size_t most)
         ids[count++] = (unsigned)id;
     return count;
 }
-
-static void forget_identity(struct identity *identity)
-{
-    free(identity->other_groups);
-}
-
-#define IDENTITY(name) __attribute__((cleanup(forget_identity))) struct identity name = {0}
 
 static bool parse_identity(const char *status, struct identity *identity)
 {
@@ -75,7 +69,8 @@ static bool same_identity(const struct identity *a, const struct identity *b)
 struct credentials *credentials_new(struct arena *arena)
 {
     struct credentials *credentials = arena_take(arena, sizeof *credentials);
-    pthread_mutex_init(&credentials->umask_lock, NULL);
+    pthread_rwlock_init(&credentials->umask_lock, NULL);
+    umask(credentials->umask = umask(0077));
     if (!permitted_capabilities() || read_identity(getpid(), &credentials->own))
         return credentials;
     say("cannot read the supervisor's own users and groups");
@@ -142,20 +137,26 @@ static int become(const struct identity *identity, const struct identity *own)
                  : set_capabilities(identity->capabilities & own->capabilities, own->capabilities);
 }
 
+static struct borrowed_credentials take_on(struct identity *identity, const struct identity *own)
+{
+    if (identity->capabilities == (own->capabilities & COMMAND_CAPABILITIES))
+        identity->capabilities = own->capabilities;
+    if (same_identity(identity, own))
+        return (struct borrowed_credentials){0};
+    return (struct borrowed_credentials){become(identity, own) ? -EACCES : 0, own};
+}
+
 struct borrowed_credentials credentials_borrow(const struct notification *notification)
 {
     const struct credentials *credentials = notification->supervisor->credentials;
-    IDENTITY(identity);
     if (!credentials || !credentials->changed)
         return (struct borrowed_credentials){0};
-    if (!read_identity(notification->thread, &identity) || !notification_is_live(notification))
-        return (struct borrowed_credentials){.error = -EACCES};
-    const struct identity *own = &credentials->own;
-    if (identity.capabilities == (own->capabilities & COMMAND_CAPABILITIES))
-        identity.capabilities = own->capabilities;
-    if (same_identity(&identity, own))
-        return (struct borrowed_credentials){0};
-    return (struct borrowed_credentials){become(&identity, own) ? -EACCES : 0, own};
+    struct identity identity = {0};
+    struct borrowed_credentials borrowed = {.error = -EACCES};
+    if (read_identity(notification->thread, &identity) && notification_is_live(notification))
+        borrowed = take_on(&identity, &credentials->own);
+    free(identity.other_groups);
+    return borrowed;
 }
 
 void credentials_give_back(const struct borrowed_credentials *borrowed)
@@ -181,27 +182,34 @@ static bool is_among(unsigned id, const unsigned ids[ID_KINDS])
 
 bool credentials_may_claim(const struct notification *notification, uid_t user, gid_t group)
 {
-    IDENTITY(identity);
     const struct credentials *credentials = notification->supervisor->credentials;
-    return !credentials || !credentials->changed ||
-           (read_identity(notification->thread, &identity) &&
-            (is_among(user, identity.users) || identity.capabilities & CAPABILITY(CAP_SETUID)) &&
-            (is_among(group, identity.groups) || identity.capabilities & CAPABILITY(CAP_SETGID)));
+    if (!credentials || !credentials->changed)
+        return true;
+    struct identity identity = {0};
+    bool may = read_identity(notification->thread, &identity) &&
+               (is_among(user, identity.users) || identity.capabilities & CAPABILITY(CAP_SETUID)) &&
+               (is_among(group, identity.groups) || identity.capabilities & CAPABILITY(CAP_SETGID));
+    free(identity.other_groups);
+    return may;
 }
 
 struct borrowed_umask umask_borrow(struct notification *notification)
 {
     const char *field = target_status_field(notification, "Umask");
-    pthread_mutex_t *turn =
-        unshare(CLONE_FS) < 0 ? &notification->supervisor->credentials->umask_lock : NULL;
-    if (turn)
-        pthread_mutex_lock(turn);
-    return (struct borrowed_umask){umask(*field ? (mode_t)strtoul(field, NULL, 8) : 0077), turn};
+    mode_t wanted = *field ? (mode_t)strtoul(field, NULL, 8) : 0077;
+    struct credentials *credentials = notification->supervisor->credentials;
+    pthread_rwlock_t *turn = unshare(CLONE_FS) < 0 ? &credentials->umask_lock : NULL;
+    /* A bind changes the directory too. Calls that change nothing need not wait for each other. */
+    if (turn && (wanted != credentials->umask || call_has(&notification->call, CALL_ON_SOCKET)))
+        pthread_rwlock_wrlock(turn);
+    else if (turn)
+        pthread_rwlock_rdlock(turn);
+    return (struct borrowed_umask){umask(wanted), turn};
 }
 
 void umask_give_back(const struct borrowed_umask *borrowed)
 {
     umask(borrowed->own);
     if (borrowed->turn)
-        pthread_mutex_unlock(borrowed->turn);
+        pthread_rwlock_unlock(borrowed->turn);
 }

@@ -26,7 +26,7 @@ bool credentials_may_claim(const struct notification *notification, uid_t user, 
 
 /*
  * To the end of the scope, the thread has the target's umask, and a current directory of its own.
- * Where a container refuses that, threads take turns.
+ * Where a container refuses that, threads that need another umask take turns.
  */
 #define BORROW_UMASK(notification)                                                                 \
     __attribute__((cleanup(umask_give_back), unused)) const struct borrowed_umask borrowed_umask = \
@@ -44,7 +44,7 @@ struct borrowed_credentials {
 
 struct borrowed_umask {
     mode_t own;
-    pthread_mutex_t *turn;
+    pthread_rwlock_t *turn;
 };
 
 struct borrowed_credentials credentials_borrow(const struct notification *notification);

@@ -42,7 +42,8 @@ int notification_receive(struct notification *notification)
     int error =
         (int)ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification->request);
     notification->thread = (pid_t)notification->request.pid;
-    notification->known.current = notification->status.current = notification->evicted = false;
+    notification->known.current = notification->status.current = false;
+    notification->evicted = false;
     notification->marked = false;
     notification->judgement.policy = notification->supervisor->policy;
     notification->foreign = is_foreign_call(notification);

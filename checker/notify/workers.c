@@ -57,7 +57,7 @@ static struct workers *pool_of(const struct worker *worker)
     return worker->notification.supervisor->workers;
 }
 
-static short listener_events(const struct workers *pool)
+static int listener_events(const struct workers *pool)
 {
     struct pollfd listener = {pool->listener, POLLIN, 0};
     return poll(&listener, 1, 0) > 0 ? listener.revents : 0;

@@ -116,7 +116,7 @@ static void add_grant(struct grants *grants, const struct policy *policy,
         note_obstacle(&grants->read_obstacle, rule);
     if (runs && (asks || (!exact && decide_path(policy, ACTION_EXEC, path).answer != ANSWER_ALLOW)))
         note_obstacle(&grants->exec_obstacle, rule);
-    grants->list[grants->count++] = (struct grant){path, runs, inode_at(path)};
+    grants->list[grants->count++] = (struct grant){path, runs, runs ? inode_at(path) : 0};
 }
 
 struct grants grants_for(const struct policy *policy, const struct kernel *kernel,
@@ -148,7 +148,7 @@ struct grants grants_for(const struct policy *policy, const struct kernel *kerne
 void grants_outlast_upgrades(struct grants *grants, const struct policy *policy,
                              struct arena *arena)
 {
-    const char *home = variable("HOME");
+    ino_t home = variable("HOME") ? inode_at(variable("HOME")) : 0;
     for (struct grant *grant = grants->list; grant < grants->list + grants->count; grant++) {
         if (!grant->runs || !grant->inode ||
             decide_path(policy, ACTION_WRITE, grant->path).answer == ANSWER_ALLOW)
@@ -156,8 +156,9 @@ void grants_outlast_upgrades(struct grants *grants, const struct policy *policy,
         char *parent = arena_copy(arena, grant->path);
         cut_to_parent(parent);
         /* Landlock is to remain a second wall round the home and top-level directories. */
-        if (strchr(parent + 1, '/') && !(home && inode_at(home) == inode_at(parent)))
-            *grant = (struct grant){parent, true, inode_at(parent)};
+        ino_t inode = strchr(parent + 1, '/') ? inode_at(parent) : 0;
+        if (inode && inode != home)
+            *grant = (struct grant){parent, true, inode};
     }
 }
 

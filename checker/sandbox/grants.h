@@ -10,7 +10,7 @@
 struct grant {
     const char *path;
     bool runs;   /* rather than only reads */
-    ino_t inode; /* what had the path at launch, or 0 */
+    ino_t inode; /* with `runs`, what had the path at launch; or 0 */
 };
 
 struct grants {

@@ -112,7 +112,9 @@ void print_to_stderr(const char *data, size_t length)
 
 void stderr_queue_open(void)
 {
+    pthread_mutex_lock(&queue.lock);
     queue.open = true;
+    pthread_mutex_unlock(&queue.lock);
 }
 
 void stderr_queue_close(void)
