@@ -14,6 +14,7 @@ add_library(shim SHARED
     hooks/ipc.c
     hooks/listing.c
     hooks/loader.c
+    hooks/locks.c
     hooks/logins.c
     hooks/lookup.c
     hooks/metadata.c

@@ -224,3 +224,29 @@ def test_each_change_is_logged_under_the_program_that_made_it(user_world):
     assert user_world.python("run", script).returncode == 0
     programs = [user_world.records(resolved=user_world.ws / name)[0]["program"] for name in "abc"]
     assert "python" in programs[0] and programs[1:] == [programs[0], "/usr/bin/mkdir"]
+
+
+LOCKING = """
+import ctypes, fcntl, os, signal
+flock = ctypes.CDLL(None, use_errno=True).flock
+mine, rival = (os.open("file", os.O_RDONLY | os.O_CREAT) for _ in range(2))
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, .0002, .0002)
+print(sum(flock(mine, fcntl.LOCK_EX) for _ in range(3000)))
+for how in (fcntl.LOCK_EX | fcntl.LOCK_NB, fcntl.LOCK_EX):
+    print(flock(rival, how), ctypes.get_errno())
+signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+
+
+def test_a_timer_interrupts_only_a_flock_that_waits(user_world):
+    output = same_in_both(user_world, lambda layer: user_world.python(layer, LOCKING))
+    assert output == f"0\n-1 {errno.EWOULDBLOCK}\n-1 {errno.EINTR}\n"
+
+
+def test_a_private_tmpdir_leaves_reads_to_landlock(user_world):
+    user_world.policy("write = ${TMPDIR}\nexec = ${TMPDIR}\n[policy]\ntmpdir = private\n")
+    (user_world.root / "tmp/neighbour").write_text("neighbour")
+    script = "cd $TMPDIR; cp /bin/cat .; echo own >file; ./cat file ../neighbour"
+    assert user_world.sh("run", script).stdout == "own\n"
+    assert user_world.records(event="start", reads_unseen=True)
