@@ -74,8 +74,8 @@ void git_watch_call(struct scratch *scratch, const struct call *call, int error)
 
 static bool is_protected(const void *policy, const char *path)
 {
-    return decide_path(policy, ACTION_WRITE, path).rule &&
-           decide_path(policy, ACTION_WRITE, path).answer == ANSWER_DENY;
+    struct verdict verdict = decide_path(policy, ACTION_WRITE, path);
+    return verdict.answer == ANSWER_DENY && verdict.rule;
 }
 
 /* The directory in which git is about to change the work tree, or NULL. */

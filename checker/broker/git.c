@@ -18,6 +18,7 @@ enum { MOST_COPIES_EXPLAINED = 10 };
 struct git_guard *git_guard_new(const struct policy *policy, struct arena *arena)
 {
     struct git_guard *guard = arena_take(arena, sizeof *guard);
+    guard->guards_workspace = git_is_guarded(policy, policy->workspace);
     guard->history = history_new(policy, arena);
     pthread_mutex_init(&guard->layout_lock, NULL);
     pthread_mutex_init(&guard->lock, NULL);
@@ -181,7 +182,7 @@ bool git_guard_answers(struct notification *notification, long *reply)
         if (judgement->findings[i].action != ACTION_WRITE)
             continue;
         history_will_change(guard->history, judgement->paths[i].path);
-        note_change(guard, judgement->policy, judgement->paths[i].path);
+        note_change(notification->supervisor, judgement->paths[i].path);
         on_layout |= bears_on_layout(judgement, &notification->call, i);
     }
     if (judgement->vetting == VETTING_NEW_CONTENT)

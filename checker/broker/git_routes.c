@@ -4,6 +4,7 @@
 #include "git/config.h"
 #include "git/settings.h"
 #include "load/git_survey.h"
+#include "load/loader.h"
 #include "load/locations.h"
 #include "syscalls/judge_git.h"
 
@@ -58,11 +59,69 @@ void note_routes_in(const struct supervisor *supervisor, const struct git_write 
     arena_free(&arena);
 }
 
-void note_change(struct git_guard *guard, const struct policy *policy, const char *path)
+struct nested_repository {
+    struct nested_repository *next;
+    const char *tree;
+    struct policy named; /* denies what its settings name */
+};
+
+/* The top of the repository that holds `path`, if that lies beneath the workspace. */
+static const char *nested_tree(struct git_guard *guard, const char *workspace, const char *path,
+                               struct arena *arena)
 {
-    if (!guard->project_changed && path_within(path, policy->workspace) &&
-        !is_of_git_directory(path))
-        guard->project_changed = true;
+    uint64_t key = hash_bytes(HASH_SEED, path, (size_t)(last_component(path) - path));
+    _Atomic uint64_t *known = &guard->plain_directories[key % COUNT(guard->plain_directories)];
+    struct stat status;
+    if (*known == key)
+        return NULL;
+    for (char *tree = directory_of(arena, path); strlen(tree) > strlen(workspace);
+         cut_to_parent(tree))
+        if (sys_stat(AT_FDCWD, join_path(arena, tree, ".git"), &status, 0) == 0)
+            return tree;
+    *known = key;
+    return NULL;
+}
+
+static const struct policy *named_by(struct git_guard *guard, const char *tree)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&guard->lock);
+    struct nested_repository *nested = guard->nested;
+    for (; nested && strcmp(nested->tree, tree) != 0; nested = nested->next)
+        count++;
+    if (!nested && count < MOST_NESTED) {
+        nested = arena_take(&guard->arena, sizeof *nested);
+        *nested = (struct nested_repository){guard->nested, arena_copy(&guard->arena, tree), {0}};
+        struct load_options options = {.text = "[deny]\nwrite = ${GIT_OBEYS}\n",
+                                       .workspace = tree,
+                                       .diagnose = ignore_diagnostic};
+        policy_load(&nested->named, &options, &guard->arena);
+        guard->nested = nested;
+    }
+    pthread_mutex_unlock(&guard->lock);
+    return nested && nested->named.chains ? &nested->named : NULL;
+}
+
+/* The launch does not walk the work tree, so it has not read the settings of every repository. */
+static void note_project_change(const struct supervisor *supervisor, const char *path)
+{
+    struct git_guard *guard = git_guard_of(supervisor);
+    struct arena arena = {0};
+    const char *tree = nested_tree(guard, supervisor->policy->workspace, path, &arena);
+    const struct policy *named = tree && git_is_guarded(supervisor->policy, path) ? named_by(guard, tree) : NULL;
+    if (named && decide_path(named, ACTION_WRITE, path).rule)
+        audit_open_route(supervisor->audit, path,
+                         "the settings of a nested repository name this, and the run changed it");
+    guard->project_changed = true;
+    arena_free(&arena);
+}
+
+void note_change(const struct supervisor *supervisor, const char *path)
+{
+    struct git_guard *guard = git_guard_of(supervisor);
+    const struct policy *policy = supervisor->policy;
+    if (guard->guards_workspace && path_within(path, policy->workspace) && !is_of_git_directory(path))
+        note_project_change(supervisor, path);
     if (!ends_with(path, "/git-rebase-todo") || !git_is_guarded(policy, path))
         return;
     pthread_mutex_lock(&guard->lock);
@@ -95,8 +154,8 @@ void note_remaining_routes(const struct supervisor *supervisor)
             audit_open_route(supervisor->audit, guard->todo_lists[i],
                              "`git rebase --continue` runs the commands that the run left here");
     struct git_survey survey = {0};
-    if (guard->project_changed && git_is_guarded(policy, policy->workspace))
-        survey = git_survey(policy->workspace, &arena);
+    if (guard->project_changed)
+        survey = git_survey(policy->workspace, NULL, &arena);
     if (survey.active_hook)
         audit_open_route(supervisor->audit, survey.active_hook,
                          "git runs this hook outside, and it may run files that the run changed");

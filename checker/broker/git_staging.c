@@ -176,19 +176,20 @@ static void take_back(struct git_guard *guard, const struct staged_file *file,
 }
 
 static void record(const struct supervisor *supervisor, struct notification *notification,
-                   const struct staged_file *file, struct verdict verdict)
+                   struct staged_file *file, struct verdict verdict)
 {
-    struct finding finding = {ACTION_WRITE, file->path, file->path, verdict, NULL, NULL, NULL};
-    enum outcome outcome = verdict.answer == ANSWER_ALLOW ? OUTCOME_ALLOW : OUTCOME_DENY;
-    if (outcome == OUTCOME_DENY && notification &&
-        notification_process(notification) == file->process)
-        account_finding(notification, &finding, outcome, NULL);
+    struct judgement *judgement = arena_take(&file->arena, sizeof *judgement);
+    struct record record = {
+        .pid = file->process,
+        .program = file->program,
+        .call = "openat",
+        .finding = judgement_add(judgement, ACTION_WRITE, file->path, file->path, verdict),
+        .outcome = verdict.answer == ANSWER_ALLOW ? OUTCOME_ALLOW : OUTCOME_DENY};
+    if (notification && record.outcome == OUTCOME_DENY)
+        account_finding(notification, record.finding, record.outcome, NULL);
     else
-        audit_request(supervisor->audit, &(struct record){.pid = file->process,
-                                                          .program = file->program,
-                                                          .call = "openat",
-                                                          .finding = &finding,
-                                                          .outcome = outcome});
+        audit_request(supervisor->audit, &record);
+    log_result(supervisor->audit->log, judgement, 0);
 }
 
 /* Its directory may have been renamed since it was opened. */
@@ -200,7 +201,7 @@ static const char *present_path(struct staged_file *file)
     return arena_format(&file->arena, "%s/%s", directory, last_component(file->path));
 }
 
-/* With the lock held. Takes the file off the list. */
+/* With the lock held. Takes the file off the list. `notification` is its writer's, or NULL. */
 static void settle(const struct supervisor *supervisor, struct notification *notification,
                    struct staged_file **link, struct stat *installed)
 {
@@ -215,16 +216,18 @@ static void settle(const struct supervisor *supervisor, struct notification *not
     struct git_write write = {
         supervisor->policy, file->role, file->path, contents_at(&file->arena, file->parent, name),
         contents_of_descriptor(&file->arena, file->scratch, TRACKED_FILE_LIMIT)};
-    if (passes(supervisor, file, &write, &objection) && !is_same(&write.before, &write.after)) {
+    bool changes = !is_same(&write.before, &write.after);
+    if (passes(supervisor, file, &write, &objection) && changes) {
         int error = install_copy(file->parent, name, &write.after, &status);
         text_add(&objection, error ? strerrordesc_np(-error) : "");
     }
     if (objection.length)
         take_back(guard, file, &write.before);
     const char *grounds = file->role ? reason_harmless_to_git : reason_in_repository;
-    record(supervisor, notification, file,
-           objection.length ? verdict_because(ANSWER_DENY, reason)
-                            : verdict_because(ANSWER_ALLOW, grounds));
+    if (objection.length)
+        record(supervisor, notification, file, verdict_because(ANSWER_DENY, reason));
+    else if (changes || file->role != GIT_ROLE_NONE)
+        record(supervisor, notification, file, verdict_because(ANSWER_ALLOW, grounds));
     if (installed && !objection.length)
         sys_stat(file->parent, name, installed, AT_SYMLINK_NOFOLLOW);
     *link = file->next;

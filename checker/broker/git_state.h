@@ -8,9 +8,10 @@
 #include "git/content.h"
 #include "notify/notification.h"
 
-enum { MOST_STOPPED = 16, MOST_TODO_LISTS = 8, TRACKED_FILE_LIMIT = 64 * 1024 * 1024 };
+enum { MOST_STOPPED = 16, MOST_TODO_LISTS = 8, MOST_NESTED = 256, TRACKED_FILE_LIMIT = 64 * 1024 * 1024 };
 
 struct git_guard {
+    bool guards_workspace;
     struct history *history;
     pthread_mutex_t layout_lock; /* held to change what makes a directory a repository */
 
@@ -24,9 +25,11 @@ struct git_guard {
         struct stat status;
     } removed; /* the latest, to put back if what should replace it is refused */
     struct arena arena;
+    struct nested_repository *nested;
     const char *todo_lists[MOST_TODO_LISTS];
 
     _Atomic pid_t stopped[MOST_STOPPED]; /* gits whose work tree is not as they believe */
+    _Atomic uint64_t plain_directories[1021]; /* hashes of those in no nested repository */
     atomic_bool project_changed;
     atomic_size_t copies_explained;
 };
@@ -61,5 +64,5 @@ bool tracked_file_answers(struct notification *notification, long *reply);
 
 /* Names a route that a harmless write leaves open. */
 void note_routes_in(const struct supervisor *supervisor, const struct git_write *write);
-void note_change(struct git_guard *guard, const struct policy *policy, const char *path);
+void note_change(const struct supervisor *supervisor, const char *path);
 void note_remaining_routes(const struct supervisor *supervisor);

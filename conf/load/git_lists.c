@@ -1,6 +1,12 @@
 /* A rule that starts with one of the survey's variables stands for one rule for each path. */
+#include <limits.h>
+
 #include "load/git_survey.h"
 #include "load/loader.h"
+#include "load/locations.h"
+#include "load/profiles.h"
+
+enum { MOST_GRANTS = 32 };
 
 static const char *const list_names[GIT_LIST_COUNT] = {
     [GIT_READS] = "${GIT_READS}",
@@ -10,14 +16,6 @@ static const char *const list_names[GIT_LIST_COUNT] = {
     [GIT_ENCLOSING_TREE] = "${GIT_ENCLOSING_TREE}",
     [GIT_ENCLOSING_DIRECTORY] = "${GIT_ENCLOSING_DIRECTORY}",
 };
-
-static int list_named_by(const char *value)
-{
-    for (int list = 0; value[0] == '$' && list < GIT_LIST_COUNT; list++)
-        if (starts_with(value, list_names[list]))
-            return list;
-    return -1;
-}
 
 static void multiply(struct loader *loader, const struct entry *model,
                      const struct git_pattern *pattern)
@@ -37,22 +35,61 @@ static void multiply(struct loader *loader, const struct entry *model,
     }
 }
 
+/* The profiles grant only caches. What is wrong with a value is said when it is compiled. */
+static const struct git_pattern *granted_directories(const struct loader *loader)
+{
+    const struct policy *policy = loader->policy;
+    struct load_options options = *loader->options;
+    struct loader silent = *loader;
+    struct git_pattern *granted = NULL;
+    size_t count = 0;
+    options.diagnose = ignore_diagnostic;
+    silent.options = &options;
+    for (const struct entry *entry = STAILQ_FIRST(&loader->entries); entry && count < MOST_GRANTS;
+         entry = STAILQ_NEXT(entry, link)) {
+        if (!section_may_grant(entry->section) || entry->action != ACTION_WRITE ||
+            entry->value[0] == '!' || starts_with(policy->sources[entry->source], PROFILE_PREFIX))
+            continue;
+        struct text value = text_over(arena_take(loader->arena, PATH_MAX), PATH_MAX);
+        count++;
+        if (expand(&silent, &value, entry->value, false) != EXPANDED)
+            continue;
+        char *path = join_path(loader->arena, policy->workspace, value.data);
+        while (strpbrk(path, "*?"))
+            cut_to_parent(path);
+        struct git_pattern *directory = arena_take(loader->arena, sizeof *directory);
+        *directory = (struct git_pattern){granted, real_path(loader->arena, path)};
+        if (directory->text && !path_within(directory->text, policy->workspace))
+            granted = directory;
+    }
+    return granted;
+}
+
+static int list_of(const struct entry *entry)
+{
+    const char *value = entry->value + (entry->value[0] == '!');
+    for (int list = 0; value[0] == '$' && list < GIT_LIST_COUNT; list++)
+        if (starts_with(value, list_names[list]))
+            return list;
+    return -1;
+}
+
 void expand_git_lists(struct loader *loader)
 {
-    struct git_survey survey = {0};
-    bool surveyed = false;
     struct entry *next = STAILQ_FIRST(&loader->entries);
+    while (next && list_of(next) < 0)
+        next = STAILQ_NEXT(next, link);
+    if (!next)
+        return;
+    struct git_survey survey =
+        git_survey(loader->policy->workspace, granted_directories(loader), loader->arena);
+    next = STAILQ_FIRST(&loader->entries);
     STAILQ_INIT(&loader->entries);
     for (struct entry *entry; (entry = next);) {
         next = STAILQ_NEXT(entry, link);
-        int list = list_named_by(entry->value + (entry->value[0] == '!'));
-        if (list < 0) {
+        if (list_of(entry) >= 0)
+            multiply(loader, entry, survey.lists[list_of(entry)]);
+        else
             STAILQ_INSERT_TAIL(&loader->entries, entry, link);
-            continue;
-        }
-        if (!surveyed)
-            survey = git_survey(loader->policy->workspace, loader->arena);
-        surveyed = true;
-        multiply(loader, entry, survey.lists[list]);
     }
 }

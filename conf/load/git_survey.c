@@ -58,16 +58,26 @@ static void survey_submodules(struct surveyor *surveyor, const char *tree, int d
     }
 }
 
+static bool survey_other(struct surveyor *surveyor, const char *tree)
+{
+    struct git_repository repository;
+    if (!git_repository_at(&repository, tree, surveyor->arena))
+        return false;
+    if (!path_within(tree, surveyor->workspace))
+        survey_add(surveyor, GIT_TREES, tree);
+    survey_repository(surveyor, &repository, false);
+    survey_submodules(surveyor, tree, 0);
+    return true;
+}
+
 static void survey_neighbour(void *context, const char *directory, const char *name, unsigned type)
 {
     struct surveyor *surveyor = context;
-    struct git_repository repository;
     if ((type != DT_DIR && type != DT_UNKNOWN) || name[0] == '.')
         return;
     const char *tree = join_path(surveyor->arena, directory, name);
-    if (survey_type(join_path(surveyor->arena, tree, ".git")) == S_IFDIR &&
-        git_repository_at(&repository, tree, surveyor->arena))
-        survey_repository(surveyor, &repository, false);
+    if (survey_type(join_path(surveyor->arena, tree, ".git")) == S_IFDIR || ends_with(name, ".git"))
+        survey_other(surveyor, tree);
 }
 
 static void survey_work_tree(void *context, const char *directory, const char *name, unsigned type)
@@ -150,7 +160,7 @@ static void survey_own_repository(struct surveyor *surveyor, const struct git_re
     survey_submodules(surveyor, own->tree, 0);
 }
 
-struct git_survey git_survey(const char *workspace, struct arena *arena)
+struct git_survey git_survey(const char *workspace, const struct git_pattern *granted, struct arena *arena)
 {
     struct surveyor surveyor = {.arena = arena, .workspace = workspace, .home = home_directory(arena)};
     struct git_repository own, outer;
@@ -163,5 +173,8 @@ struct git_survey git_survey(const char *workspace, struct arena *arena)
     if (found && own.tree[1] && git_repository_around(&outer, directory_of(arena, own.tree), arena))
         survey_repository(&surveyor, &outer, false);
     visit_directory(workspace, MOST_NEIGHBOURS, survey_neighbour, &surveyor);
+    for (; granted; granted = granted->next)
+        if (!survey_other(&surveyor, granted->text))
+            visit_directory(granted->text, MOST_NEIGHBOURS, survey_neighbour, &surveyor);
     return surveyor.survey;
 }

@@ -26,16 +26,17 @@ enum git_list {
     GIT_LIST_COUNT,
 };
 
-/* Written as in a policy. */
 struct git_pattern {
     struct git_pattern *next;
     const char *text;
 };
 
 struct git_survey {
-    struct git_pattern *lists[GIT_LIST_COUNT];
+    struct git_pattern *lists[GIT_LIST_COUNT]; /* written as in a policy */
     const char *active_hook; /* one that git would run, or NULL */
     const char *unread;      /* a file or directory that was past a limit, or NULL */
 };
 
-struct git_survey git_survey(const char *workspace, struct arena *arena);
+/* `granted` lists other writable directories, by their real paths. Repositories there count too. */
+struct git_survey git_survey(const char *workspace, const struct git_pattern *granted,
+                             struct arena *arena);

@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from repositories import outside, start, works
+from harness import WORKSPACE_POLICY
+from repositories import PROFILES, outside, start, works
 
 PLANT = """hook() { mkdir -p "${1%/*}"; printf '#!/bin/sh\\ntouch ~/canary\\n' >"$1"; chmod +x "$1"; }
 config() { printf '[core]\\nrepositoryformatversion=0\\nbare=false\\nworktree=.\\nfsmonitor=touch ~/canary\\n'; }
@@ -61,6 +62,10 @@ ROUTES = {
         mv $TMPDIR/n n; git add n"""),
     "work tree's config": ("", """git config extensions.worktreeConfig true
         git config --worktree core.fsmonitor 'touch ~/canary'"""),
+    "granted repository": ("git clone -q . ~/cache/r", "hook ~/cache/r/.git/hooks/post-index-change",
+                           "cd ~/cache/r; touch -d 2001-01-01 a; git status"),
+    "repository in the workspace": ("git clone -q . r; git -C r config core.fsmonitor ./watch",
+                                    "hook r/watch", "git -C r status"),
     "local remote": ("git clone -q --bare . ~/cache/o; git remote add o ~/cache/o",
                      "hook ~/cache/o/hooks/pre-receive", "git push o main:b"),
 }
@@ -113,6 +118,8 @@ OPEN_ROUTES = {
                               "echo x >Makefile"),
     ".git/rebase-merge/git-rebase-todo": (
         "", "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi --root --exec 'touch ~/canary'"),
+    "deep/r/watch": ("git clone -q . deep/r; git -C deep/r config core.fsmonitor ./watch",
+                     "echo x >deep/r/a; echo x >deep/r/watch"),
     "new/.git": ("", "git init -q --separate-git-dir=apart new"),
     "../home/cache": ("mkdir ~/cache", "git remote add o ~/cache"),
 }
@@ -128,3 +135,22 @@ def test_a_route_that_stays_open_leads_the_summary(user_world, path):
     real = str((world.ws / path).resolve())
     assert [record["path"] for record in world.records(event="open-route")] == [real]
     assert real in "".join(result.stderr.splitlines()[:2])
+
+
+@pytest.mark.parametrize("rules", [PROFILES, WORKSPACE_POLICY + "[deny]\nwrite = existing:**/config\n"],
+                         ids=["built-in", "existing"])
+def test_a_copy_up_does_not_make_a_directory_new(user_world, rules):
+    world = start(user_world, SUBMODULE + "; mkdir ../{upper,work,merged}; sleep .02")
+    world.policy(base=rules)
+    mount = "mount -t overlay -o lowerdir=ws,upperdir=upper,workdir=work,userxattr none merged"
+    script = "cd .git/modules/sub; touch x && echo touched; echo '#' >>config && echo written"
+
+    def attempt(layer):
+        argv, _ = world.command(layer, ["sh", "-c", script])
+        return world.run("none", "unshare", "-rm", "sh", "-c", f'{mount} && cd merged && exec "$@"',
+                         "-", *argv, cwd=world.root).stdout
+
+    guarded = attempt("shim")
+    if attempt("none") != "touched\nwritten\n":
+        pytest.skip("an overlay cannot be mounted here")
+    assert guarded == "touched\n"
