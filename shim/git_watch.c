@@ -15,7 +15,15 @@
 
 enum { INDEX_LIMIT = 1024 * 1024 * 1024 };
 
+struct kept_hook {
+    struct kept_hook *next;
+    const char *path;
+    struct contents contents;
+    pid_t writer;
+};
+
 static struct {
+    struct kept_hook *_Atomic kept;
     atomic_bool left_unfinished;
     _Atomic pid_t writer; /* of a new config or `.git` file, whose content is judged afterwards */
     char path[PATH_MAX];
@@ -25,6 +33,49 @@ static void say(const struct text *line)
 {
     if (!shim_launch()->quiet)
         sys_write_all(STDERR_FILENO, line->data, line->length);
+}
+
+static void report_undone(struct scratch *scratch, const char *path, const char *reason)
+{
+    scratch->judgement.count = 0;
+    judgement_add(&scratch->judgement, ACTION_WRITE, path, path, verdict_because(ANSWER_DENY, reason));
+    report_objection(scratch, "close");
+}
+
+static void keep_hook(const char *path)
+{
+    for (const struct kept_hook *hook = watch.kept; hook; hook = hook->next)
+        if (strcmp(hook->path, path) == 0)
+            return;
+    struct arena arena = {0};
+    struct kept_hook *hook = arena_take(&arena, sizeof *hook);
+    *hook = (struct kept_hook){watch.kept, arena_copy(&arena, path),
+                               contents_of(&arena, path, GIT_FILE_LIMIT), getpid()};
+    while (!atomic_compare_exchange_weak(&watch.kept, &hook->next, hook))
+        continue;
+}
+
+static void put_back(const struct kept_hook *hook)
+{
+    SCRATCH(scratch);
+    if (hook->contents.error == -ENOENT) {
+        sys_call(SYS_unlinkat, AT_FDCWD, hook->path, 0);
+    } else if (hook->contents.data) {
+        SCOPED int fd = sys_open(AT_FDCWD, hook->path, O_WRONLY | O_CREAT | O_TRUNC, DEFFILEMODE);
+        sys_write_all(fd, hook->contents.data, hook->contents.length);
+    }
+    report_undone(scratch, hook->path, "a hook may only be written again as it was; change it outside");
+}
+
+__attribute__((destructor)) static void put_back_changed_hooks(void)
+{
+    struct arena arena = {0};
+    for (const struct kept_hook *hook = watch.kept; hook; hook = hook->next) {
+        struct contents now = contents_of(&arena, hook->path, GIT_FILE_LIMIT);
+        if (hook->writer == getpid() && !contents_are_same(&now, &hook->contents))
+            put_back(hook);
+    }
+    arena_free(&arena);
 }
 
 static void remove_if_harmful(void)
@@ -38,10 +89,7 @@ static void remove_if_harmful(void)
     if (write.role != GIT_ROLE_NONE && write.after.error != -ENOENT &&
         !git_write_is_harmless(&write, &objection, &arena)) {
         sys_call(SYS_unlinkat, AT_FDCWD, watch.path, 0);
-        judgement->count = 0;
-        judgement_add(judgement, ACTION_WRITE, watch.path, watch.path,
-                      verdict_because(ANSWER_DENY, judgement->objection));
-        report_objection(scratch, "close");
+        report_undone(scratch, watch.path, judgement->objection);
     }
     arena_free(&arena);
 }
@@ -65,6 +113,8 @@ void git_watch_call(struct scratch *scratch, const struct call *call, int error)
         watch.left_unfinished = true;
     else if (watch.left_unfinished && git_commits_index(judgement, call))
         git_refuse_index(judgement);
+    if (judgement->vetting == VETTING_SAME_CONTENT)
+        keep_hook(judgement->paths[0].path);
     if (judgement->vetting != VETTING_NEW_CONTENT)
         return;
     judge_new_file();

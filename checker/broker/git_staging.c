@@ -140,11 +140,6 @@ long stage_open(struct notification *notification, enum git_role role)
     return reply;
 }
 
-static bool is_same(const struct contents *a, const struct contents *b)
-{
-    return a->data && b->data && a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
-}
-
 static bool passes(const struct supervisor *supervisor, struct staged_file *file,
                    const struct git_write *write, struct text *objection)
 {
@@ -154,7 +149,7 @@ static bool passes(const struct supervisor *supervisor, struct staged_file *file
             note_routes_in(supervisor, write);
         return harmless;
     }
-    if (is_same(&write->before, &write->after) ||
+    if (contents_are_same(&write->before, &write->after) ||
         (write->before.error == -ENOENT &&
          history_holds(git_guard_of(supervisor)->history, file->path, &write->after, false)))
         return true;
@@ -163,16 +158,17 @@ static bool passes(const struct supervisor *supervisor, struct staged_file *file
     return false;
 }
 
-static void take_back(struct git_guard *guard, const struct staged_file *file,
-                      const struct contents *present)
+/* True if the file that was removed to make room is back. */
+static bool take_back(struct git_guard *guard, const struct staged_file *file,
+                 const struct contents *present)
 {
     const struct removed_file *removed = &guard->removed;
-    if (file->role != GIT_ROLE_NONE && present->data && present->length == 0)
-        sys_call(SYS_unlinkat, file->parent, last_component(file->path), 0);
-    if (present->error == -ENOENT && removed->path && strcmp(removed->path, file->path) == 0)
-        install_copy(file->parent, last_component(file->path), &removed->contents,
-                     &removed->status);
+    const char *name = last_component(file->path);
     git_guard_stop(guard, file->process);
+    if (file->role != GIT_ROLE_NONE && present->data && present->length == 0)
+        sys_call(SYS_unlinkat, file->parent, name, 0);
+    return present->error == -ENOENT && removed->path && strcmp(removed->path, file->path) == 0 &&
+           install_copy(file->parent, name, &removed->contents, &removed->status) == 0;
 }
 
 static void record(const struct supervisor *supervisor, struct notification *notification,
@@ -216,17 +212,15 @@ static void settle(const struct supervisor *supervisor, struct notification *not
     struct git_write write = {
         supervisor->policy, file->role, file->path, contents_at(&file->arena, file->parent, name),
         contents_of_descriptor(&file->arena, file->scratch, TRACKED_FILE_LIMIT)};
-    bool changes = !is_same(&write.before, &write.after);
+    bool changes = !contents_are_same(&write.before, &write.after);
     if (passes(supervisor, file, &write, &objection) && changes) {
         int error = install_copy(file->parent, name, &write.after, &status);
         text_add(&objection, error ? strerrordesc_np(-error) : "");
     }
-    if (objection.length)
-        take_back(guard, file, &write.before);
     const char *grounds = file->role ? reason_harmless_to_git : reason_in_repository;
     if (objection.length)
         record(supervisor, notification, file, verdict_because(ANSWER_DENY, reason));
-    else if (changes || file->role != GIT_ROLE_NONE)
+    if (objection.length ? take_back(guard, file, &write.before) : changes || file->role != GIT_ROLE_NONE)
         record(supervisor, notification, file, verdict_because(ANSWER_ALLOW, grounds));
     if (installed && !objection.length)
         sys_stat(file->parent, name, installed, AT_SYMLINK_NOFOLLOW);

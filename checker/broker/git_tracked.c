@@ -34,12 +34,6 @@ static bool is_authorized(struct tracked_call *call)
     return !(call->reply = authorize(call->notification));
 }
 
-/* Husky writes these afresh at each `npm install`. */
-static bool is_generated_hook(const char *path)
-{
-    return strstr(path, "/.husky/_/") != NULL;
-}
-
 static int open_as_target(struct tracked_call *call, int flags)
 {
     BORROW_CREDENTIALS(borrowed, call->notification);
@@ -90,7 +84,7 @@ static bool may_go(struct tracked_call *call, const struct contents *contents, b
     const char *path = call->resolved->path;
     if (!contents->data)
         return false;
-    return ends_with(path, "/.husky/_/husky.sh") ||
+    return is_regenerated_hook(path) ||
            history_holds(call->guard->history, path, contents, is_link) ||
            (decide_path(policy, ACTION_READ, path).answer == ANSWER_ALLOW &&
             caller_is_git(&call->notification->caller) &&

@@ -38,6 +38,11 @@ struct contents contents_of(struct arena *arena, const char *path, size_t limit)
     return contents_of_descriptor(arena, fd, limit);
 }
 
+bool contents_are_same(const struct contents *a, const struct contents *b)
+{
+    return a->data && b->data && a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
+}
+
 bool visit_directory(const char *directory, size_t most, entry_visitor *visit, void *context)
 {
     _Alignas(struct dirent64) char buffer[1024];

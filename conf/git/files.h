@@ -19,6 +19,9 @@ struct contents {
 struct contents contents_of_descriptor(struct arena *arena, int fd, size_t limit);
 struct contents contents_of(struct arena *arena, const char *path, size_t limit);
 
+/* False if either could not be read. */
+bool contents_are_same(const struct contents *a, const struct contents *b);
+
 /* Shows the first `most` entries but . and .., with their DT_ type. False if there were more. */
 typedef void entry_visitor(void *context, const char *directory, const char *name, unsigned type);
 bool visit_directory(const char *directory, size_t most, entry_visitor *visit, void *context);

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/sys.h"
 #include "git/config.h"
@@ -103,8 +104,8 @@ static void note_hook(void *context, const char *directory, const char *name, un
     const char *path = join_path(surveyor->arena, directory, name);
     if (type == DT_LNK || type == DT_UNKNOWN) /* a restriction covers a link's target too */
         survey_add(surveyor, GIT_OBEYS, path);
-    if (!surveyor->survey.active_hook && git_name_has_role(name) &&
-        sys_call(SYS_faccessat, AT_FDCWD, path, 1) == 0)
+    if (!surveyor->survey.active_hook && git_name_has_role(name) && !is_generated_hook(path) &&
+        (ends_with(directory, "/.husky") || sys_call(SYS_faccessat, AT_FDCWD, path, X_OK) == 0))
         surveyor->survey.active_hook = path;
 }
 

@@ -29,6 +29,17 @@ enum git_role git_role_of(const char *path);
 bool git_directory_holds(const char *path);
 bool git_hook_is_beside(const char *path);
 
+/* Husky writes these again at each `npm install`, and removes the second kind first. */
+static inline bool is_generated_hook(const char *path)
+{
+    return strstr(path, "/.husky/_/") != NULL;
+}
+
+static inline bool is_regenerated_hook(const char *path)
+{
+    return ends_with(path, "/.husky/_/husky.sh");
+}
+
 /* True where the `persistence` profile guards repositories, and no exception lifts that. */
 bool git_is_guarded(const struct policy *policy, const char *path);
 

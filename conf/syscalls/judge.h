@@ -14,6 +14,7 @@ enum vetting {
     VETTING_REPLACEMENT, /* a rename, whose source was harmless */
     VETTING_COMPLETION,  /* a mkdir that makes a repository, whose config was harmless */
     VETTING_NEW_CONTENT, /* an open; the content has yet to be judged */
+    VETTING_SAME_CONTENT, /* never enforced: the file must end as it was */
 };
 
 /* The caller sets the first two fields. The findings point into the rest. */

@@ -148,6 +148,18 @@ static bool may_become_virtualenv(const struct policy *policy, const struct find
            ends_with(finding->resolved, "/.env") && !strstr(finding->resolved, "/.env/");
 }
 
+static bool is_husky_at_work(const struct judgement *judgement, const struct call *call)
+{
+    const struct resolved_path *resolved = &judgement->paths[0];
+    bool rewrites = S_ISREG(resolved->status.st_mode) &&
+                    (call_has(call, CALL_OPENS) || call->row->kind == CALL_CHMOD ||
+                     call->row->kind == CALL_CHOWN || call_has(call, CALL_SETS_TIMES));
+    bool replaces = is_regenerated_hook(resolved->path) &&
+                    (call_has(call, CALL_OPENS) || call->row->kind == CALL_UNLINK);
+    return is_generated_hook(resolved->path) && (rewrites || replaces) &&
+           (caller_is_called(judgement->caller, "node") || caller_is_called(judgement->caller, "bun"));
+}
+
 void judge_git_call(struct judgement *judgement, const struct call *call)
 {
     const struct policy *policy = judgement->policy;
@@ -163,6 +175,11 @@ void judge_git_call(struct judgement *judgement, const struct call *call)
         return;
     if (call->row->kind == CALL_MKDIR && may_become_virtualenv(policy, finding)) {
         finding_lift(policy, finding, "a directory is no secret");
+        return;
+    }
+    if (!judgement->enforced && is_husky_at_work(judgement, call)) {
+        judgement->vetting = VETTING_SAME_CONTENT;
+        finding_lift(policy, finding, reason_harmless_to_git);
         return;
     }
     enum git_role role = git_role_of(finding->resolved);

@@ -1,7 +1,7 @@
 """Git works when protected files are tracked, and gets no other content into them."""
 
 import pytest
-from harness import HOOK_LAYERS, SECRET
+from harness import HOOK_LAYERS, LAYERS, SECRET
 from repositories import outside, start, works
 
 FILES = ".vscode/settings.json .env.development pkg/.claude/settings.json .githooks/pre-push"
@@ -102,12 +102,15 @@ def test_reading_the_repository_obeys_none_of_its_config(user_world):
     assert (world.home / "canary").exists()
 
 
-def test_generated_hooks_may_be_written_again_unchanged(user_world):
+@pytest.mark.parametrize("layer", LAYERS)
+def test_generated_hooks_may_be_written_again_unchanged(user_world, layer):
     world = start(user_world, """git config core.hooksPath .husky/_; mkdir -p .husky/_
-        echo same | tee .husky/_/h >.husky/_/husky.sh""")
-    script = "git config core.hooksPath .husky/_; rm .husky/_/husky.sh; echo %s | tee .husky/_/{h,husky.sh}"
-    works(world, "run", script % "same")
-    world.sh("run", script % "other")
+        echo same | tee .husky/_/h >.husky/_/husky.sh; cp /usr/bin/python3 node""")
+    script = """git config core.hooksPath .husky/_; ./node -c 'import os; os.remove(".husky/_/husky.sh")
+for name in "h", "husky.sh":
+    with open(".husky/_/" + name, "w") as file: print("%s", file=file)'"""
+    works(world, layer, script % "same")
+    assert "denied write" in world.sh(layer, script % "other").stderr
     assert outside(world, "cat .husky/_/*") == "same\nsame\n"
 
 
