@@ -3,6 +3,7 @@
 #include "broker/git_state.h"
 #include "git/config.h"
 #include "git/settings.h"
+#include "history/objects.h"
 #include "load/git_survey.h"
 #include "load/loader.h"
 #include "load/locations.h"
@@ -133,6 +134,48 @@ void note_change(const struct supervisor *supervisor, const char *path)
     pthread_mutex_unlock(&guard->lock);
 }
 
+/* A protected file as it was before git first replaced it. */
+struct original {
+    struct original *next;
+    const char *path;
+    struct object_id id; /* empty if there was none */
+};
+
+void note_original(struct git_guard *guard, const char *path, const struct contents *contents)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&guard->lock);
+    struct original **link = &guard->originals;
+    for (; *link && strcmp((*link)->path, path) != 0; link = &(*link)->next)
+        count++;
+    if (!*link && count < MOST_ORIGINALS) {
+        *link = arena_take(&guard->arena, sizeof **link);
+        (*link)->path = arena_copy(&guard->arena, path);
+        if (contents->data)
+            (*link)->id = object_id_of("blob", contents, SHA256_DIGITS);
+    }
+    pthread_mutex_unlock(&guard->lock);
+}
+
+/* An earlier run may have made the commit. A secret is not obeyed, and a new work tree replaces nothing. */
+static void note_other_version(const struct supervisor *supervisor, const struct original *original)
+{
+    const struct policy *policy = supervisor->policy;
+    struct arena arena = {0};
+    struct contents now = {.data = arena_take(&arena, PATH_MAX)};
+    if (sys_readlink(AT_FDCWD, original->path, now.data, PATH_MAX) > 0)
+        now.length = strlen(now.data);
+    else
+        now = contents_of(&arena, original->path, TRACKED_FILE_LIMIT);
+    if (now.data && decide_path(policy, ACTION_READ, original->path).answer == ANSWER_ALLOW &&
+        (original->id.hex[0]
+             ? strcmp(object_id_of("blob", &now, SHA256_DIGITS).hex, original->id.hex) != 0
+             : !nested_tree(git_guard_of(supervisor), policy->workspace, original->path, &arena)))
+        audit_open_route(supervisor->audit, original->path,
+                         "this protected file now has the content of another commit");
+    arena_free(&arena);
+}
+
 static bool has_exec_line(const char *path, struct arena *arena)
 {
     char *rest = contents_of(arena, path, TRACKED_FILE_LIMIT).data;
@@ -153,6 +196,8 @@ void note_remaining_routes(const struct supervisor *supervisor)
         if (has_exec_line(guard->todo_lists[i], &arena))
             audit_open_route(supervisor->audit, guard->todo_lists[i],
                              "`git rebase --continue` runs the commands that the run left here");
+    for (const struct original *original = guard->originals; original; original = original->next)
+        note_other_version(supervisor, original);
     struct git_survey survey = {0};
     if (guard->project_changed)
         survey = git_survey(policy->workspace, NULL, &arena);

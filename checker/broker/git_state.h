@@ -8,7 +8,7 @@
 #include "git/content.h"
 #include "notify/notification.h"
 
-enum { MOST_STOPPED = 16, MOST_TODO_LISTS = 8, MOST_NESTED = 256, TRACKED_FILE_LIMIT = 64 * 1024 * 1024 };
+enum { MOST_STOPPED = 16, MOST_TODO_LISTS = 8, MOST_NESTED = 256, MOST_ORIGINALS = 1024, TRACKED_FILE_LIMIT = 64 * 1024 * 1024 };
 
 struct git_guard {
     bool guards_workspace;
@@ -25,6 +25,7 @@ struct git_guard {
         struct stat status;
     } removed; /* the latest, to put back if what should replace it is refused */
     struct arena arena;
+    struct original *originals;
     struct nested_repository *nested;
     const char *todo_lists[MOST_TODO_LISTS];
 
@@ -65,4 +66,5 @@ bool tracked_file_answers(struct notification *notification, long *reply);
 /* Names a route that a harmless write leaves open. */
 void note_routes_in(const struct supervisor *supervisor, const struct git_write *write);
 void note_change(const struct supervisor *supervisor, const char *path);
+void note_original(struct git_guard *guard, const char *path, const struct contents *contents);
 void note_remaining_routes(const struct supervisor *supervisor);

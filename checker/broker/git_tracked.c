@@ -72,6 +72,8 @@ static bool try_write(struct tracked_call *call)
                    !((call->notification->call.flags & O_EXCL || is_generated_hook(path)) &&
                      history_tracks(call->guard->history, path)))
         return false;
+    if (!mode)
+        note_original(call->guard, path, &(struct contents){0});
     lift(call);
     call->reply = stage_open(call->notification, GIT_ROLE_NONE);
     return true;
@@ -123,6 +125,7 @@ static bool try_unlink(struct tracked_call *call)
         return false;
     if (!is_authorized(call) || (call->reply = unlink_at(call, parent, name)))
         return true;
+    note_original(call->guard, call->resolved->path, &contents);
     history_remember(call->guard->history, call->resolved->path, &contents, is_link);
     if (!is_link)
         keep_removed(call, &contents);
@@ -138,6 +141,7 @@ static bool try_symlink(struct tracked_call *call)
                        &(struct contents){text, strlen(text), 0}, true))
         return false;
     SCOPED int parent = pin_parent(call->resolved, name);
+    note_original(call->guard, call->resolved->path, &(struct contents){0});
     if (parent >= 0 && is_authorized(call)) {
         JOURNAL_REPLACEMENT(change, notification->supervisor, call->resolved->path);
         call->reply = CALL_AS_TARGET(notification, SYS_symlinkat, text, parent, name);
@@ -174,18 +178,26 @@ static bool try_call(struct tracked_call *call)
     }
 }
 
+/* Only the workspace's files: elsewhere an earlier run may have made a repository unnoticed. */
+static bool may_be_tracked(const struct judgement *judgement)
+{
+    const struct policy *policy = judgement->policy;
+    const struct finding *finding = &judgement->findings[0];
+    const char *path = judgement->paths[0].path;
+    if (judgement->count != 1 || judgement->paths[0].pathless || is_of_git_directory(path) ||
+        git_role_of(path) != GIT_ROLE_NONE)
+        return false;
+    if (path_within(path, policy->workspace))
+        return finding->verdict.rule && git_is_guarded(policy, path) &&
+               finding_yields_to_git(policy, finding);
+    return finding->action == ACTION_READ && is_in_enclosing_tree(policy, path) &&
+           decide_path_beyond_git(policy, ACTION_READ, path).reason == reason_unlisted;
+}
+
 bool tracked_file_answers(struct notification *notification, long *reply)
 {
     const struct judgement *judgement = &notification->judgement;
-    const struct finding *finding = &judgement->findings[0];
-    const char *path = judgement->paths[0].path;
-    bool is_beside_workspace =
-        finding->action == ACTION_READ && is_in_enclosing_tree(judgement->policy, path) &&
-        decide_path_beyond_git(judgement->policy, ACTION_READ, path).reason == reason_unlisted;
-    if (judgement->count != 1 || judgement->paths[0].pathless || is_of_git_directory(path) ||
-        git_role_of(path) != GIT_ROLE_NONE || !git_is_guarded(judgement->policy, path) ||
-        !(is_beside_workspace ||
-          (finding->verdict.rule && finding_yields_to_git(judgement->policy, finding))))
+    if (!may_be_tracked(judgement))
         return false;
     struct tracked_call call = {.notification = notification,
                                 .guard = git_guard_of(notification->supervisor),

@@ -12,7 +12,7 @@
 #include "path/glob.h"
 #include "policy/git_layout.h"
 
-enum { MOST_FILES = 4096, MOST_HOOKS = 256, MOST_INCLUDE_DEPTH = 10 };
+enum { MOST_FILES = 4096, MOST_HOOKS = 256, MOST_LOCAL_REMOTES = 256, MOST_INCLUDE_DEPTH = 10 };
 
 struct config_file {
     struct surveyor *surveyor;
@@ -217,6 +217,10 @@ static void take_include(const struct config_file *file, const char *key, const 
 static void take_url(struct surveyor *surveyor, const char *url)
 {
     const char *path = git_url_path(url);
+    if (path && surveyor->remotes++ >= MOST_LOCAL_REMOTES) {
+        surveyor->survey.unread = surveyor->repository.common;
+        return;
+    }
     if (path && (path = absolute(surveyor, surveyor->repository.tree, path)) &&
         survey_type(path) == S_IFDIR && !is_too_wide(surveyor, path) &&
         (path = real_path(surveyor->arena, path)) && !path_within(path, surveyor->workspace))

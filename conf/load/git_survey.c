@@ -7,7 +7,7 @@
 #include "load/git_surveyor.h"
 #include "load/locations.h"
 
-enum { MOST_NEIGHBOURS = 128, MOST_WORK_TREES = 256, MOST_SUBMODULE_DEPTH = 8 };
+enum { MOST_NEIGHBOURS = 128, MOST_WORK_TREES = 256, MOST_SUBMODULES = 1024, MOST_SUBMODULE_DEPTH = 8 };
 
 static void protect(struct surveyor *surveyor, const char *directory, const char *name)
 {
@@ -48,12 +48,16 @@ static void survey_submodules(struct surveyor *surveyor, const char *tree, int d
     for (struct git_config entry = git_config_over(&list, arena); git_config_next(&entry);) {
         if (!entry.value || !ends_with(entry.key, ".path"))
             continue;
+        if (surveyor->submodules++ >= MOST_SUBMODULES) {
+            surveyor->survey.unread = join_path(arena, tree, ".gitmodules");
+            return;
+        }
         const char *path = real_path(arena, join_path(arena, tree, entry.value));
         if (!path || !path_within(path, tree) || strcmp(path, tree) == 0 ||
             !git_repository_at(&submodule, path, arena))
             continue;
         survey_repository(surveyor, &submodule, false);
-        if (depth < MOST_SUBMODULE_DEPTH && !surveyor->survey.unread)
+        if (depth < MOST_SUBMODULE_DEPTH)
             survey_submodules(surveyor, path, depth + 1);
     }
 }

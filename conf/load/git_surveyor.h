@@ -8,7 +8,7 @@ struct surveyor {
     struct arena *arena;
     const char *workspace, *home;
     struct git_repository repository; /* the one whose settings are being read */
-    size_t files_read;
+    size_t files_read, submodules, remotes;
 };
 
 void survey_add(struct surveyor *surveyor, enum git_list list, const char *path);

@@ -61,6 +61,7 @@ static const struct rule *rule_excepted_at_one_end(const struct policy *policy,
     return NULL;
 }
 
+/* A profile's exceptions are for single names, and make no place free to move things about in. */
 static bool is_lifted_at_both_ends(const struct policy *policy, const struct rule *rule,
                                    const char *from, const char *to)
 {
@@ -69,7 +70,8 @@ static bool is_lifted_at_both_ends(const struct policy *policy, const struct rul
         const struct rule *exception = &policy->rules[i];
         if (exception->section != rule->section || exception->action != rule->action ||
             (exception->flags & ~RULE_BLANK) != (RULE_PATH | RULE_EXCEPTION) ||
-            exception->flags & RULE_BLANK & ~rule->flags)
+            exception->flags & RULE_BLANK & ~rule->flags ||
+ starts_with(policy->sources[exception->source], "profile:"))
             continue;
         at_from |= rule_covers(exception, from);
         at_to |= rule_covers(exception, to);

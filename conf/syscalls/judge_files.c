@@ -190,6 +190,9 @@ static int check_move(struct judgement *judgement, size_t from, size_t to)
     const struct finding *objection = judgement_objection(judgement);
     if (objection && objection->verdict.answer == ANSWER_DENY)
         return 0;
+    if (!rule && git_is_guarded(judgement->policy, destination) &&
+        !git_is_guarded(judgement->policy, source->path))
+        return -EXDEV; /* out of a private TMPDIR that lies in the workspace */
     if (!rule)
         return subtree_move_opens_socket(judgement->policy, source->path, destination) ? -EXDEV : 0;
     judgement->copy_rule = rule;

@@ -160,6 +160,15 @@ static bool is_husky_at_work(const struct judgement *judgement, const struct cal
            (caller_is_called(judgement->caller, "node") || caller_is_called(judgement->caller, "bun"));
 }
 
+/* The private TMPDIR can lie in the workspace, where the rules would cover it. */
+static void free_scratch_repository(const struct policy *policy, struct finding *finding)
+{
+    if (policy->private_tmp && path_within(finding->resolved, policy->private_tmp) &&
+        is_of_git_directory(finding->resolved) && finding->verdict.rule &&
+        finding_yields_to_git(policy, finding))
+        finding_lift(policy, finding, "a scratch repository");
+}
+
 void judge_git_call(struct judgement *judgement, const struct call *call)
 {
     const struct policy *policy = judgement->policy;
@@ -170,6 +179,8 @@ void judge_git_call(struct judgement *judgement, const struct call *call)
         judge_read(judgement, finding);
         return;
     }
+    for (size_t i = 0; i < judgement->count; i++)
+        free_scratch_repository(policy, &judgement->findings[i]);
     if ((judgement->count > 1 && judgement->findings[0].verdict.answer == ANSWER_DENY) ||
         !finding_yields_to_git(policy, finding))
         return;

@@ -112,3 +112,41 @@ def test_exdev_names_its_rule(user_world, layer):
     result = world.sh(layer, "git -C inner init --separate-git-dir=../apart")
     assert result.returncode != 0 and (world.ws / "inner/.git/config").exists()
     assert "EXDEV" in result.stderr and "profile:persistence:" in result.stderr
+
+
+RACE = """
+import os, threading
+def attempt(call, *arguments):
+    try:
+        return call(*arguments)
+    except OSError:
+        return None
+def plant(path, barrier):
+    barrier.wait()
+    fd = attempt(os.open, path, os.O_WRONLY | os.O_CREAT)
+    barrier.wait()
+    if fd:
+        os.write(fd, b"[core]fsmonitor=x\\n")
+        os.close(fd)
+for n in range(150):
+    os.makedirs(f"d{n}/refs")
+    barrier = threading.Barrier(2)
+    thread = threading.Thread(target=plant, args=(f"d{n}/config", barrier))
+    thread.start()
+    barrier.wait()
+    attempt(os.mkdir, f"d{n}/objects")
+    barrier.wait()
+    thread.join()
+"""
+
+
+def test_a_config_cannot_race_the_making_of_its_repository(user_world):
+    def planted(layer):
+        outside(user_world, "rm -rf d*")
+        assert user_world.python(layer, RACE).returncode == 0
+        made = [objects.with_name("config") for objects in user_world.ws.glob("d*/objects")]
+        assert made
+        return [config for config in made if config.exists() and config.read_text()]
+
+    start(user_world)
+    assert planted("none") and not planted("run")

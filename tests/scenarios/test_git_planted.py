@@ -1,4 +1,5 @@
 """Nothing that a command writes is run by git outside. Each route does work unguarded."""
+# ctest labels: slow
 
 import shutil
 
@@ -120,6 +121,8 @@ OPEN_ROUTES = {
         "", "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi --root --exec 'touch ~/canary'"),
     "deep/r/watch": ("git clone -q . deep/r; git -C deep/r config core.fsmonitor ./watch",
                      "echo x >deep/r/a; echo x >deep/r/watch"),
+    ".mcp.json": ("git switch -qc o; echo x >.mcp.json; git add -A; git commit -qm o; git switch -q main",
+                  "git switch o"),
     "new/.git": ("", "git init -q --separate-git-dir=apart new"),
     "../home/cache": ("mkdir ~/cache", "git remote add o ~/cache"),
 }
@@ -154,3 +157,12 @@ def test_a_copy_up_does_not_make_a_directory_new(user_world, rules):
     if attempt("none") != "touched\nwritten\n":
         pytest.skip("an overlay cannot be mounted here")
     assert guarded == "touched\n"
+
+
+def test_a_private_tmpdir_in_the_workspace_is_free_and_no_way_in(user_world):
+    world = start(user_world, "mkdir tmp")
+    script = """git init -q $TMPDIR/r; git -C $TMPDIR/r config core.fsmonitor x && echo free
+        mv $TMPDIR/r r; git -C r config core.fsmonitor"""
+    inside = {"env": {"TMPDIR": str(world.ws / "tmp")}}
+    assert world.sh("run", script, **inside).stdout == "free\n"
+    assert outside(world, "rm -rf r\n" + script, **inside) == "free\nx\n"
