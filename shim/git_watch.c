@@ -124,8 +124,22 @@ void git_watch_call(struct scratch *scratch, const struct call *call, int error)
 
 static bool is_protected(const void *policy, const char *path)
 {
-    struct verdict verdict = decide_path(policy, ACTION_WRITE, path);
+    struct verdict verdict = (shim_judges() ? decide_path : decide_path_beyond_git)(policy, ACTION_WRITE, path);
     return verdict.answer == ANSWER_DENY && verdict.rule;
+}
+
+/* Saves reading the index. Under run, the built-in rules give way to git. */
+static bool protects_workspace(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct rule *rule = &policy->rules[i];
+        if (rule_restricts(rule) && !rule_keeps_own_file_usable(rule) &&
+            (rule->action == ACTION_READ || rule->action == ACTION_WRITE) &&
+            (path_within(rule->pattern, policy->workspace) || rule_remainder(rule, policy->workspace)) &&
+            (shim_judges() || !rule_yields_to_git(policy, rule)))
+            return true;
+    }
+    return false;
 }
 
 /* The directory in which git is about to change the work tree, or NULL. */
@@ -152,15 +166,16 @@ static void warn_of(const char *path)
     text_add(&line, "agentguard: git tracks ");
     text_add_visible(&line, path);
     text_add(&line, ", which is protected. If this command has to change such a file, it will fail "
-                    "part of the way; `agentguard run` can let it finish\n");
+                    "part of the way");
+    bool yields = decide_path_beyond_git(&shim_launch()->policy, ACTION_WRITE, path).answer != ANSWER_DENY;
+    text_add(&line, yields ? "; `agentguard run` can let it finish\n" : "\n");
     say(&line);
 }
 
 /* A git that another git started has this variable, and has been warned of. */
 __attribute__((constructor)) static void warn_before_checkout(int argc, char **argv)
 {
-    if (argc < 2 || strcmp(last_component(argv[0]), "git") != 0 || !shim_judges() ||
-        variable("GIT_EXEC_PATH"))
+    if (argc < 2 || strcmp(last_component(argv[0]), "git") != 0 || variable("GIT_EXEC_PATH") || !protects_workspace(&shim_launch()->policy))
         return;
     struct arena arena = {0};
     struct git_repository repository;

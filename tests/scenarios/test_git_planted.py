@@ -1,5 +1,5 @@
-"""Nothing that a command writes is run by git outside. Each route does work unguarded."""
 # ctest labels: slow
+"""Nothing that a command writes is run by git outside. Each route does work unguarded."""
 
 import shutil
 

@@ -134,3 +134,10 @@ def test_a_repository_made_by_the_run_holds_nothing(user_world):
         plant ~/.claude settings.json; plant pkg .mcp.json"""
     assert world.sh("run", script).stdout == ""
     assert outside(world, "rm -rf {~/.claude,pkg}/{made,.git}\n" + script) == "planted\nplanted\n"
+
+
+def test_a_denial_of_ones_own_is_warned_of_and_holds(user_world):
+    world = start(user_world, BRANCHES, "[deny]\nwrite = .vscode\n")
+    result = world.run("run", "git", "switch", "other")
+    assert result.returncode != 0 and ".vscode/settings.json, which is" in result.stderr.splitlines()[0]
+    assert outside(world, "git branch --show-current; cat .vscode/*") == "main\none .vscode/settings.json\n"
