@@ -38,7 +38,8 @@ static void say(const struct text *line)
 static void report_undone(struct scratch *scratch, const char *path, const char *reason)
 {
     scratch->judgement.count = 0;
-    judgement_add(&scratch->judgement, ACTION_WRITE, path, path, verdict_because(ANSWER_DENY, reason));
+    judgement_add(&scratch->judgement, ACTION_WRITE, path, path,
+                  verdict_because(ANSWER_DENY, reason));
     report_objection(scratch, "close");
 }
 
@@ -64,7 +65,8 @@ static void put_back(const struct kept_hook *hook)
         SCOPED int fd = sys_open(AT_FDCWD, hook->path, O_WRONLY | O_CREAT | O_TRUNC, DEFFILEMODE);
         sys_write_all(fd, hook->contents.data, hook->contents.length);
     }
-    report_undone(scratch, hook->path, "a hook may only be written again as it was; change it outside");
+    report_undone(scratch, hook->path,
+                  "a hook may only be written again as it was; change it outside");
 }
 
 __attribute__((destructor)) static void put_back_changed_hooks(void)
@@ -84,7 +86,10 @@ static void remove_if_harmful(void)
     SCRATCH(scratch);
     struct judgement *judgement = &scratch->judgement;
     struct text objection = TEXT_OVER(judgement->objection);
-    struct git_write write = {judgement->policy, git_role_of(watch.path), watch.path, {0},
+    struct git_write write = {judgement->policy,
+                              git_role_of(watch.path),
+                              watch.path,
+                              {0},
                               contents_of(&arena, watch.path, GIT_FILE_LIMIT)};
     if (write.role != GIT_ROLE_NONE && write.after.error != -ENOENT &&
         !git_write_is_harmless(&write, &objection, &arena)) {
@@ -124,7 +129,8 @@ void git_watch_call(struct scratch *scratch, const struct call *call, int error)
 
 static bool is_protected(const void *policy, const char *path)
 {
-    struct verdict verdict = (shim_judges() ? decide_path : decide_path_beyond_git)(policy, ACTION_WRITE, path);
+    struct verdict verdict =
+        (shim_judges() ? decide_path : decide_path_beyond_git)(policy, ACTION_WRITE, path);
     return verdict.answer == ANSWER_DENY && verdict.rule;
 }
 
@@ -135,7 +141,8 @@ static bool protects_workspace(const struct policy *policy)
         const struct rule *rule = &policy->rules[i];
         if (rule_restricts(rule) && !rule_keeps_own_file_usable(rule) &&
             (rule->action == ACTION_READ || rule->action == ACTION_WRITE) &&
-            (path_within(rule->pattern, policy->workspace) || rule_remainder(rule, policy->workspace)) &&
+            (path_within(rule->pattern, policy->workspace) ||
+             rule_remainder(rule, policy->workspace)) &&
             (shim_judges() || !rule_yields_to_git(policy, rule)))
             return true;
     }
@@ -167,7 +174,8 @@ static void warn_of(const char *path)
     text_add_visible(&line, path);
     text_add(&line, ", which is protected. If this command has to change such a file, it will fail "
                     "part of the way");
-    bool yields = decide_path_beyond_git(&shim_launch()->policy, ACTION_WRITE, path).answer != ANSWER_DENY;
+    bool yields =
+        decide_path_beyond_git(&shim_launch()->policy, ACTION_WRITE, path).answer != ANSWER_DENY;
     text_add(&line, yields ? "; `agentguard run` can let it finish\n" : "\n");
     say(&line);
 }
@@ -175,7 +183,8 @@ static void warn_of(const char *path)
 /* A git that another git started has this variable, and has been warned of. */
 __attribute__((constructor)) static void warn_before_checkout(int argc, char **argv)
 {
-    if (argc < 2 || strcmp(last_component(argv[0]), "git") != 0 || variable("GIT_EXEC_PATH") || !protects_workspace(&shim_launch()->policy))
+    if (argc < 2 || strcmp(last_component(argv[0]), "git") != 0 || variable("GIT_EXEC_PATH") ||
+        !protects_workspace(&shim_launch()->policy))
         return;
     struct arena arena = {0};
     struct git_repository repository;
@@ -183,7 +192,8 @@ __attribute__((constructor)) static void warn_before_checkout(int argc, char **a
     if (place && git_repository_around(&repository, place, &arena)) {
         struct contents index =
             contents_of(&arena, join_path(&arena, repository.directory, "index"), INDEX_LIMIT);
-        path = git_index_find(&index, repository.tree, is_protected, &shim_launch()->policy, &arena);
+        path =
+            git_index_find(&index, repository.tree, is_protected, &shim_launch()->policy, &arena);
     }
     if (path)
         warn_of(path);

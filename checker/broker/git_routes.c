@@ -109,7 +109,8 @@ static void note_project_change(const struct supervisor *supervisor, const char 
     struct git_guard *guard = git_guard_of(supervisor);
     struct arena arena = {0};
     const char *tree = nested_tree(guard, supervisor->policy->workspace, path, &arena);
-    const struct policy *named = tree && git_is_guarded(supervisor->policy, path) ? named_by(guard, tree) : NULL;
+    const struct policy *named =
+        tree && git_is_guarded(supervisor->policy, path) ? named_by(guard, tree) : NULL;
     if (named && decide_path(named, ACTION_WRITE, path).rule)
         audit_open_route(supervisor->audit, path,
                          "the settings of a nested repository name this, and the run changed it");
@@ -121,7 +122,8 @@ void note_change(const struct supervisor *supervisor, const char *path)
 {
     struct git_guard *guard = git_guard_of(supervisor);
     const struct policy *policy = supervisor->policy;
-    if (guard->guards_workspace && path_within(path, policy->workspace) && !is_of_git_directory(path))
+    if (guard->guards_workspace && path_within(path, policy->workspace) &&
+        !is_of_git_directory(path))
         note_project_change(supervisor, path);
     if (!ends_with(path, "/git-rebase-todo") || !git_is_guarded(policy, path))
         return;
@@ -157,7 +159,8 @@ void note_original(struct git_guard *guard, const char *path, const struct conte
     pthread_mutex_unlock(&guard->lock);
 }
 
-/* An earlier run may have made the commit. A secret is not obeyed, and a new work tree replaces nothing. */
+/* An earlier run may have made the commit. A secret is not obeyed, and a new work tree replaces
+ * nothing. */
 static void note_other_version(const struct supervisor *supervisor, const struct original *original)
 {
     const struct policy *policy = supervisor->policy;

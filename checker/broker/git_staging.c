@@ -160,7 +160,7 @@ static bool passes(const struct supervisor *supervisor, struct staged_file *file
 
 /* True if the file that was removed to make room is back. */
 static bool take_back(struct git_guard *guard, const struct staged_file *file,
-                 const struct contents *present)
+                      const struct contents *present)
 {
     const struct removed_file *removed = &guard->removed;
     const char *name = last_component(file->path);
@@ -220,7 +220,8 @@ static void settle(const struct supervisor *supervisor, struct notification *not
     const char *grounds = file->role ? reason_harmless_to_git : reason_in_repository;
     if (objection.length)
         record(supervisor, notification, file, verdict_because(ANSWER_DENY, reason));
-    if (objection.length ? take_back(guard, file, &write.before) : changes || file->role != GIT_ROLE_NONE)
+    if (objection.length ? take_back(guard, file, &write.before)
+                         : changes || file->role != GIT_ROLE_NONE)
         record(supervisor, notification, file, verdict_because(ANSWER_ALLOW, grounds));
     if (installed && !objection.length)
         sys_stat(file->parent, name, installed, AT_SYMLINK_NOFOLLOW);

@@ -8,7 +8,13 @@
 #include "git/content.h"
 #include "notify/notification.h"
 
-enum { MOST_STOPPED = 16, MOST_TODO_LISTS = 8, MOST_NESTED = 256, MOST_ORIGINALS = 1024, TRACKED_FILE_LIMIT = 64 * 1024 * 1024 };
+enum {
+    MOST_STOPPED = 16,
+    MOST_TODO_LISTS = 8,
+    MOST_NESTED = 256,
+    MOST_ORIGINALS = 1024,
+    TRACKED_FILE_LIMIT = 64 * 1024 * 1024
+};
 
 struct git_guard {
     bool guards_workspace;
@@ -29,7 +35,7 @@ struct git_guard {
     struct nested_repository *nested;
     const char *todo_lists[MOST_TODO_LISTS];
 
-    _Atomic pid_t stopped[MOST_STOPPED]; /* gits whose work tree is not as they believe */
+    _Atomic pid_t stopped[MOST_STOPPED];      /* gits whose work tree is not as they believe */
     _Atomic uint64_t plain_directories[1021]; /* hashes of those in no nested repository */
     atomic_bool project_changed;
     atomic_size_t copies_explained;

@@ -47,7 +47,8 @@ bool visit_directory(const char *directory, size_t most, entry_visitor *visit, v
 {
     _Alignas(struct dirent64) char buffer[1024];
     SCOPED int fd = sys_open(AT_FDCWD, directory, O_RDONLY | O_DIRECTORY, 0);
-    for (long length; fd >= 0 && (length = sys_call(SYS_getdents64, fd, buffer, sizeof buffer)) > 0;)
+    for (long length;
+         fd >= 0 && (length = sys_call(SYS_getdents64, fd, buffer, sizeof buffer)) > 0;)
         for (long at = 0; at < length;) {
             const struct dirent64 *entry = (const void *)(buffer + at);
             /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the kernel filled it */

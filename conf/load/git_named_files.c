@@ -146,8 +146,8 @@ static void take_hooks_path(const struct config_file *file, const char *value, c
 
 static bool runs_next_word(const char *word)
 {
-    static const char *const names[] = {"*sh",   "python*", "node", "perl", "ruby",   "php", "deno",
-                                        "bun",   "env",     "exec", ".",    "source", "*=*"};
+    static const char *const names[] = {"*sh", "python*", "node", "perl", "ruby",   "php", "deno",
+                                        "bun", "env",     "exec", ".",    "source", "*=*"};
     for (size_t i = 0; i < COUNT(names); i++)
         if (glob_match_string(names[i], last_component(word)) && !ends_with(word, ".sh"))
             return true;
@@ -159,7 +159,8 @@ static void take_command(struct surveyor *surveyor, const char *command, bool is
 {
     bool is_program = true, is_script = false;
     for (const char *at = command; *at;) {
-        size_t gap = strspn(at, " \t\n\"'!;&|(){}<>`"), length = strcspn(at + gap, " \t\n\"';&|()<>`");
+        size_t gap = strspn(at, " \t\n\"'!;&|(){}<>`"),
+               length = strcspn(at + gap, " \t\n\"';&|()<>`");
         is_program |= strcspn(at, "\n;&|({`") < gap;
         char *word = memcpy(arena_take(surveyor->arena, length + 1), at + gap, length);
         at += gap + length;
@@ -167,8 +168,10 @@ static void take_command(struct surveyor *surveyor, const char *command, bool is
             continue;
         const char *path = absolute(surveyor, surveyor->repository.tree, word);
         unsigned type = path ? survey_type(path) : S_IFDIR;
-        bool runs = (is_program && strchr(word, '/')) || (is_script && (type || strpbrk(word, "./")));
-        if (type != S_IFDIR && (runs || (!is_alias && (type == S_IFREG || starts_with(word, "./"))))) {
+        bool runs =
+            (is_program && strchr(word, '/')) || (is_script && (type || strpbrk(word, "./")));
+        if (type != S_IFDIR &&
+            (runs || (!is_alias && (type == S_IFREG || starts_with(word, "./"))))) {
             survey_add(surveyor, GIT_OBEYS, path);
             if (!is_alias)
                 protect_in_any_tree(surveyor, word);

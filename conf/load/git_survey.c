@@ -7,7 +7,12 @@
 #include "load/git_surveyor.h"
 #include "load/locations.h"
 
-enum { MOST_NEIGHBOURS = 128, MOST_WORK_TREES = 256, MOST_SUBMODULES = 1024, MOST_SUBMODULE_DEPTH = 8 };
+enum {
+    MOST_NEIGHBOURS = 128,
+    MOST_WORK_TREES = 256,
+    MOST_SUBMODULES = 1024,
+    MOST_SUBMODULE_DEPTH = 8
+};
 
 static void protect(struct surveyor *surveyor, const char *directory, const char *name)
 {
@@ -43,7 +48,8 @@ static void survey_repository(struct surveyor *surveyor, const struct git_reposi
 static void survey_submodules(struct surveyor *surveyor, const char *tree, int depth)
 {
     struct arena *arena = surveyor->arena;
-    struct contents list = contents_of(arena, join_path(arena, tree, ".gitmodules"), GIT_FILE_LIMIT);
+    struct contents list =
+        contents_of(arena, join_path(arena, tree, ".gitmodules"), GIT_FILE_LIMIT);
     struct git_repository submodule;
     for (struct git_config entry = git_config_over(&list, arena); git_config_next(&entry);) {
         if (!entry.value || !ends_with(entry.key, ".path"))
@@ -132,7 +138,8 @@ static void survey_enclosing(struct surveyor *surveyor, const struct git_reposit
                                 : linked_repository(arena, repository->tree);
     struct stat status;
     if (!directory || strcmp(directory, repository->tree) == 0 || !repository->tree[1] ||
-        path_within(surveyor->workspace, directory) || (home && path_within(home, repository->tree)) ||
+        path_within(surveyor->workspace, directory) ||
+        (home && path_within(home, repository->tree)) ||
         sys_stat(AT_FDCWD, directory, &status, 0) < 0 || status.st_uid != geteuid())
         return;
     survey_add(surveyor, GIT_TREES, repository->tree);
@@ -164,19 +171,24 @@ static void survey_own_repository(struct surveyor *surveyor, const struct git_re
     survey_submodules(surveyor, own->tree, 0);
 }
 
-struct git_survey git_survey(const char *workspace, const struct git_pattern *granted, struct arena *arena)
+struct git_survey git_survey(const char *workspace, const struct git_pattern *granted,
+                             struct arena *arena)
 {
-    struct surveyor surveyor = {.arena = arena, .workspace = workspace, .home = home_directory(arena)};
+    struct surveyor surveyor = {
+        .arena = arena, .workspace = workspace, .home = home_directory(arena)};
     struct git_repository own, outer;
     bool found = git_repository_around(&own, workspace, arena);
     surveyor.repository = found ? own : (struct git_repository){workspace, workspace, workspace};
     survey_user_configs(&surveyor);
     if (found)
         survey_own_repository(&surveyor, &own);
-    /* A superproject's settings can name files here, and git falls back on it if this one breaks. */
+    /* A superproject's settings can name files here, and git falls back on it if this one breaks.
+     */
     if (found && own.tree[1] && git_repository_around(&outer, directory_of(arena, own.tree), arena))
         survey_repository(&surveyor, &outer, false);
-    visit_directory(workspace, MOST_NEIGHBOURS, survey_neighbour, &surveyor);
+    /* The outer `git status` goes into these, once they have been added. */
+    if (found)
+        visit_directory(workspace, MOST_NEIGHBOURS, survey_neighbour, &surveyor);
     for (; granted; granted = granted->next)
         if (!survey_other(&surveyor, granted->text))
             visit_directory(granted->text, MOST_NEIGHBOURS, survey_neighbour, &surveyor);

@@ -33,8 +33,8 @@ struct git_pattern {
 
 struct git_survey {
     struct git_pattern *lists[GIT_LIST_COUNT]; /* written as in a policy */
-    const char *active_hook; /* one that git would run, or NULL */
-    const char *unread;      /* a file or directory that was past a limit, or NULL */
+    const char *active_hook;                   /* one that git would run, or NULL */
+    const char *unread; /* a file or directory that was past a limit, or NULL */
 };
 
 /* `granted` lists other writable directories, by their real paths. Repositories there count too. */

@@ -157,7 +157,8 @@ static bool is_husky_at_work(const struct judgement *judgement, const struct cal
     bool replaces = is_regenerated_hook(resolved->path) &&
                     (call_has(call, CALL_OPENS) || call->row->kind == CALL_UNLINK);
     return is_generated_hook(resolved->path) && (rewrites || replaces) &&
-           (caller_is_called(judgement->caller, "node") || caller_is_called(judgement->caller, "bun"));
+           (caller_is_called(judgement->caller, "node") ||
+            caller_is_called(judgement->caller, "bun"));
 }
 
 /* The private TMPDIR can lie in the workspace, where the rules would cover it. */

@@ -6,10 +6,16 @@
 
 static const char *random_config(void)
 {
-    static const char *const pieces[] = {
-        "[a]",     "[A.b]",   "[a \"B\\\"c\"]", "[a\t\"\"]", "\n",   "\n",  "\n",   "\r\n", "\nk=", "\nK-2 = ",
-        "\nk=v",   "\nflag",  "v",              "x y",       "\"q #;\"", "\"",  "\\\n", "\\\\", "\\n",  "\\\"",
-        " ",       "\t",      "\r",             ";",         "#",    "=",   "[",    "\\",   "\xc3\xa9"};
+    static const char *const pieces[] = {"[a]",       "[A.b]",   "[a \"B\\\"c\"]",
+                                         "[a\t\"\"]", "\n",      "\n",
+                                         "\n",        "\r\n",    "\nk=",
+                                         "\nK-2 = ",  "\nk=v",   "\nflag",
+                                         "v",         "x y",     "\"q #;\"",
+                                         "\"",        "\\\n",    "\\\\",
+                                         "\\n",       "\\\"",    " ",
+                                         "\t",        "\r",      ";",
+                                         "#",         "=",       "[",
+                                         "\\",        "\xc3\xa9"};
     const char *text = random_below(4) ? "[s]\nk=" : "\xef\xbb\xbf[s]k=";
     for (size_t left = random_below(9); left > 0; left--)
         text = format("%s%s", text, RANDOM_OF(pieces));
