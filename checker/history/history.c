@@ -6,7 +6,7 @@
 #include <search.h>
 
 #include "base/sys.h"
-#include "history/tips.h"
+#include "history/search.h"
 #include "load/git_survey.h"
 #include "load/locations.h"
 #include "policy/git_layout.h"
@@ -30,12 +30,6 @@ struct history {
     int module_depth;
     void *held, *not_held; /* tsearch trees of keys */
     struct object_reader reader;
-};
-
-struct query {
-    const char *relative_path;
-    struct object_id blob; /* empty for any */
-    bool is_link, tips_only;
 };
 
 struct history *history_new(const struct policy *policy, struct arena *arena)
@@ -119,138 +113,80 @@ void history_will_change(struct history *history, const char *path)
     pthread_mutex_unlock(&history->lock);
 }
 
-/* An entry of a tree is "MODE NAME", a NUL, and the id in binary. Returns the mode, or NULL. */
-static const char *find_entry(const struct contents *tree, const char *name, size_t digits,
-                              struct object_id *id)
-{
-    size_t length = strcspn(name, "/");
-    for (const char *at = tree->data, *end = at + tree->length; at < end;) {
-        const char *mode = at, *space = strchr(at, ' '), *binary = at + strlen(at) + 1;
-        if (!space || end - binary < (ptrdiff_t)digits / 2)
-            return NULL;
-        at = binary + digits / 2;
-        if (strncmp(space + 1, name, length) == 0 && !space[1 + length]) {
-            struct text hex = TEXT_OVER(id->hex);
-            text_add_hex(&hex, binary, digits / 2);
-            return mode;
-        }
-    }
-    return NULL;
-}
-
-static bool tree_has(struct object_reader *reader, struct object_id id, const struct query *query)
-{
-    const char *mode = NULL;
-    struct object tree;
-    for (const char *name = query->relative_path; name; name = strchr(name, '/')) {
-        name += *name == '/';
-        if (!object_read(reader, &id, &tree) || strcmp(tree.type, "tree") != 0 ||
-            !(mode = find_entry(&tree.contents, name, reader->digits, &id)))
-            return false;
-    }
-    if (!query->blob.hex[0])
-        return starts_with(mode, "100") || starts_with(mode, "120");
-    return starts_with(mode, query->is_link ? "120" : "100") && strcmp(id.hex, query->blob.hex) == 0;
-}
-
-static void read_commit(struct object_reader *reader, struct commits *commits, struct commit *commit)
-{
-    struct object object;
-    commit->was_read = true;
-    if (!object_read(reader, &commit->id, &object) ||
-        (strcmp(object.type, "commit") != 0 && strcmp(object.type, "tag") != 0))
-        return;
-    for (const char *line; (line = strsep(&object.contents.data, "\n")) && *line;) {
-        if (starts_with(line, "tree ") && strlen(line + strlen("tree ")) == commits->digits)
-            stpcpy(commit->tree.hex, line + strlen("tree "));
-        else if (starts_with(line, "parent ") || starts_with(line, "object "))
-            commits_add(commits, strchr(line, ' ') + 1, false);
-    }
-}
-
-static bool commits_have(struct object_reader *reader, struct commits *commits,
+static bool objects_have(struct history *history, const char *objects, struct commits *commits,
                          const struct query *query)
 {
-    struct object blob;
-    if (query->blob.hex[0] && !object_read(reader, &query->blob, &blob))
+    struct object_reader *reader = &history->reader;
+    if (!commits->first)
         return false;
-    for (struct commit *commit = commits->first; commit && (commit->is_tip || !query->tips_only);
-         commit = commit->next) {
-        if (!commit->was_read)
-            read_commit(reader, commits, commit);
-        if (commit->tree.hex[0] && tree_has(reader, commit->tree, query))
-            return true;
-        if (!reader->git)
-            return false;
+    if (!reader->directory || strcmp(reader->directory, objects) != 0 ||
+        reader->digits != commits->digits) {
+        object_reader_stop(reader);
+        *reader = (struct object_reader){.policy = history->policy,
+                                         .directory = arena_copy(&history->arena, objects),
+                                         .digits = commits->digits};
     }
-    return false;
+    return commits_have(reader, commits, query);
 }
 
-/* With core.autocrlf or eol=crlf, git stores the file with every line end changed. */
-static struct contents without_carriage_returns(const struct contents *contents, struct arena *arena)
-{
-    struct contents plain = {arena_take(arena, contents->length + 1), 0, 0};
-    for (const char *at = contents->data; at < contents->data + contents->length; at++) {
-        if (*at == '\n')
-            return (struct contents){0};
-        at += at[0] == '\r' && at[1] == '\n';
-        plain.data[plain.length++] = *at;
-    }
-    return plain.length < contents->length ? plain : (struct contents){0};
-}
-
-static bool repository_has(struct history *history, const char *common, struct query query,
-                           const struct contents *contents, struct arena *arena)
+static bool repository_has(struct history *history, const char *common, const struct query *query,
+                           struct arena *arena)
 {
     struct stat identity;
     const char *objects = join_path(arena, common, "objects");
     note_directory_around(history, objects, git_directory_length(history, objects));
     struct store *store = known_store(history, common, &identity);
-    if (!store || !store->commits.first)
-        return false;
-    struct object_reader *reader = &history->reader;
-    if (!reader->directory || strcmp(reader->directory, objects) != 0) {
-        object_reader_stop(reader);
-        *reader = (struct object_reader){.policy = history->policy,
-                                         .directory = arena_copy(&history->arena, objects),
-                                         .digits = store->commits.digits};
-    }
-    if (!contents)
-        return commits_have(reader, &store->commits, &query);
-    query.blob = object_id_of("blob", contents, reader->digits);
-    if (commits_have(reader, &store->commits, &query))
-        return true;
-    struct contents plain = without_carriage_returns(contents, arena);
-    if (plain.data)
-        query.blob = object_id_of("blob", &plain, reader->digits);
-    return plain.data && commits_have(reader, &store->commits, &query);
+    return store && objects_have(history, objects, &store->commits, query);
 }
 
-/* A clone that the run made holds nothing of its own, but may hold what the workspace's does. */
-static bool search(struct history *history, const char *path, const struct contents *contents,
-                   bool is_link, struct arena *arena)
+static const char *beneath(const char *tree, const char *path)
 {
+    return path + strlen(tree) + (tree[1] != '\0');
+}
+
+static void keep_node(void *key)
+{
+    (void)key;
+}
+
+/* A submodule that is fetched during the run: the hash that pins it was held at launch. */
+static bool pinned_commit_has(struct history *history, const struct git_repository *submodule,
+                              const struct query *query, struct arena *arena)
+{
+    struct commits pinned = {.arena = arena};
+    struct query gitlink = {beneath(history->own.tree, submodule->tree), .pinned = &pinned};
+    repository_has(history, history->own.common, &gitlink, arena);
+    bool found =
+        objects_have(history, join_path(arena, submodule->common, "objects"), &pinned, query);
+    tdestroy(pinned.known, keep_node);
+    return found;
+}
+
+static bool search(struct history *history, const char *path, struct query query,
+                   struct arena *arena)
+{
+    const struct git_repository *own = &history->own;
     struct git_repository near;
     /* Where nothing guards repositories, the run could have moved a whole one into place. */
     if (!git_repository_around(&near, directory_of(arena, path), arena) ||
         !git_is_guarded(history->policy, path) || !git_is_guarded(history->policy, near.common))
         return false;
-    /* Nearly every repository has the empty blob, which would make a long search of each miss. */
-    struct query query = {.relative_path = path + strlen(near.tree) + (near.tree[1] != '\0'),
-                          .is_link = is_link,
-                          .tips_only = !contents || contents->length == 0};
-    const char *own = history->own.common, *top = history->own.tree;
+    bool is_nested =
+        own->tree && strcmp(own->tree, near.tree) != 0 && path_within(near.tree, own->tree);
     /* A `.git` put beside a tracked file must not change which file that is. */
-    if (own && top[1] && strcmp(top, near.tree) != 0 && path_within(path, top)) {
-        struct query from_top = {.relative_path = path + strlen(top) + 1, .tips_only = true};
-        if (repository_has(history, own, from_top, NULL, arena)) {
-            query.relative_path = from_top.relative_path;
-            near.common = own;
-        }
+    if (is_nested &&
+        repository_has(history, own->common,
+                       &(struct query){.relative_path = beneath(own->tree, path)}, arena)) {
+        near = *own;
+        is_nested = false;
     }
-    return repository_has(history, near.common, query, contents, arena) ||
-           (contents && own && strcmp(own, near.common) != 0 &&
-            repository_has(history, own, query, contents, arena));
+    query.relative_path = beneath(near.tree, path);
+    /* A clone that the run made holds nothing of its own, but may hold what the workspace's does.
+     */
+    return repository_has(history, near.common, &query, arena) ||
+           (is_nested && query.contents && strcmp(own->common, near.common) != 0 &&
+            (repository_has(history, own->common, &query, arena) ||
+             pinned_commit_has(history, &near, &query, arena)));
 }
 
 static const char *key_of(struct arena *arena, const char *path, const struct contents *contents,
@@ -280,7 +216,8 @@ bool history_holds(struct history *history, const char *path, const struct conte
     pthread_mutex_lock(&history->lock);
     bool held = tfind(key, &history->held, compare_strings);
     if (!held && !tfind(key, &history->not_held, compare_strings)) {
-        held = search(history, path, contents, is_link, &arena);
+        held =
+            search(history, path, (struct query){.contents = contents, .is_link = is_link}, &arena);
         keep(history, held ? &history->held : &history->not_held, key);
     }
     pthread_mutex_unlock(&history->lock);

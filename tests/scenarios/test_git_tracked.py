@@ -141,3 +141,12 @@ def test_a_denial_of_ones_own_is_warned_of_and_holds(user_world):
     result = world.run("run", "git", "switch", "other")
     assert result.returncode != 0 and ".vscode/settings.json, which is" in result.stderr.splitlines()[0]
     assert outside(world, "git branch --show-current; cat .vscode/*") == "main\none .vscode/settings.json\n"
+
+
+def test_a_submodule_that_is_fetched_gets_the_files_that_it_is_pinned_to(user_world):
+    world = start(user_world, f"""git clone -q . ~/lib; (cd ~/lib; {BRANCHES})
+        git submodule -q add file://$HOME/lib sub; git commit -qm sub
+        git submodule -q deinit sub; rm -rf .git/modules""", "[allow]\nread = ~/lib\n")
+    script = "git submodule -q update --init; cd sub; cat .env*; git switch -q other; cat .env*"
+    assert world.sh("run", script).stdout == "one .env.development\n" * 2
+    assert outside(world, "cd sub; git switch -qf other; cat .env*") == "three .env.development\n"
