@@ -22,7 +22,7 @@ static const char *find_entry(const struct contents *tree, const char *name, siz
 static bool tree_has(struct object_reader *reader, struct object_id id, const struct query *query,
                      const struct object_id *blob)
 {
-    const char *mode = NULL;
+    const char *mode = "";
     struct object tree;
     for (const char *name = query->relative_path; name; name = strchr(name, '/')) {
         name += *name == '/';
