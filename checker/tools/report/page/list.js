@@ -75,8 +75,18 @@ class RecordList {
     this.chosen = at;
     byId("details").hidden = at < 0;
     byId("way").hidden = at < 0 || this.records.shape(this.selection[at]).verdict === "event";
-    if (at >= 0) this.describe(this.selection[at]);
+    if (at >= 0) {
+      this.describe(this.selection[at]);
+      this.keepChosenInView();
+    }
     this.draw();
+  }
+
+  /** The details take their room from the list. */
+  keepChosenInView() {
+    const { first, fitting, lastFirst, travel } = this.geometry();
+    const top = Math.max(this.chosen - fitting + 1, Math.min(first, this.chosen));
+    if (top !== first) this.view.scrollTop = top / lastFirst * travel;
   }
 
   /** @param {number} index */
@@ -100,8 +110,5 @@ class RecordList {
     event.preventDefault();
     const wanted = this.chosen < 0 ? this.geometry().first : this.chosen + step;
     this.choose(Math.max(0, Math.min(wanted, this.selection.length - 1)));
-    const { first, fitting, lastFirst, travel } = this.geometry();
-    const top = Math.max(this.chosen - fitting + 1, Math.min(first, this.chosen));
-    if (top !== first) this.view.scrollTop = top / lastFirst * travel;
   }
 }

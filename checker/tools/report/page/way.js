@@ -8,7 +8,7 @@ const LONGEST_NOTE = 22;
 /** For each cause: what became of the hook, what became of libc, and why. */
 const ESCAPE_ROUTES = new Map([
   ["static binary", ["never loaded", "",
-                     "The program carries its own libc, so no hook was ever loaded into it."]],
+                     "The program loads no libraries, so it has no hooks."]],
   ["raw syscall", ["not called", "", "The program made the system call itself, without libc."]],
   ["libc internal", ["not called", "its own call",
                      "libc made this call from inside, where no hook can stand."]],
