@@ -1,9 +1,11 @@
 """The built-in profiles: `agentguard profiles`, and what each must not give away."""
 
+import errno
 import json
+import socket
 
 import pytest
-from harness import SOURCE
+from harness import SECRET, SOURCE
 
 PROFILES = {path.stem: path.read_text() for path in (SOURCE / "conf/profiles").glob("*.ini")}
 AGENTS = {"aider": "OPENAI_API_KEY", "claude-code": "ANTHROPIC_API_KEY",
@@ -47,6 +49,19 @@ def test_all_profiles_together_are_valid(user_world):
      [".cargo/bin/cargo", ".cargo/config.toml", ".cargo/env", ".rustup/settings.toml"]),
     ("go", "go/pkg/mod/cache/entry",
      ["go/bin/tool", ".config/go/env", "go/pkg/mod/golang.org/toolchain@v0.0.1-go1.99/bin/go"]),
+    ("java", ".m2/repository/a/a.jar", [".m2/settings.xml", ".m2/wrapper/dists/a/bin/mvn"]),
+    ("java", ".gradle/wrapper/dists/gradle-9/hash/gradle-9.zip.lck",
+     [".gradle/init.gradle", ".gradle/init.d/a.gradle", ".gradle/gradle.properties",
+      ".gradle/jdks/17/bin/java", ".gradle/wrapper/dists/gradle-9/hash/gradle-9/lib/a.jar"]),
+    ("pnpm", ".local/share/pnpm/store/v10/entry",
+     [".local/share/pnpm/pnpm", ".cache/pnpm/dlx/a", ".config/pnpm/rc", ".npmrc"]),
+    ("yarn", ".cache/yarn/entry", [".yarn/bin/yarn", ".yarnrc", ".yarnrc.yml"]),
+    ("bun", ".bun/install/cache/entry", [".bun/bin/bun", ".bunfig.toml"]),
+    ("uv", ".cache/uv/entry", [".local/bin/uv", ".config/uv/uv.toml", ".local/share/uv/tools/a"]),
+    ("version-managers", None, [".local/share/mise/shims/node", ".asdf/shims/a", ".nvm/nvm.sh"]),
+    ("browser", ".cache/fontconfig/entry",
+     [".cache/ms-playwright/chrome", ".config/chromium/Default/Preferences"]),
+    ("ssh-agent", None, [".ssh/config", ".ssh/known_hosts", ".ssh/a.pub", ".ssh/authorized_keys"]),
     ("shell", None, [".bashrc", ".bash_aliases", ".inputrc"]),
     ("claude-code", ".claude/projects/entry",
      [".claude/settings.json", ".claude/hooks/a", ".local/share/claude/versions/1"]),
@@ -79,10 +94,12 @@ def test_credentials_stay_hidden_wherever_the_variables_put_them(user_world):
 
 
 @pytest.mark.parametrize("profiles, passed", [
-    (TOOLCHAINS, set()), *[([agent], {key}) for agent, key in AGENTS.items() if agent != "aider"]])
+    ([name for name in PROFILES if name not in AGENTS], set()),
+    *[([agent], {key}) for agent, key in AGENTS.items() if agent != "aider"]])
 def test_only_an_agents_own_key_is_passed_on(user_world, profiles, passed):
     keys = [*AGENTS.values(), "CARGO_REGISTRY_TOKEN", "GOOGLE_API_KEY", "GITHUB_TOKEN", "NPM_TOKEN",
-            "NODE_AUTH_TOKEN", "npm_config__auth", "PIP_INDEX_URL", "GIT_ASKPASS"]
+            "NODE_AUTH_TOKEN", "npm_config__auth", "PIP_INDEX_URL", "GIT_ASKPASS", "PGPASSWORD",
+            "UV_PUBLISH_TOKEN", "YARN_NPM_AUTH_TOKEN", "MISE_GITHUB_TOKEN", "BUN_AUTH_TOKEN"]
     output = user_world.run("shim", "env", options=with_profiles(profiles),
                             env=dict.fromkeys(keys, "key-value")).stdout
     assert "PATH=" in output and {key for key in keys if f"{key}=key-value" in output} == passed
@@ -95,3 +112,36 @@ def test_no_toolchain_opens_the_network_and_an_agent_only_its_api(user_world):
     assert not any("connect" in PROFILES[name] for name in TOOLCHAINS)
     assert [status("api.openai.com:443", [name]) for name in AGENTS] == [0, 1, 0, 1]
     assert status("api.openai.com:80", AGENTS) == status("example.com:443", AGENTS) == 1
+
+
+def test_the_default_shows_the_names_above_the_workspace_and_nothing_in_them(user_world):
+    result = user_world.sh("run", "ls / ..; ls ../outside; cat ../outside/secret")
+    assert {"usr", "outside"} <= set(result.stdout.split())
+    assert "secret" not in result.stdout and SECRET not in result.stdout
+
+
+SOCKETS = """import os, socket, sys
+own = os.environ["TMPDIR"] + "/own"
+with socket.create_server(own, family=socket.AF_UNIX):
+    print(*(socket.socket(socket.AF_UNIX).connect_ex(path) for path in (own, sys.argv[1])))
+os.unlink(own)
+"""
+
+
+@pytest.mark.parametrize("profiles", [[], ["tmp"]])
+def test_only_the_runs_own_sockets_in_its_temporary_directory(user_world, profiles):
+    other = str(user_world.root / "tmp/other")
+    with socket.create_server(other, family=socket.AF_UNIX):
+        assert user_world.python("none", SOCKETS, other).stdout == "0 0\n"
+        guarded = user_world.python("run", SOCKETS, other, options=with_profiles(profiles))
+    assert guarded.stdout == f"0 {errno.EACCES}\n"
+
+
+def test_your_own_java_options_have_the_last_word(user_world):
+    def options(*profiles):
+        return user_world.sh("run", 'echo "${JAVA_TOOL_OPTIONS/$TMPDIR/T}"',
+                             options=with_profiles(profiles),
+                             env={"JAVA_TOOL_OPTIONS": "-Xmx1g"}).stdout.split()
+
+    assert options("java") == ["-Djava.io.tmpdir=T", "-XX:+PerfDisableSharedMem", "-Xmx1g"]
+    assert options("java", "tmp") == ["-Xmx1g"] and options() == []
