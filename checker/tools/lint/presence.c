@@ -75,7 +75,8 @@ static bool differ_in_unicode_form(const char *a, const char *b)
     bool differ = false;
     while (*a || *b) {
         uint32_t one = take_letter(&a), other = take_letter(&b);
-        if (one != other && ((one != COMPOSITE && other != COMPOSITE) || one < 0x80 || other < 0x80))
+        if (one != other &&
+            ((one != COMPOSITE && other != COMPOSITE) || one < 0x80 || other < 0x80))
             return false;
         differ |= one != other;
     }
@@ -86,16 +87,8 @@ static bool differ_in_unicode_form(const char *a, const char *b)
 static bool is_slip_for(const char *name, const char *sibling)
 {
     size_t length = strlen(sibling);
-    return strncasecmp(name, sibling, length) == 0 && !name[length + strspn(name + length, ".:\"'`)")];
-}
-
-static const char *find_sibling(const struct siblings *siblings, const char *name,
-                                bool (*resembles)(const char *, const char *))
-{
-    for (size_t i = 0; i < siblings->count; i++)
-        if (resembles(name, siblings->names[i]))
-            return siblings->names[i];
-    return NULL;
+    return strncasecmp(name, sibling, length) == 0 &&
+           !name[length + strspn(name + length, ".:\"'`)")];
 }
 
 /* `.env.local` is no slip for `.env`. */
@@ -116,13 +109,17 @@ static bool check_name(struct lint *lint, const struct rule *rule, const char *p
     name[-1] = *strchrnul(name, '/') = '\0';
     const char *rest = path + present + 1 + strlen(name);
     list_siblings(&siblings, present ? directory : "/", lint->arena);
-    const char *meant = find_sibling(&siblings, name, differ_in_unicode_form);
-    if (meant)
-        return warn_rule(lint, rule, "unicode-form",
-                         "%s does not exist; %s/%s%s does, in another Unicode form, so copy the "
-                         "name from ls",
-                         path, directory, meant, rest);
-    meant = find_sibling(&siblings, name, is_slip_for);
+    const char *meant = NULL;
+    for (size_t i = 0; i < siblings.count; i++) {
+        const char *sibling = siblings.names[i];
+        if (differ_in_unicode_form(name, sibling))
+            return warn_rule(lint, rule, "unicode-form",
+                             "%s does not exist; %s/%s%s does, in another Unicode form, so copy "
+                             "the name from ls",
+                             path, directory, sibling, rest);
+        if (is_slip_for(name, sibling))
+            meant = sibling;
+    }
     /* In a project, short names such as .env and .venv are alike by chance. */
     if (!meant && (strlen(name) > SHORT_NAME || !path_within(path, lint->policy->workspace)))
         meant = nearest_sibling(&siblings, name);
