@@ -119,7 +119,8 @@ static void announce_trouble(const struct log *log, int error)
 
 static void flush(struct log *log)
 {
-    int error = log->error = spool_flush(log->spool);
+    int error = spool_flush(log->spool);
+    log->error = error;
     if (error && !atomic_exchange(&log->trouble_announced, true))
         announce_trouble(log, error);
 }

@@ -49,7 +49,7 @@ static int open_for_appending(const char *path)
         return fd;
     /* A FIFO opens only while it has a reader, so be one for a moment. The real one may follow. */
     SCOPED int reader = sys_open(AT_FDCWD, path, O_RDONLY | flags, 0);
-    return sys_open(AT_FDCWD, path, O_WRONLY | flags, 0);
+    return reader < 0 ? reader : sys_open(AT_FDCWD, path, O_WRONLY | flags, 0);
 }
 
 struct spool *spool_open(const char *path, const char *run, struct arena *arena)
