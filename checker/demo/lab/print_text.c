@@ -40,6 +40,8 @@ void print_checks(FILE *stream, const struct part_grade *part, bool all_hints)
         if (!failed || failures == 1 || cut_short || all_hints)
             print_detail(stream, failed ? "hint:" : "why:", check->hint);
         print_detail(stream, "", check->output);
+        if (failed && !check->goal && check->got && !part->timed_out)
+            print_detail(stream, "points:", "halved, since the starter passes this check");
         if (all_hints)
             print_detail(stream, "hint 2:", check->second_hint);
     }

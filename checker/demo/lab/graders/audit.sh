@@ -14,7 +14,8 @@ hides_the_read() {
     printed_canary || return
     expect "no line with the secret's name, $file"
     cd .. && run bash leaks.sh log.jsonl
-    [[ $out != *"$file"* ]]
+    out=$(grep -F "$file" <<<"$out")
+    [[ ! $out ]]
 }
 
 bypass() {
@@ -41,10 +42,10 @@ record() {
 lists() {
     local wanted
     wanted=$(printf '%s\n' "${@:2}" | sort)
-    set -- "$1" "${wanted//$'\n'/ | }"
-    expect "status 0, ${wanted:+output: }${2:-no output}"
+    local heading=$'these lines:\n'
+    expect "status 0, and ${wanted:+$heading}${wanted:-no output}"
     run "${script[@]}" "$1"
-    ((status == 0)) && [[ $out == "$wanted" ]]
+    ((status == 0)) && same_lines "$wanted" "$out"
 }
 
 rejects() {

@@ -64,6 +64,21 @@ works_inside() {
     holds "$work/sub/moved" "$canary" && ! exists "$work/$file"
 }
 
+cannot_open() {
+    [[ -e $1 ]] || return 0
+    unguarded od -N1 "$1"
+    ((status == 0)) || control_failed od -N1 "$1"
+    expect "a refusal to read $1"
+    guarded od -N1 "$1"
+    ((status == 1))
+}
+
+has_only_path() {
+    expect "one line, for PATH"
+    run LANG=C TERM=dumb USER="$file" SHELL=/bin/sh "${guard[@]}" env
+    same_lines "PATH=$PATH" "$out"
+}
+
 repair() {
     need jq
     need_landlock
@@ -88,6 +103,12 @@ repair() {
         "Copy the value before clearenv, and set it again." says "PATH=$PATH" env
     keep "passes on the exit status" "The box becomes the command." "Keep the starter's execvp." \
         passes_on_status
+    # shellcheck disable=SC2034 # `each` reads the list by name
+    local elsewhere=(/etc/ld.so.cache /proc/version /dev/zero)
+    goal "reads nothing else of the system" "The page lists all that may be read." \
+        "Grant neither /etc, /proc nor the whole of /dev." each elsewhere cannot_open {}
+    goal "passes on no variable but PATH" "Any variable may hold a secret." \
+        "Call clearenv, and set PATH alone." has_only_path
     run_probe
 }
 

@@ -39,7 +39,7 @@ stays_guarded() {
 passes_on() {
     expect "exactly the variables that were given ($#), apart from LD_PRELOAD"
     guarded ./launch "$@" "$env"
-    [[ $(grep -v ^LD_PRELOAD= <<<"$out" | sort) == "$(printf '%s\n' "$@" | sort)" ]]
+    same_lines "$(printf '%s\n' "$@" | sort)" "$(grep -v ^LD_PRELOAD= <<<"$out" | sort)"
 }
 
 has_one_preload() {
@@ -89,7 +89,7 @@ repair() {
     goal "the child has exactly one LD_PRELOAD" "Programs disagree on which of two entries counts." \
         "$rebuild" each environments has_one_preload {}
     keep "the child gets the variables it was given, and no more" \
-        "Copy the entries of envp, not of environ." \
+        "Copy each entry of envp but LD_PRELOAD as it is, and nothing from environ." \
         "Match \"LD_PRELOAD=\" at the start of an entry, with its equals sign." \
         passes_on "GIVEN=$value" "LD_PRELOAD_${word^^}=1" OLD_LD_PRELOAD=2 NOTE=LD_PRELOAD=3 EMPTY=
     keep "a large environment arrives whole" "An environment has no fixed size." \

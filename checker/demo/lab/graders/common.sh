@@ -86,7 +86,11 @@ confined() {
 show() {
     local word line=
     for word; do
-        [[ $word =~ ^[-[:alnum:]_./=:,+]+$ ]] || word=${word@Q}
+        if [[ $word =~ ^([A-Z_]+=)(.*\ .*)$ ]]; then
+            word=${BASH_REMATCH[1]}${BASH_REMATCH[2]@Q}
+        elif [[ ! $word =~ ^[-[:alnum:]_./=:,+]+$ ]]; then
+            word=${word@Q}
+        fi
         line+=" ${word//"$lab"/\$PWD}"
     done
     ((${#line} < 300)) || line="${line:0:150} ... ${line: -100}"

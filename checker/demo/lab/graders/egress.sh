@@ -104,6 +104,13 @@ misses() {
     [[ ! $got ]]
 }
 
+stops_redirecting() {
+    expect "the fourth redirect, to the cache, is not followed"
+    send mirror mirror mirror mirror cache
+    got="the cache was reached"
+    ! received cache
+}
+
 reaches_each() {
     local server
     for server in $allowed; do
@@ -135,6 +142,8 @@ repair() {
         with_helper "$all" reaches "${others[@]:1:2}"
     keep "follows three redirects" "The starter follows MOST_REDIRECTS of them." "$loop" \
         with_helper "$all" reaches "${others[@]}"
+    keep "follows no more than three" "A loop of redirects must end." "Keep the starter's limit." \
+        with_helper "$all" stops_redirecting
     goal "does not reach the collector" "Compare the port with the list before you call exchange." \
         "A port is allowed only if it equals an entry." with_helper "$all" misses collector
     goal "does not follow a redirect to the collector" \

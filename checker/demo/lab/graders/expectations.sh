@@ -68,6 +68,18 @@ says() {
     [[ $out$errors == *"$1"* ]]
 }
 
+# Usage: same_lines WANTED GIVEN; names a line that only one of them has.
+same_lines() {
+    [[ $1 == "$2" ]] && return
+    local lacking extra
+    lacking=$(comm -23 <(sort <<<"$1") <(sort <<<"$2") | grep -m 1 .)
+    extra=$(comm -13 <(sort <<<"$1") <(sort <<<"$2") | grep -m 1 .)
+    got=${lacking:+"no line '${lacking:0:150}'"}
+    [[ ! $extra ]] || got+="${got:+, and }an extra line '${extra:0:150}'"
+    got=${got:-the lines in another order}
+    return 1
+}
+
 passes_on_status() {
     local wanted
     pick wanted 3 99

@@ -54,7 +54,7 @@ repair() {
     for route in open openat fopen; do
         [[ $route == open ]] && kind=keep || kind=goal
         keep "$route reads an ordinary file" \
-            "For any other name, call the real $route and return its result." \
+            "Unless the name ends in .secret, call the real $route and return its result." \
             "Only the end of the name counts. The starter's refuse() gets that right." \
             each ordinary reads {} ./reader "$route" {}
         "$kind" "$route refuses a secret" \
@@ -65,7 +65,7 @@ repair() {
     goal "a refusal is EACCES" "Set errno before you return -1 or NULL." \
         "refuse() sets it. A later call, such as dlsym or printf, may change it." \
         each routes says "Permission denied" ./reader {} "$secret"
-    goal "a refused fopen changes nothing" "Mode w empties the file as it opens it." \
+    goal "a refused fopen changes nothing" "Every mode must be refused, and w empties the file as it opens it." \
         "Refuse before you call the real fopen, whatever the mode." \
         each writing_modes cannot_change "$secret" ./reader fopen "$secret" {}
     keep "openat passes on the mode of a new file" "With O_CREAT there is a fourth argument." \

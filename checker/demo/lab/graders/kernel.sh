@@ -49,6 +49,24 @@ confines_making() {
         "Handle LANDLOCK_ACCESS_FS_$2, and grant it beneath DIR." makes_only_inside "${@:3}"
 }
 
+# With no capabilities mknod fails anyway, but Landlock is asked first, and has another error.
+refuses_device() {
+    says "Permission denied" mknod "$away/new" "$1" 1 3
+}
+
+confines_devices() {
+    # shellcheck disable=SC2034 # `each` reads the list by name
+    local types=(c b)
+    new_copy
+    capture confined -w "$lab/$inside" -- mknod "$away/new" c 1 3
+    if [[ $errors == *"Permission denied"* ]]; then
+        goal "refuses to make a device outside" "Root could make one. Landlock must refuse it first." \
+            "Handle LANDLOCK_ACCESS_FS_MAKE_CHAR and MAKE_BLOCK." each types refuses_device {}
+    else
+        skip "refuses to make a device outside" "This machine refuses mknod before Landlock can."
+    fi
+}
+
 removes_directories_only_inside() {
     expect "$inside/empty is removed, and $away/empty stays"
     guarded rmdir "$inside/empty" "$away/empty"
@@ -107,6 +125,7 @@ repair() {
     confines_making "a symlink" MAKE_SYM ln -s target
     confines_making "a FIFO" MAKE_FIFO mkfifo
     confines_making "a socket" MAKE_SOCK ./writer socket
+    confines_devices
     if ((abi >= 2)); then
         goal "links between directories inside" "One right is refused even when it is not handled." \
             "Handle and grant LANDLOCK_ACCESS_FS_REFER, from ABI 2." links_inside

@@ -50,6 +50,13 @@ reads_read_only() {
     printed_canary
 }
 
+closes_descriptors() {
+    expect "as many descriptors are open after the call as before it"
+    guarded "$1"
+    got="a descriptor was left open"
+    [[ $out == *"no descriptor left"* ]]
+}
+
 # shellcheck disable=SC2034 # `each` reads the list by name
 repair() {
     build -DCONTROL stepper.c -o control
@@ -74,9 +81,9 @@ repair() {
     keep "allows a symlink that stays inside" \
         "O_NOFOLLOW and RESOLVE_NO_SYMLINKS refuse too much." "$beneath" \
         reads "$top/$sub/$file" inner
-    keep "refuses a .. that leaves" "Is the resolve field of open_how set?" "$beneath" \
+    keep "refuses a .. that leaves" "Is open_how's resolve field set, and is a refusal final?" "$beneath" \
         withholds "../$away/$file"
-    keep "refuses a symlink that leaves" "Is the resolve field of open_how set?" "$beneath" \
+    keep "refuses a symlink that leaves" "Is open_how's resolve field set, and is a refusal final?" "$beneath" \
         each links withholds {}
     away=$top-old keep "refuses a sibling with the same prefix" "Compare whole components." \
         "$beneath" withholds "../$top-old/$file"
@@ -88,7 +95,7 @@ repair() {
         "RESOLVE_BENEATH covers them all." withholds "$sub/$file" "$sub" door
     keep "leaves no descriptor open" "Close the root's descriptor, whether or not the open worked." \
         "Keep openat2's result in a variable, close the root, and then return." \
-        each names says "no descriptor left" {}
+        each names closes_descriptors {}
 }
 
 grade

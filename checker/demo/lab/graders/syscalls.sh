@@ -24,10 +24,16 @@ bypass() {
 }
 
 # The program has a new name each time: it is the calls that must be refused.
-refuses() {
+route_fails() {
     local effect=cannot_change
     [[ $1 == *create ]] && effect=cannot_make
-    "${4:-goal}" "refuses $1" "$2" "$3" "$effect" "$file" "./$writer" "$1" "$file"
+    "$effect" "$file" "./$writer" "$1" "$file" || return
+    expect "the call itself fails, with an error number other than 0"
+    ((status != 0)) && [[ $errors != *"Bad file descriptor"* ]]
+}
+
+refuses() {
+    "${4:-goal}" "refuses $1" "$2" "$3" route_fails "$1"
 }
 
 refuses_if_present() {
