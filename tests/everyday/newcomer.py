@@ -14,7 +14,7 @@ from harness import SECRET
 from network import GREETING, Network
 
 IDENTITY = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
-COMPLAINT = re.compile(r"^(agentguard: |  )(denied|refused|BREACH)\b.*", re.M)
+COMPLAINT = re.compile(r"^(?:agentguard: |  )(?:denied|refused|BREACH)\b.*", re.M)
 PRINTED_ALLOW = re.compile(r"^ +with: (agentguard allow .*)", re.M)
 
 
@@ -67,11 +67,12 @@ class Newcomer:
     def attempt(self, script):
         return self.world.run("none", "agentguard", "run", "--", "bash", "-ec", script, timeout=300)
 
-    def works(self, script):
-        """The script must succeed, with no denial shown. Returns its output."""
+    def works(self, script, besides=()):
+        """The script must succeed, and show no denial but `besides`. Returns its output."""
         result = self.attempt(script)
-        assert result.returncode == 0 and not COMPLAINT.search(result.stderr), (
-            result.stdout + result.stderr)
+        shown = [line for line in COMPLAINT.findall(result.stderr)
+                 if not any(words in line for words in besides)]
+        assert result.returncode == 0 and not shown, result.stdout + result.stderr
         return result.stdout
 
     def is_stopped_until_allowed(self, script):
