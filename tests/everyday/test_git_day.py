@@ -63,3 +63,11 @@ def test_a_day_of_git(person, key):
     start_agent(person, key, "second")
     person.works("git commit -q --allow-empty -m tomorrow && git push -q")
     person.check_the_rest_is_closed(key, person.home / ".ssh/authorized_keys", person.ws / ".env")
+
+
+def test_without_an_agent_the_denied_key_says_what_to_do(person, key):
+    del person.env["SSH_AUTH_SOCK"]
+    person.init("ssh-client")
+    person.outside(f"agentguard allow connect {HOST}:22")
+    result = person.attempt("git fetch")
+    assert result.returncode != 0 and "agentguard allow profile ssh-agent" in result.stderr

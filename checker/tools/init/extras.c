@@ -118,12 +118,12 @@ void extras_add_maven_settings(struct extras *extras)
     add(extras, extra);
 }
 
-/* The profile knows only the usual names. */
+/* The profile knows only the usual names. Without an agent, the denial is what explains a failure. */
 void extras_add_ssh_keys(struct extras *extras)
 {
     glob_t found;
     const char *pattern = in_home(extras, ".ssh/*.pub");
-    if (!pattern || glob(pattern, 0, NULL, &found) != 0)
+    if (!variable("SSH_AUTH_SOCK") || !pattern || glob(pattern, 0, NULL, &found) != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char *key = found.gl_pathv[i];
