@@ -26,17 +26,14 @@ struct handovers *handovers_new(struct arena *arena)
     return arena_take(arena, sizeof(struct handovers));
 }
 
-static long install(struct notification *notification, unsigned flags)
+static long install(const struct notification *notification, unsigned flags)
 {
     const struct handover *handover = &notification->handover;
     struct seccomp_notif_addfd addition = {.id = notification->request.id,
                                            .flags = flags,
                                            .srcfd = (unsigned)handover->fd,
                                            .newfd_flags = (unsigned)handover->flags & O_CLOEXEC};
-    long number = ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-    if (number == -EMFILE && handover->undo)
-        handover->undo(notification);
-    return number;
+    return ask_listener(notification->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 }
 
 static long send_in_two_steps(struct notification *notification)
@@ -45,21 +42,23 @@ static long send_in_two_steps(struct notification *notification)
     long number = install(notification, 0), error = 0;
     if (number >= 0 && handover->truncates)
         error = sys_call(SYS_ftruncate, handover->fd, 0);
+    if (number == -EMFILE && handover->undo)
+        handover->undo(notification);
     sys_close(handover->fd);
     return error ? error : number;
 }
 
-/* -EINVAL where it cannot be done, as before Linux 5.14. */
-static long send_in_one_step(struct notification *notification)
+/* False if it cannot be done, as before Linux 5.14, or if the target has no room. */
+static bool send_in_one_step(const struct notification *notification)
 {
     struct handovers *handovers = notification->supervisor->handovers;
     atomic_uint *copies = &handovers->lingering[notification->handover.may_linger % BUCKETS];
     ++*copies;
-    long number = handovers->paused ? -EINVAL : install(notification, SECCOMP_ADDFD_FLAG_SEND);
-    if (number != -EINVAL)
+    bool sent = !handovers->paused && install(notification, SECCOMP_ADDFD_FLAG_SEND) >= 0;
+    if (sent)
         sys_close(notification->handover.fd);
     --*copies;
-    return number >= 0 ? REPLY_SENT : number;
+    return sent;
 }
 
 /*
@@ -76,8 +75,9 @@ static bool one_step_is_safe(const struct notification *notification)
 
 long handover_send(struct notification *notification)
 {
-    long reply = one_step_is_safe(notification) ? send_in_one_step(notification) : -EINVAL;
-    return reply == -EINVAL ? send_in_two_steps(notification) : reply;
+    return one_step_is_safe(notification) && send_in_one_step(notification)
+               ? REPLY_SENT
+               : send_in_two_steps(notification);
 }
 
 /* Bounded, since a close can hang along with its file system. */

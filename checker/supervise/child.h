@@ -11,7 +11,6 @@ struct child {
     struct subreaper subreaper;
     pid_t pid;
     int listener;
-    int ending_signal; /* the last that asked for an end of the run, or 0 */
 };
 
 struct child_setup {

@@ -17,13 +17,15 @@
 #include "util/process.h"
 #include "util/thread.h"
 
-enum { STRAGGLER_MENTION_MS = 2000, LAST_OUTPUT_MS = 500 };
+enum { STRAGGLER_MENTION_MS = 2000, GRACE_MS = 500, LONGEST_END_MS = 10000 };
 
 struct job {
-    struct child *child;
+    const struct child *child;
     const struct supervisor *supervisor;
     const struct limits *limits;
     int status;
+    int ending_signal; /* the last that asked for an end, or 0 */
+    bool end_is_limited;
     bool ended;            /* the command itself has */
     bool asked_to_end;     /* somebody has asked for an end */
     bool stopped_in_front; /* it had the terminal when it last stopped */
@@ -91,6 +93,34 @@ static sigset_t ending_signals(void)
     return set;
 }
 
+/* Neither an unread stderr nor a stalled mount may keep a signal from ending the process. */
+static void *enforce_end(void *asking_signal)
+{
+    struct pollfd output = {STDERR_FILENO, POLLOUT, 0};
+    sigset_t endings = ending_signals();
+    int number = (int)(intptr_t)asking_signal, waited_ms = 0;
+    if (!number && sigwait(&endings, &number) != 0)
+        return NULL;
+    do
+        usleep(GRACE_MS * 1000);
+    while ((waited_ms += GRACE_MS) < LONGEST_END_MS && poll(&output, 1, 0) > 0);
+    job_die_by(number);
+    return NULL;
+}
+
+/* With no signal, from when one arrives. */
+static void limit_end(struct job *job, int asking_signal)
+{
+    if (!job->end_is_limited && !job->supervisor->config->observing)
+        job->end_is_limited = start_thread(enforce_end, (void *)(intptr_t)asking_signal);
+}
+
+static void end_the_rest(struct job *job)
+{
+    subreaper_end_all(&job->child->subreaper);
+    limit_end(job, job->ending_signal);
+}
+
 static void take_signal(struct job *job, int signals)
 {
     struct signalfd_siginfo event;
@@ -101,13 +131,13 @@ static void take_signal(struct job *job, int signals)
     /* A hangup reaches by itself those that it is meant for, and spares what nohup started. */
     bool ends = number != SIGHUP && sigismember(&endings, number);
     if (sigismember(&endings, number))
-        job->child->ending_signal = number;
+        job->ending_signal = number;
     job->asked_to_end |= ends;
     /* `fg` gives the terminal to the supervisor's group, which a guarded shell has left. */
     if (number == SIGCONT && job->stopped_in_front)
         owns_terminal(getpgrp(), getpgid(job->child->pid));
     if (job->ended && ends)
-        subreaper_end_all(&job->child->subreaper);
+        end_the_rest(job);
     else if (!job->ended && command_needs_copy(job, &event))
         kill(job->child->pid, number);
 }
@@ -143,9 +173,9 @@ static bool take_status(struct job *job)
     job->ended = true;
     job->ended_at = milliseconds_now();
     if (job->asked_to_end && WIFSIGNALED(status))
-        subreaper_end_all(&job->child->subreaper);
+        end_the_rest(job);
     /* The kernel would do this as the session's leader ended, had that been the command. */
-    if (job->child->ending_signal == SIGHUP && getsid(0) == getpid())
+    if (job->ending_signal == SIGHUP && getsid(0) == getpid())
         kill(0, SIGHUP);
     return true;
 }
@@ -168,7 +198,7 @@ static int watch_waiting_calls(const struct supervisor *supervisor)
     return supervisor->broker && fifos_watch(supervisor) ? BUSY_TICK_MS : pause_ms;
 }
 
-int job_wait(struct child *child, const struct supervisor *supervisor, struct limits *limits)
+int job_wait(const struct child *child, const struct supervisor *supervisor, struct limits *limits)
 {
     struct job job = {.child = child, .supervisor = supervisor, .limits = limits, .status = -1};
     sigset_t passed;
@@ -187,6 +217,8 @@ int job_wait(struct child *child, const struct supervisor *supervisor, struct li
         if (waits[1].revents)
             take_signal(&job, signals);
     } while (!waits[0].revents || take_status(&job));
+    /* Ctrl-C is everyday input to an agent, and says nothing of how its run should end. */
+    limit_end(&job, job.ending_signal == SIGINT ? 0 : job.ending_signal);
     /* If the subreaper was killed, its orphans are this process's now. */
     waitpid(child->subreaper.pid, NULL, 0);
     kill_descendants();
@@ -200,24 +232,4 @@ void job_die_by(int signal_number)
     signal(signal_number, SIG_DFL);
     raise(signal_number);
     mask_one(SIG_UNBLOCK, signal_number);
-}
-
-static void *end_when_asked(void *memory)
-{
-    const struct child *child = memory;
-    sigset_t endings = ending_signals();
-    int number = child->ending_signal;
-    /* Ctrl-C is everyday input to an agent, and says nothing of how its run should end. */
-    if ((number && number != SIGINT) || sigwait(&endings, &number) == 0) {
-        usleep(LAST_OUTPUT_MS * 1000);
-        job_die_by(number);
-    }
-    return NULL;
-}
-
-void job_limit_output(const struct child *child)
-{
-    sigset_t endings = ending_signals();
-    if (!start_thread(end_when_asked, (void *)child))
-        pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
 }

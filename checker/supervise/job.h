@@ -5,10 +5,7 @@
 #include "supervise/child.h"
 
 /* Returns the command's wait status once its last descendant has ended, or -1 if it was lost. */
-int job_wait(struct child *child, const struct supervisor *supervisor, struct limits *limits);
+int job_wait(const struct child *child, const struct supervisor *supervisor, struct limits *limits);
 
 /* Dies by the signal that ended the command, without a core dump. */
 void job_die_by(int signal_number);
-
-/* From here on, output that nobody reads cannot keep a signal from ending the process. */
-void job_limit_output(const struct child *child);

@@ -149,8 +149,6 @@ static int conclude(const struct session *session, int wait_status)
         summary.status = STATUS_BREACH;
     log_close(session->audit.log, summary.status, hash);
     summary.lost = log_lost(session->audit.log);
-    if (!startup->config->observing)
-        job_limit_output(&session->child);
     stderr_queue_close();
     if (startup->config->observing || session->child.pid == 0)
         return summary.status;

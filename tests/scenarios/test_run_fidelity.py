@@ -250,3 +250,28 @@ def test_a_private_tmpdir_leaves_reads_to_landlock(user_world):
     script = "cd $TMPDIR; cp /bin/cat .; echo own >file; ./cat file ../neighbour"
     assert user_world.sh("run", script).stdout == "own\n"
     assert user_world.records(event="start", reads_unseen=True)
+
+
+SWAPPING = """
+import contextlib, ctypes, os, threading
+os.makedirs("other/inner"); open("name", "w").close()
+def swap(exchange=ctypes.CDLL(None).renameat2):
+    while True: exchange(-100, b"name", -100, b"other", 2)
+threading.Thread(target=swap, daemon=True).start()
+outcomes = set()
+for attempt in range(1, 1_000_000):
+    with contextlib.suppress(OSError):
+        os.rename("name", "vault")
+        outcomes.add("directory" if os.path.isdir("vault") else "file")
+        os.rename("vault", "name")
+    if "directory" in outcomes or (attempt > 2000 and outcomes and os.getenv("LD_PRELOAD")):
+        break
+print(*outcomes)
+"""
+
+
+def test_a_file_that_is_swapped_for_a_directory_is_judged_afresh(user_world):
+    user_world.policy("[deny]\nwrite = **/vault/inner\n")
+    assert "directory" in user_world.python("none", SWAPPING).stdout
+    user_world.sh("none", "rm -r ./*")
+    assert user_world.python("run", SWAPPING).stdout == "file\n"
