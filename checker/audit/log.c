@@ -218,8 +218,8 @@ static bool store_allowed(struct log *log, const struct record *record, uint64_t
         log->lost++;
         return announce_loss(log, "has reached the 512 MiB that one run may log");
     }
-    bool listed = detail_locked(log) == DETAIL_LISTS && !log->closed &&
-                  lists_take(log->lists, record, &text);
+    bool listed =
+        detail_locked(log) == DETAIL_LISTS && !log->closed && lists_take(log->lists, record, &text);
     bool taken = listed || chain_locked(log, &text);
     if (taken)
         folding_note_stored(log->folding, key);
@@ -271,7 +271,7 @@ void log_result(struct log *log, const struct judgement *judgement, long result)
         return;
     int error = result < 0 && result >= -LARGEST_ERRNO ? (int)-result : 0;
     for (size_t i = 0; i < judgement->count; i++) {
-        /* An open that lost a race was judged again, and its later record is the one in force. */
+        /* The thread may also have logged changes that belong to no call, so look for this one. */
         for (size_t back = 1; back <= 2 && back <= writer->changes_begun; back++) {
             const struct open_change *change = &writer->changes[(writer->changes_begun - back) % 2];
             if (change->record.finding == &judgement->findings[i]) {

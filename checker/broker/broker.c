@@ -68,8 +68,10 @@ static long until_race_is_won(struct notification *notification, notification_ha
     long reply = attempt(notification);
     for (int lost = 1; reply == -ELOOP && lost < MAX_RACES_LOST && judgement->count > 0 &&
                        !judgement_objection(judgement);
-         lost++)
+         lost++) {
+        log_result(notification->supervisor->audit->log, judgement, reply);
         reply = attempt(notification);
+    }
     return reply;
 }
 
