@@ -7,6 +7,7 @@ add_library(shim SHARED
     own_sockets.c
     report.c
     scratch.c
+    sends.c
     state.c
     hooks/databases.c
     hooks/exec.c

@@ -13,6 +13,7 @@ add_layer(
         git_tracked.c
         journaled.c
         metadata.c
+        multicast.c
         names.c
         open.c
         pins.c

@@ -11,12 +11,14 @@
 #include "broker/files.h"
 #include "broker/git.h"
 #include "broker/journaled.h"
+#include "broker/multicast.h"
 #include "broker/names.h"
 #include "broker/signals.h"
 #include "broker/sockets.h"
 #include "broker/state.h"
 #include "broker/system_v.h"
 #include "broker/terminals.h"
+#include "net/admission.h"
 #include "net/resolver.h"
 #include "notify/account.h"
 #include "notify/credentials.h"
@@ -154,6 +156,9 @@ static long refuse_foreign(struct notification *notification)
 
 static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
     [ON_RECEIVE] = resolver_receive,
+    [ON_UDP_SOCKET] = admission_make_socket,
+    [ON_MULTICAST_JOIN] = multicast_join,
+    [ON_SHARED_DESCRIPTORS] = descriptors_will_be_shared,
     [ON_TERMINAL_PEER] = open_terminal_peer,
     [ON_PROCESS_ARGUMENT] = guard_process_argument,
     [ON_GROUP_CHANGE] = guard_group_change,

@@ -10,11 +10,14 @@
 #include "broker/journaled.h"
 #include "broker/names.h"
 #include "broker/pins.h"
+#include "broker/state.h"
+#include "net/admission.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "net/socket.h"
 #include "notify/account.h"
 #include "notify/credentials.h"
+#include "policy/hosts.h"
 
 static int address_through_pin(struct socket_address *address, int pin, const char *name)
 {
@@ -37,14 +40,31 @@ static void address_as_judged(struct socket_address *address, const struct endpo
         memcpy(v4, judged->ip.bytes + sizeof *v6 - sizeof *v4, sizeof *v4);
 }
 
+/* To sort a name's addresses, Go connects a UDP socket to one of these ports and sends nothing. */
+static bool only_sorts_addresses(const struct notification *notification, int socket)
+{
+    enum { DISCARD_PORT = 9, DNS_PORT = 53 };
+    const struct judgement *judgement = &notification->judgement;
+    const struct finding *finding = judgement_objection(judgement);
+    return finding && finding->host && !finding->verdict.rule &&
+           !call_has(&notification->call, CALL_SENDS) && socket_type(socket) == SOCK_DGRAM &&
+           (judgement->endpoint.port == DISCARD_PORT || judgement->endpoint.port == DNS_PORT);
+}
+
 static int authorize_destination(struct notification *notification, struct destination *destination)
 {
     struct judgement *judgement = &notification->judgement;
     int error = judge_target_address(notification, destination->socket, &destination->address);
+    if (!error && judgement->count && judgement->findings[0].verdict.reason == reason_expired) {
+        resolver_renew(notification);
+        error = judge_target_address(notification, destination->socket, &destination->address);
+    }
+    if (!error && only_sorts_addresses(notification, destination->socket))
+        judgement->findings[0].verdict = verdict_because(ANSWER_DENY, reason_resolver_habit);
     /* libc tries these by itself, and then does without. They would look up any name. */
     if (!error && judgement_objection(judgement) && is_name_service(judgement))
         return -EACCES;
-    if (error || (error = authorize(notification, false)))
+    if (error || (error = authorize(notification)))
         return error;
     if (judgement->endpoint.kind == ENDPOINT_IP)
         address_as_judged(&destination->address, &judgement->endpoint);
@@ -102,13 +122,30 @@ static long bind_to_path(struct notification *notification, int socket,
     return result;
 }
 
+/* Chromium's resolver picks a port at random. Refused, it asks libc's instead. */
+static bool is_chromiums_query_port(struct notification *notification, int socket)
+{
+    const struct endpoint *endpoint = &notification->judgement.endpoint;
+    const struct finding *finding = judgement_objection(&notification->judgement);
+    if (!finding || finding->verdict.rule || endpoint->kind != ENDPOINT_IP ||
+        !ip_is_wildcard(&endpoint->ip) || socket_type(socket) != SOCK_DGRAM)
+        return false;
+    const char *program = last_component(notification_program(notification));
+    return starts_with(program, "chrom") || strcmp(program, "headless_shell") == 0;
+}
+
 static long bind_for_target(struct notification *notification, int socket,
-                            const struct socket_address *address)
+                            struct socket_address *address)
 {
     struct pending_change change;
+    if (socket_defuse_address(socket, address))
+        return sys_call(SYS_bind, socket, &address->storage, address->length);
     long result = judge_target_address(notification, socket, address);
+    if (!result && is_chromiums_query_port(notification, socket))
+        notification->judgement.findings[0].verdict = verdict_because(ANSWER_DENY, reason_resolver_habit);
     if (result || (result = authorize(notification)))
         return result;
+    admit_judged(notification, socket);
     if (notification->judgement.endpoint.kind != ENDPOINT_SOCKET_PATH)
         return CALL_AS_TARGET(notification, SYS_bind, socket, &address->storage, address->length);
     journal_begin_call(notification, &change);
@@ -128,19 +165,22 @@ static struct socket_address bound_address(int socket)
  * A port that the kernel picked is given up when a connect is undone, and listen then picks
  * another. So if the socket ends up anywhere but where it was judged to be, that is judged as well.
  */
-static long listen_for_target(struct notification *notification, int socket)
+static long listen_for_target(struct notification *notification, int socket, bool alone)
 {
     struct socket_address before = bound_address(socket);
     long result = judge_target_listen(notification, socket);
-    if (result || (result = authorize(notification, false)))
+    if (result || (result = authorize(notification)))
         return result;
+    /* A Unix socket keeps its name for good, and its clients will see the pid of who listens. */
+    if (alone && before.length > sizeof(sa_family_t))
+        return reply_continue(notification, CONTINUE_ONLY_THREAD);
     result = CALL_AS_TARGET(notification, SYS_listen, socket, notification->call.backlog);
     struct socket_address after = bound_address(socket);
     if (result || memcmp(&before.storage, &after.storage, sizeof after.storage) == 0)
         return result;
     if (!(result = judge_target_listen(notification, socket)) &&
         (judgement_objection(&notification->judgement) || !notification->judgement.count))
-        result = authorize(notification, false);
+        result = authorize(notification);
     if (result)
         shutdown(socket, SHUT_RDWR);
     return result;
@@ -160,11 +200,30 @@ static long answer_without_socket(struct notification *notification)
     if (error || (error = judge_address(&notification->judgement, &message.address.storage,
                                         message.address.length, socket_call_use(call))))
         return error;
-    if (judgement_objection(&notification->judgement) && (error = authorize(notification, false)))
+    if (judgement_objection(&notification->judgement) && (error = authorize(notification)))
         return error;
     account_refusal(notification, "an allowed address",
                     "pidfd_getfd is refused; see `agentguard doctor`");
     return -EACCES;
+}
+
+long descriptors_will_be_shared(struct notification *notification)
+{
+    notification->supervisor->broker->descriptors_shared = true;
+    return reply_continue(notification, CONTINUE_SHARING_DESCRIPTORS);
+}
+
+/*
+ * True if nobody can change what the caller's descriptors mean before its call goes on: only the
+ * caller could start another thread, and it is waiting. Ask before looking at a descriptor.
+ */
+static bool is_only_user_of_descriptors(const struct notification *notification)
+{
+    enum { LINKS_WITH_ONE_THREAD = 3 };
+    struct stat tasks;
+    sys_stat(AT_FDCWD, proc_path(notification->thread, "task").text, &tasks, 0);
+    return tasks.st_nlink == LINKS_WITH_ONE_THREAD &&
+           !notification->supervisor->broker->descriptors_shared;
 }
 
 long broker_socket_call(struct notification *notification)
@@ -173,12 +232,16 @@ long broker_socket_call(struct notification *notification)
     struct socket_message message;
     if (in_mode(notification->supervisor, NO_SOCKET_ACCESS))
         return answer_without_socket(notification);
+    bool alone = is_only_user_of_descriptors(notification);
     SCOPED int socket = target_take_descriptor(notification, call->dir[0]);
     int error = socket < 0 ? socket : socket_type(socket);
     if (error < 0)
         return error;
+    alone = alone && socket_option(socket, SO_DOMAIN) == AF_UNIX; /* where the pid can be seen */
     if (call->row->kind == CALL_LISTEN)
-        return listen_for_target(notification, socket);
+        return listen_for_target(notification, socket, alone);
+    if (call_has(call, CALL_SENDS) && alone && send_reaches_only_peer(socket, call->flags))
+        return reply_continue(notification, CONTINUE_ONLY_THREAD);
     if (call_has(call, CALL_SENDS))
         return send_for_target(notification, socket, authorize_destination);
     if ((error = target_read_message(notification, 0, &message)))

@@ -4,3 +4,6 @@
 #include "notify/notification.h"
 
 notification_handler broker_socket_call;
+
+/* clone, with CLONE_FILES but not CLONE_THREAD. */
+notification_handler descriptors_will_be_shared;

@@ -4,7 +4,8 @@
 #include <stdatomic.h>
 
 struct broker {
-    atomic_uint seizing[251]; /* by thread id: being traced, and not yet asked to stop */
+    atomic_uint seizing[251];       /* by thread id: being traced, and not yet asked to stop */
+    atomic_bool descriptors_shared; /* some process has shared its table with another */
     atomic_bool untraced_exec_announced;
     struct names *names;
     struct fifos *fifos;

@@ -1,9 +1,11 @@
 add_layer(
     SOURCES
+        admission.c
         control.c
         dns_message.c
         lookup.c
         messages.c
+        name_server.c
         own_sockets.c
         resolver.c
         socket.c

@@ -2,11 +2,18 @@
 
 #include <resolv.h>
 #include <signal.h>
+#include <stdio.h>
 
 #include "approval/gate.h"
+#include "base/clock.h"
 #include "net/dns_message.h"
 #include "notify/explain.h"
+#include "policy/hosts.h"
+#include "policy/index.h"
 #include "syscalls/judge.h"
+
+/* Clients such as curl keep an address for a minute, whatever its time to live. */
+enum { SHORTEST_LIFE_S = 70, LONGEST_LIFE_S = 24 * 60 * 60 };
 
 struct query {
     const struct supervisor *supervisor;
@@ -14,22 +21,52 @@ struct query {
     struct dns_question question;
     struct __res_state state;
     struct judgement judgement;
-    char unsuffixed[NS_MAXDNAME];
+    char name[HOST_NAME_SIZE];       /* normalised; empty if it is malformed */
+    char unsuffixed[HOST_NAME_SIZE]; /* what the program asked its resolver for, or empty */
 };
 
-/* A resolver also tries a listed name with each of the system's search domains after it. */
+/* True if a deny or an exception takes the name away on every port. */
+static bool is_taken_away(const struct policy *policy, const char *name)
+{
+    for (const struct rule *rule = index_rule(policy, policy->other_rules); rule;
+         rule = index_rule(policy, rule->next)) {
+        struct address_pattern pattern;
+        if (rule->action == ACTION_CONNECT && rule->section == SECTION_ALLOW &&
+            rule_restricts(rule) && !address_pattern_parse(&pattern, rule->pattern) &&
+            address_pattern_has_name(&pattern, name) && pattern.first_port <= 1 &&
+            pattern.last_port == UINT16_MAX)
+            return true;
+    }
+    struct verdict verdict = decide_host(policy, ACTION_CONNECT, name, ANY_PORT);
+    return verdict.answer == ANSWER_DENY && verdict.rule;
+}
+
+/*
+ * A resolver also tries a name with each of the system's search domains after it, so the query may
+ * be for either name. One that is listed allows it, unless the other has been taken away.
+ */
 static void judge_question(struct query *query)
 {
-    const char *name = query->question.name;
-    judge_lookup(&query->judgement, name);
-    for (char **domain = query->state.dnsrch; *domain && judgement_objection(&query->judgement);
-         domain++) {
-        size_t length = strlen(name), suffix = strlen(*domain) + 1;
-        if (length <= suffix || name[length - suffix] != '.' ||
-            strcasecmp(name + length - suffix + 1, *domain) != 0)
+    const struct policy *policy = query->judgement.policy;
+    char domain[HOST_NAME_SIZE], stem[HOST_NAME_SIZE];
+    judge_lookup(&query->judgement, query->question.name);
+    if (!host_name_normalise(query->name, query->question.name))
+        query->name[0] = '\0';
+    if (!query->name[0] || is_taken_away(policy, query->name))
+        return;
+    for (char **each = query->state.dnsrch; *each; each++) {
+        if (!host_name_normalise(domain, *each) || !ends_with(query->name, domain))
             continue;
-        *(char *)mempcpy(query->unsuffixed, name, length - suffix) = '\0';
-        judge_lookup(&query->judgement, query->unsuffixed);
+        size_t length = strlen(query->name) - strlen(domain);
+        if (length < 2 || query->name[length - 1] != '.')
+            continue;
+        *(char *)mempcpy(stem, query->name, length - 1) = '\0';
+        bool taken_away = is_taken_away(policy, stem);
+        if (!taken_away && !judgement_objection(&query->judgement))
+            continue;
+        judge_lookup(&query->judgement, memcpy(query->unsuffixed, stem, length));
+        if (taken_away)
+            return;
     }
 }
 
@@ -68,28 +105,40 @@ static bool may_leave(struct query *query)
     return !enforcing || (reply.allowed && recorded);
 }
 
-static void remember(void *unused, const char *name, const struct ip *ip)
+/* Under both names, so that a deny on one of a name's ports holds too. check keeps them all. */
+static void remember(void *context, const struct ip *ip, uint32_t seconds)
 {
-    (void)unused;
-    hosts_remember(name, ip);
+    const struct query *query = context;
+    int64_t life = seconds < SHORTEST_LIFE_S ? SHORTEST_LIFE_S : seconds;
+    int64_t expiry =
+        in_mode(query->supervisor, IN_CHECK)
+            ? INT64_MAX
+            : milliseconds_now() + 1000 * (life < LONGEST_LIFE_S ? life : LONGEST_LIFE_S);
+    if (query->unsuffixed[0])
+        hosts_remember_until(query->unsuffixed, ip, expiry);
+    hosts_remember_until(query->name, ip, expiry);
 }
 
-/* The query is written afresh, so that nothing but the name and type leaves the machine. */
+/*
+ * The query is written afresh, so that little but the name and type leaves the machine. It goes as
+ * it came, by UDP or TCP, and what to do about a truncated answer is left to the asker.
+ */
 static int ask_upstream(struct query *query, struct lookup *lookup)
 {
-    uint8_t message[NS_PACKETSZ];
-    char name[HOST_NAME_SIZE];
-    bool plain = host_name_normalise(name, query->question.name);
-    int length =
-        res_nmkquery(&query->state, ns_o_query, plain ? name : query->question.name, ns_c_in,
-                     query->question.type, NULL, 0, NULL, message, sizeof message);
+    uint8_t message[NS_PACKETSZ + DNS_OPTION_BYTES];
+    const char *name = query->name[0] ? query->name : query->question.name;
+    query->state.options |= lookup->over_tcp ? RES_USEVC : RES_IGNTC;
+    int length = res_nmkquery(&query->state, ns_o_query, name, ns_c_in, query->question.type, NULL,
+                              0, NULL, message, NS_PACKETSZ);
     if (length > 0)
-        length = res_nsend(&query->state, message, length, lookup->answer, sizeof lookup->answer);
+        length = res_nsend(&query->state, message,
+                           (int)dns_add_option(message, (size_t)length, &query->question),
+                           lookup->answer, sizeof lookup->answer);
     if (length <= 0 || (size_t)length > sizeof lookup->answer ||
         !dns_adopt_answer(lookup->answer, (size_t)length, lookup->query, &query->question))
         return 0;
-    if (plain)
-        dns_visit_addresses(lookup->answer, (size_t)length, query->judgement.host, remember, NULL);
+    if (query->name[0])
+        dns_visit_addresses(lookup->answer, (size_t)length, remember, query);
     return length;
 }
 
@@ -105,9 +154,33 @@ size_t lookup_answer(struct lookup *lookup, const struct supervisor *supervisor,
     bool leaves = may_leave(&query);
     size_t length = leaves ? (size_t)ask_upstream(&query, lookup) : 0;
     res_nclose(&query.state);
-    if (length > 0)
+    if (length > 0 && (lookup->over_tcp || length <= query.question.room))
         return length;
     memcpy(lookup->answer, lookup->query, query.question.length);
+    if (length > 0)
+        return dns_make_truncated(lookup->answer, &query.question);
     return dns_make_failure(lookup->answer, &query.question,
                             leaves ? ns_r_servfail : ns_r_nxdomain);
+}
+
+void lookup_renew(const char *name, const struct ip *ip, const struct supervisor *supervisor,
+                  const struct asker *asker)
+{
+    struct __res_state state = {0};
+    struct lookup lookup = {.over_tcp = false};
+    char whole[2 * HOST_NAME_SIZE];
+    if (res_ninit(&state) < 0)
+        return;
+    for (size_t i = 0; !hosts_is_fresh(name, ip) && (i == 0 || state.dnsrch[i - 1]); i++) {
+        snprintf(whole, sizeof whole, "%s.%s", name, i == 0 ? "" : state.dnsrch[i - 1]);
+        int length =
+            res_nmkquery(&state, ns_o_query, whole, ns_c_in, ip_is_v4(ip) ? ns_t_a : ns_t_aaaa,
+                         NULL, 0, NULL, lookup.query, NS_PACKETSZ);
+        if (length <= 0)
+            continue;
+        lookup.query_length =
+            dns_add_option(lookup.query, (size_t)length, &(struct dns_question){.extended = true});
+        lookup_answer(&lookup, supervisor, asker);
+    }
+    res_nclose(&state);
 }

@@ -5,6 +5,8 @@
 
 #include "notify/supervisor.h"
 
+enum { LONGEST_QUERY = 1024, LONGEST_ANSWER = 65535 };
+
 struct asker {
     pid_t pid;
     const char *cause;
@@ -12,11 +14,16 @@ struct asker {
 };
 
 struct lookup {
-    uint8_t query[1024];
+    uint8_t query[LONGEST_QUERY];
     size_t query_length;
-    uint8_t answer[16 * 1024];
+    bool over_tcp;
+    uint8_t answer[LONGEST_ANSWER];
 };
 
 /* Returns the answer's length, or 0 for a message that gets none. May block. */
 size_t lookup_answer(struct lookup *lookup, const struct supervisor *supervisor,
                      const struct asker *asker);
+
+/* Asks again about a name whose address has expired, for a program that has kept the address. */
+void lookup_renew(const char *name, const struct ip *ip, const struct supervisor *supervisor,
+                  const struct asker *asker);

@@ -1,5 +1,4 @@
-/* A message's address is in memory that the target can change, so the supervisor does the sending.
- */
+/* A message's address is in memory that the target can change, so the supervisor sends it. */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "notify/workers.h"
 
 enum { STREAM_PIECE = 128 * 1024, LARGEST_DATAGRAM = 8 * 1024 * 1024, LARGEST_ANSWER = 64 * 1024 };
+enum { LARGEST_TRANSFER = INT_MAX & ~4095 }; /* the kernel's MAX_RW_COUNT */
 
 /* Data that lies in the target's memory. */
 struct payload {
@@ -24,6 +24,7 @@ struct sending {
     int socket;
     destination_filter *filter;
     bool stream, blocks, waiting;
+    int flags; /* of the current message */
     struct payload payload;
     struct destination destination;
     struct control control;
@@ -41,10 +42,12 @@ static int payload_read(struct payload *payload, const struct notification *noti
     int error = message ? target_read(notification, payload->parts, (long)message->msg_iov,
                                       payload->count * sizeof *payload->parts)
                         : 0;
-    for (size_t i = 0; !error && i < payload->count; i++)
-        if (payload->parts[i].iov_len > INT_MAX ||
-            (payload->size += payload->parts[i].iov_len) > INT_MAX)
-            error = -EINVAL;
+    for (size_t i = 0; !error && i < payload->count; i++) {
+        size_t *length = &payload->parts[i].iov_len, room = LARGEST_TRANSFER - payload->size;
+        error = message && *length > SSIZE_MAX ? -EINVAL : 0;
+        *length = *length < room ? *length : room;
+        payload->size += *length;
+    }
     return error;
 }
 
@@ -71,7 +74,8 @@ static long send_piece(struct sending *sending, struct iovec *piece)
                              .msg_iovlen = 1,
                              .msg_control = control->length ? control->data : NULL,
                              .msg_controllen = control->length};
-    int flags = sending->notification->call.flags | MSG_NOSIGNAL;
+    int at_end = piece->iov_len < sending->payload.size ? MSG_OOB | MSG_EOR : 0;
+    int flags = (sending->flags & ~at_end) | MSG_NOSIGNAL;
     if (!notification_is_live(sending->notification))
         return -ESRCH;
     long result = CALL_AS_TARGET(sending->notification, SYS_sendmsg, sending->socket, &message,
@@ -83,14 +87,23 @@ static long send_piece(struct sending *sending, struct iovec *piece)
     return send_piece(sending, piece);
 }
 
+/* True if the kernel will go on reading the buffer, and then report each call once. */
+static bool is_zero_copy(const struct sending *sending)
+{
+    return sending->flags & MSG_ZEROCOPY && socket_option(sending->socket, SO_ZEROCOPY) > 0;
+}
+
 static long send_payload(struct sending *sending)
 {
     struct payload *payload = &sending->payload;
-    size_t capacity =
-        sending->stream && payload->size > STREAM_PIECE ? STREAM_PIECE : payload->size;
-    if (capacity > LARGEST_DATAGRAM)
+    bool zero_copy = is_zero_copy(sending);
+    size_t most = sending->stream && !zero_copy ? STREAM_PIECE : LARGEST_DATAGRAM;
+    if (!sending->stream && payload->size > STREAM_PIECE &&
+        (payload->size > most || (long)payload->size > socket_option(sending->socket, SO_SNDBUF)))
         return -EMSGSIZE;
-    struct iovec piece = {malloc(capacity + 1), 0};
+    size_t capacity = payload->size < most ? payload->size : most;
+    /* Pages that have been unmapped are never written again. */
+    struct iovec piece = {zero_copy ? sys_map(capacity + 1) : malloc(capacity + 1), 0};
     long sent = 0, result = piece.iov_base ? 0 : -ENOBUFS;
     for (bool more = !result; more;) {
         piece.iov_len = payload->size < capacity ? payload->size : capacity;
@@ -103,10 +116,13 @@ static long send_payload(struct sending *sending)
         control_release(&sending->control);
         sending->destination.address.length = 0;
         bool cut_short = (size_t)result < piece.iov_len && (sending->waiting || !sending->blocks);
-        more = sending->stream && payload->size > 0 && !cut_short &&
-               !(sending->notification->call.flags & MSG_FASTOPEN);
+        more = sending->stream && payload->size > 0 && !cut_short && !zero_copy;
+        sending->flags &= ~MSG_FASTOPEN;
     }
-    free(piece.iov_base);
+    if (zero_copy)
+        sys_unmap(piece.iov_base, capacity + 1);
+    else
+        free(piece.iov_base);
     return sent > 0 ? sent : result;
 }
 
@@ -119,13 +135,21 @@ static long send_message(struct sending *sending, size_t index)
     sending->destination = (struct destination){.pin = -1};
     if (!result)
         result = payload_read(&sending->payload, notification, plain ? NULL : &message.header);
+    if (!result)
+        result = control_copy(&sending->control, notification, &message.header);
+    sending->flags = notification->call.flags;
+    if (!result && notification->call.row->kind == CALL_SENDMMSG)
+        sending->flags |= message.header.msg_flags & MSG_EOR;
     if (!result && socket_message_names_address(&notification->call, &message))
         result = find_destination(notification, sending->socket, &message.address, sending->filter,
                                   &sending->destination);
-    if (!result && !(result = control_copy(&sending->control, notification, &message.header)))
+    if (!result)
         result = send_payload(sending);
     control_release(&sending->control);
     close_if_open(&sending->destination.pin);
+    if (result == -EPIPE && sending->stream && !(sending->flags & MSG_NOSIGNAL) &&
+        notification_is_live(notification))
+        sys_call(SYS_tgkill, notification_process(notification), notification->thread, SIGPIPE);
     return result;
 }
 
@@ -143,6 +167,8 @@ static long send_messages(struct sending *sending)
                  target_write(notification, (long)((size_t)notification->call.messages + field),
                               &length, sizeof length)))
             break;
+        if (sending->payload.size > 0) /* the next message would leave a gap in the stream */
+            return (long)count + 1;
     }
     return count > 0 ? (long)count : result;
 }
@@ -158,16 +184,11 @@ long send_for_target(struct notification *notification, int socket, destination_
     sending.blocks = socket_blocks(socket, flags);
     sending.waiting = sending.blocks && flags & MSG_FASTOPEN;
     sending.control.passed_count = 0;
-    if (flags & MSG_ZEROCOPY) /* the kernel would go on reading the supervisor's buffer */
-        return -ENOBUFS;
     if (sending.waiting)
         workers_hand_over(notification);
     long result = notification->call.row->kind == CALL_SENDMMSG ? send_messages(&sending)
                                                                 : send_message(&sending, 0);
-    if (result == -EPIPE && sending.stream && !(flags & MSG_NOSIGNAL) &&
-        notification_is_live(notification))
-        sys_call(SYS_tgkill, notification_process(notification), notification->thread, SIGPIPE);
-    return result;
+    return after_waiting(notification, socket, SO_SNDTIMEO, result);
 }
 
 static int give_source(const struct notification *notification, const struct socket_address *source,
@@ -219,7 +240,7 @@ long receive_for_target(struct notification *notification, int socket,
         workers_hand_over(notification);
     long length = sys_call(SYS_recvmsg, socket, &got, flags);
     if (length < 0)
-        return length;
+        return after_waiting(notification, socket, SO_RCVTIMEO, length);
     source.length = got.msg_namelen;
     adjust(context, &source);
     error = target_scatter(notification, data,

@@ -167,18 +167,18 @@ void own_sockets_note_file(const struct notification *notification, int director
 {
     struct own_sockets *own = notification->supervisor->own_sockets;
     struct stat status;
-    SCOPED int pin = sys_open(directory, name, O_PATH | O_NOFOLLOW, 0);
-    if (sys_stat(pin, "", &status, AT_EMPTY_PATH) < 0 || !S_ISSOCK(status.st_mode))
+    int pin = sys_open(directory, name, O_PATH | O_NOFOLLOW, 0);
+    if (sys_stat(pin, "", &status, AT_EMPTY_PATH) < 0 || !S_ISSOCK(status.st_mode)) {
+        close_if_open(&pin);
         return;
-    struct socket_file file = {pin, status.st_dev, status.st_ino};
+    }
     pthread_mutex_lock(&own->lock);
     size_t at = file_to_forget(own);
-    pin = -1;
-    if (at < own->file_count) {
-        pin = own->files[at].pin;
-        memmove(own->files + at, own->files + at + 1, (--own->file_count - at) * sizeof file);
-    }
-    own->files[own->file_count++] = file;
+    SCOPED int forgotten = at < own->file_count ? own->files[at].pin : -1;
+    if (forgotten >= 0)
+        memmove(own->files + at, own->files + at + 1,
+                (--own->file_count - at) * sizeof *own->files);
+    own->files[own->file_count++] = (struct socket_file){pin, status.st_dev, status.st_ino};
     pthread_mutex_unlock(&own->lock);
 }
 

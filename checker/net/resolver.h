@@ -1,7 +1,7 @@
 /*
- * The supervisor answers name lookups. A datagram for one of the system's name servers goes to a
- * socket of the supervisor's instead, and the answer is made to look as if it came from that
- * server.
+ * The supervisor answers name lookups. A datagram or connection for one of the system's name
+ * servers goes to a socket of the supervisor's instead, and the answer is made to look as if it
+ * came from that server.
  */
 #pragma once
 
@@ -14,6 +14,9 @@ bool resolver_serves(const struct socket_address *address);
 
 /* Rewrites the address to the supervisor's own, and notes who is asking. 0 or a negative errno. */
 int resolver_divert(struct notification *notification, int socket, struct socket_address *address);
+
+/* Looks up the judged address's name again. May block. */
+void resolver_renew(struct notification *notification);
 
 /* recvfrom and recvmsg. */
 notification_handler resolver_receive;

@@ -1,8 +1,10 @@
 #include "net/socket.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 
 #include "base/sys.h"
+#include "net/admission.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "notify/credentials.h"
@@ -13,15 +15,94 @@ bool socket_blocks(int socket, int flags)
     return !(flags & MSG_DONTWAIT) && !(fcntl(socket, F_GETFL) & O_NONBLOCK);
 }
 
+int socket_option(int socket, int option)
+{
+    int value = -1;
+    getsockopt(socket, SOL_SOCKET, option, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+struct endpoint endpoint_of(const void *address, size_t length)
+{
+    struct endpoint endpoint = {0};
+    if (endpoint_read(&endpoint, address, length, USE_CONNECT) < 0)
+        endpoint.kind = ENDPOINT_NONE;
+    return endpoint;
+}
+
+uint16_t socket_port(int socket)
+{
+    struct sockaddr_storage address = {0};
+    socklen_t length = sizeof address;
+    getsockname(socket, (struct sockaddr *)&address, &length);
+    return endpoint_of(&address, length).port;
+}
+
+bool send_reaches_only_peer(int socket, int flags)
+{
+    int type = socket_type(socket);
+    if (socket_option(socket, SO_DOMAIN) == AF_UNIX)
+        return type == SOCK_STREAM || type == SOCK_SEQPACKET;
+    return type == SOCK_STREAM && socket_option(socket, SO_PROTOCOL) == IPPROTO_TCP &&
+           !(flags & MSG_FASTOPEN);
+}
+
+long after_waiting(struct notification *notification, int socket, int timeout_option, long result)
+{
+    struct timeval limit = {0};
+    if (result == -EINTR)
+        getsockopt(socket, SOL_SOCKET, timeout_option, &limit, &(socklen_t){sizeof limit});
+    if (!limit.tv_sec && !limit.tv_usec)
+        return result;
+    notification_reply(notification, -EINTR);
+    return REPLY_SENT;
+}
+
+bool socket_defuse_address(int socket, struct socket_address *address)
+{
+    int family = address->storage.ss_family;
+    if (address->length < sizeof(sa_family_t) || family == AF_UNSPEC ||
+        (socket_option(socket, SO_DOMAIN) == AF_UNIX) == (family == AF_UNIX))
+        return false;
+    address->storage = (struct sockaddr_storage){.ss_family = AF_MAX};
+    return true;
+}
+
 int find_destination(struct notification *notification, int socket,
                      const struct socket_address *address, destination_filter *filter,
                      struct destination *destination)
 {
+    const struct call *call = &notification->call;
     *destination = (struct destination){*address, socket, -1};
     notification->judgement.endpoint.own = false;
-    if (socket_type(socket) == SOCK_DGRAM && resolver_serves(address))
+    if (call_has(call, CALL_SENDS) && send_reaches_only_peer(socket, call->flags)) {
+        if (socket_option(socket, SO_DOMAIN) != AF_UNIX) /* which may answer it with EISCONN */
+            destination->address.length = 0;
+        return 0;
+    }
+    if (socket_defuse_address(socket, &destination->address))
+        return 0;
+    if (resolver_serves(address))
         return resolver_divert(notification, socket, &destination->address);
-    return filter(notification, destination);
+    int error = filter(notification, destination);
+    if (!error)
+        admit_judged(notification, socket);
+    return error;
+}
+
+/*
+ * A second connect tells how the first went, whoever listens by now. TCP then ignores the address,
+ * and otherwise refuses this one. Returns `refusal` if there was no first.
+ */
+static long repeat_connect(struct notification *notification, int socket, long refusal)
+{
+    struct sockaddr_in6 nowhere = {.sin6_family = AF_MAX};
+    if (socket_option(socket, SO_PROTOCOL) != IPPROTO_TCP)
+        return refusal;
+    if (socket_blocks(socket, 0))
+        workers_hand_over(notification);
+    long result = sys_call(SYS_connect, socket, &nowhere, sizeof nowhere);
+    return result == -EAFNOSUPPORT || result == -EINVAL ? refusal : result;
 }
 
 long connect_for_target(struct notification *notification, int socket,
@@ -31,11 +112,13 @@ long connect_for_target(struct notification *notification, int socket,
     long result = find_destination(notification, socket, address, filter, &destination);
     if (!result && socket_type(socket) != SOCK_DGRAM && socket_blocks(socket, 0))
         workers_hand_over(notification);
-    if (!result && notification->judgement.endpoint.own && destination.pin < 0)
+    if (result == -ECONNREFUSED)
+        result = repeat_connect(notification, socket, result);
+    else if (!result && notification->judgement.endpoint.own && destination.pin < 0)
         result = connect_to_own(notification, socket, &destination.address);
     else if (!result)
         result = CALL_AS_TARGET(notification, SYS_connect, socket, &destination.address.storage,
                                 destination.address.length);
     close_if_open(&destination.pin);
-    return result;
+    return after_waiting(notification, socket, SO_SNDTIMEO, result);
 }

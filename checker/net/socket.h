@@ -6,6 +6,26 @@
 
 bool socket_blocks(int socket, int flags);
 
+/* An option of level SOL_SOCKET, or -1. */
+int socket_option(int socket, int option);
+uint16_t socket_port(int socket);
+
+/* ENDPOINT_NONE if the address is too short. */
+struct endpoint endpoint_of(const void *address, size_t length);
+
+/* True for TCP and Unix connections, on which a send without MSG_FASTOPEN can only reach the peer.
+ */
+bool send_reaches_only_peer(int socket, int flags);
+
+/* `result`, except that a wait with a time limit is never restarted after a signal. */
+long after_waiting(struct notification *notification, int socket, int timeout_option, long result);
+
+/*
+ * True for a Unix address on another kind of socket, or the reverse. That is no request: it is
+ * changed to one that names nothing, for the kernel to refuse in its own way.
+ */
+bool socket_defuse_address(int socket, struct socket_address *address);
+
 /* Where a call really goes: the judged address, a pinned socket file, or the resolver. */
 struct destination {
     struct socket_address address;
@@ -19,7 +39,7 @@ struct destination {
  */
 typedef int destination_filter(struct notification *notification, struct destination *destination);
 
-/* Sends a datagram for a name server to the resolver, and anything else through `filter`. */
+/* Sends what is meant for a name server to the resolver, and anything else through `filter`. */
 int find_destination(struct notification *notification, int socket,
                      const struct socket_address *address, destination_filter *filter,
                      struct destination *destination);

@@ -91,6 +91,8 @@ enum continue_reason {
     CONTINUE_SEND_ON_STREAM,     /* no datagram socket exists, and a stream ignores the address */
     CONTINUE_NO_ACCESS,          /* close and fstat, trapped only to learn that a write is done */
     CONTINUE_NOT_GOVERNED,       /* always allowed, and trapped only to order it after a close */
+    CONTINUE_ONLY_THREAD, /* nobody can swap the socket, which ignores any address in memory */
+    CONTINUE_SHARING_DESCRIPTORS, /* a clone's flags are in a register; it ends the reason above */
     CONTINUE_EXIT,
 };
 

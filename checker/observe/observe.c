@@ -88,7 +88,7 @@ static bool diverted_to_resolver(struct notification *notification,
         notification->call.row->kind == CALL_BIND || !resolver_serves(address))
         return false;
     SCOPED int socket = target_take_descriptor(notification, notification->call.dir[0]);
-    if (socket < 0 || socket_type(socket) != SOCK_DGRAM)
+    if (socket_type(socket) < 0)
         return false;
     notification_reply(
         notification, call_has(&notification->call, CALL_SENDS)

@@ -71,6 +71,8 @@ static void plan_run(struct plan *plan, const struct launch *launch, const struc
     plan->modes = IN_RUN;
     plan->modes |= exact && !plan->grants.read_obstacle && !launch->log_all ? READS_UNSEEN : 0;
     plan->modes |= kernel->socket_access ? SERVING_DNS : NO_SOCKET_ACCESS;
+    plan->modes |= kernel->socket_access && policy_grants_lookups(policy) ? EXPECTING_LOOKUPS : 0;
+    plan->modes |= kernel->socket_access && !policy_reaches_network(policy) ? NO_NETWORK : 0;
     plan->modes |= kernel->landlock_abi ? 0 : NO_LANDLOCK;
     plan->modes |= kernel->landlock_abi < LANDLOCK_ABI_SCOPES ? SIGNALS_UNSCOPED : 0;
     plan->modes |= kernel->privileged ? PRIVILEGED : 0;
@@ -86,7 +88,8 @@ const struct plan *plan_for(const struct launch *launch, const struct kernel *ke
     if (launch->layer == LAYER_RUN)
         plan_run(plan, launch, kernel, arena);
     else
-        plan->modes = IN_CHECK | (policy_names_hosts(&launch->policy) ? SERVING_DNS : 0);
+        plan->modes =
+            IN_CHECK | (policy_names_hosts(&launch->policy) ? SERVING_DNS | EXPECTING_LOOKUPS : 0);
     plan_limits(plan, &launch->policy, kernel, arena);
     filter_build(&plan->filter, plan->modes);
     return plan;

@@ -37,6 +37,7 @@ static const struct refusal file_controls = {"a change made by a file system ioc
                                              "it works on any readable file, whatever the policy"};
 static const struct refusal other_sockets = {"a socket that is not TCP, UDP or Unix", NULL};
 static const struct refusal datagrams = {"a datagram socket, while pidfd_getfd is refused", NULL};
+static const struct refusal socket_filters = {"a socket filter, in a run without network", NULL};
 static const struct refusal routing = {"source routing", NULL};
 static const struct refusal signal_owner = {"a signal owner set through memory", NULL};
 
@@ -57,12 +58,14 @@ static const struct refusal signal_owner = {"a signal owner set through memory",
 #define FAMILY(...) REFUSE(socket, IN_RUN, other_sockets, EAFNOSUPPORT, __VA_ARGS__)
 #define FILE_CONTROL(request) REFUSE(ioctl, BOTH, file_controls, EPERM, IS(1, request))
 #define ROUTE(level, option) REFUSE(setsockopt, IN_RUN, routing, EPERM, IS(1, level), IS(2, option))
+#define JOIN(level, option) HANDLE(setsockopt, IN_RUN, ON_MULTICAST_JOIN, IS(1, level), IS(2, option))
+#define FILTER(option) REFUSE(setsockopt, NO_NETWORK, socket_filters, EPERM, IS(1, SOL_SOCKET), IS(2, option))
 #define TYPE(type) MASKED(1, 0xf, type)
 
 const struct trap traps[] = {
     HANDLE(prctl, IN_CHECK, ON_HOOK_MESSAGE, IS(0, HOOK_MESSAGE_OPTION)),
     HANDLE(recvfrom, SERVING_DNS, ON_RECEIVE, NOT(4, 0)),
-    HANDLE(recvmsg, SERVING_DNS, ON_RECEIVE, ANY),
+    HANDLE(recvmsg, EXPECTING_LOOKUPS, ON_RECEIVE, ANY),
     HANDLE(ioctl, IN_RUN, ON_TERMINAL_PEER, IS(1, TIOCGPTPEER)),
 
     /* The end of a write that is judged by its content. */
@@ -211,6 +214,19 @@ const struct trap traps[] = {
     REFUSE(socketpair, IN_RUN, other_sockets, EAFNOSUPPORT, NOT(0, AF_UNIX)),
     REFUSE(socket, NO_SOCKET_ACCESS, datagrams, EACCES, MASKED(1, 0xe, SOCK_DGRAM)), /* and RAW */
     REFUSE(socketpair, NO_SOCKET_ACCESS, datagrams, EACCES, MASKED(1, 0xe, SOCK_DGRAM)),
+    HANDLE(socket, NO_NETWORK, ON_UDP_SOCKET, IS(0, AF_INET), TYPE(SOCK_DGRAM)),
+    HANDLE(socket, NO_NETWORK, ON_UDP_SOCKET, IS(0, AF_INET6), TYPE(SOCK_DGRAM)),
+    FILTER(SO_ATTACH_FILTER),
+    FILTER(SO_DETACH_FILTER),
+    FILTER(SO_ATTACH_BPF),
+    JOIN(IPPROTO_IP, IP_ADD_MEMBERSHIP),
+    JOIN(IPPROTO_IP, IP_ADD_SOURCE_MEMBERSHIP),
+    JOIN(IPPROTO_IP, MCAST_JOIN_GROUP),
+    JOIN(IPPROTO_IP, MCAST_JOIN_SOURCE_GROUP),
+    JOIN(IPPROTO_IPV6, IPV6_JOIN_GROUP),
+    JOIN(IPPROTO_IPV6, MCAST_JOIN_GROUP),
+    JOIN(IPPROTO_IPV6, MCAST_JOIN_SOURCE_GROUP),
+    HANDLE(clone, IN_RUN, ON_SHARED_DESCRIPTORS, MASKED(0, CLONE_FILES | CLONE_THREAD, CLONE_FILES)),
     ROUTE(IPPROTO_IP, IP_OPTIONS),
     ROUTE(IPPROTO_IPV6, IPV6_RTHDR),
     ROUTE(IPPROTO_IPV6, 32), /* IPV6_FLOWLABEL_MGR, whose labels can carry a route */

@@ -9,12 +9,14 @@ enum mode {
     IN_CHECK = 1,
     IN_RUN = 2,
     SERVING_DNS = 4,
+    EXPECTING_LOOKUPS = 256,
     /* these only under run */
     READS_UNSEEN = 8,
     SIGNALS_UNSCOPED = 16,
     PRIVILEGED = 32,
     NO_LANDLOCK = 64,
     NO_SOCKET_ACCESS = 128,
+    NO_NETWORK = 512,
 };
 
 /* A test of one argument. */
@@ -29,6 +31,9 @@ enum trap_handler {
     NO_HANDLER,
     ON_HOOK_MESSAGE,
     ON_RECEIVE,
+    ON_UDP_SOCKET,
+    ON_MULTICAST_JOIN,
+    ON_SHARED_DESCRIPTORS,
     ON_TERMINAL_PEER,
     ON_PROCESS_ARGUMENT,
     ON_GROUP_CHANGE,

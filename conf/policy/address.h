@@ -28,7 +28,7 @@ struct endpoint {
     uint16_t port;
     char name[SOCKET_NAME_SIZE]; /* a path, or "@name" with `@` for each NUL */
     int family;
-    bool own; /* a process of this run is what receives there */
+    bool own; /* a process of this run is what receives there, and only over loopback */
 };
 
 /* What the kernel is about to do with the address. It reads the same bytes differently for each. */

@@ -15,6 +15,7 @@
 
 const char *const answer_names[] = {"allow", "ask", "deny"};
 const char reason_unlisted[] = "unlisted";
+const char reason_expired[] = "the name no longer resolves to this address";
 
 #define IN_EVERY_SECTION(action) (UINT64_C(0x0001000100010001) << (action))
 #define HIDDEN_KIND RULE_KIND(SECTION_PROTECT, ACTION_LIST)
@@ -227,7 +228,7 @@ struct endpoint_search {
     enum action action;
     const struct endpoint *endpoint;
     char *host;
-    bool refused_as_internal;
+    bool refused_as_internal, expired, refused_as_expired;
 };
 
 /* Whoever controls a public name could point it at this machine or its network. */
@@ -247,6 +248,8 @@ static void match_known_name(void *context, const char *name, const struct ip *i
         if (rule->section == SECTION_ALLOW && !rule_restricts(rule) && ip_is_internal(ip) &&
             host_name_is_public(name))
             search->refused_as_internal = true;
+        else if (search->expired && !rule_restricts(rule))
+            search->refused_as_expired = true;
         else
             note_match(&search->matches, rule);
     }
@@ -286,10 +289,14 @@ struct verdict decide_endpoint(const struct policy *policy, enum action action,
         hosts_visit_remembered(match_known_name, &search);
         if (policy_names_hosts(policy))
             hosts_visit_file(match_known_name, &search);
+        search.expired = true;
+        hosts_visit_expired(match_known_name, &search);
     }
     struct verdict verdict = conclude(&search.matches, action);
     if (!verdict.rule && search.refused_as_internal)
         verdict.reason = "a public name with an internal address needs an address rule";
+    if (!verdict.rule && search.refused_as_expired)
+        verdict.reason = reason_expired;
     return verdict;
 }
 
@@ -350,6 +357,16 @@ bool policy_names_hosts(const struct policy *policy)
             pattern.kind != HOST_NETWORK)
             return true;
     return false;
+}
+
+bool policy_grants_lookups(const struct policy *policy)
+{
+    struct address_pattern pattern;
+    FOR_RULES (rule, policy, ACTION_CONNECT)
+        if (section_may_grant(rule->section) && !address_pattern_parse(&pattern, rule->pattern) &&
+            pattern.kind != HOST_NETWORK && strcmp(pattern.name, "localhost") != 0)
+            return true;
+    return policy->ask_unlisted;
 }
 
 void text_add_verdict_origin(struct text *text, const struct policy *policy,

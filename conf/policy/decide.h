@@ -14,7 +14,7 @@ struct verdict {
 };
 
 extern const char *const answer_names[3];
-extern const char reason_unlisted[];
+extern const char reason_unlisted[], reason_expired[];
 
 static inline struct verdict verdict_because(enum answer answer, const char *reason)
 {
@@ -52,6 +52,9 @@ struct verdict decide_variable(const struct policy *policy, const char *name);
 /* True if some rule could let the command reach an IP address; and, by a host name. */
 bool policy_reaches_network(const struct policy *policy);
 bool policy_names_hosts(const struct policy *policy);
+
+/* True if some query could be passed on to a name server. */
+bool policy_grants_lookups(const struct policy *policy);
 
 /* "FILE:LINE", or the reason. */
 void text_add_verdict_origin(struct text *text, const struct policy *policy,

@@ -3,9 +3,12 @@
 #include <bsd/string.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/sys.h"
 
 enum { REMEMBERED_HOSTS = 2048, HOSTS_FILE_LIMIT = 16 * 1024 * 1024 };
+
+const char reason_resolver_habit[] = "unlisted; its resolver tries this, and does without";
 
 struct host {
     struct ip ip;
@@ -15,20 +18,37 @@ struct host {
 /* No lock, since hooks run in signal handlers. A version is odd while its entry is written. */
 static struct {
     atomic_uint version;
+    _Atomic int64_t expiry;
     struct host host;
 } remembered[REMEMBERED_HOSTS];
 static atomic_size_t remembered_count;
 
-void hosts_visit_remembered(host_visitor *visit, void *context)
+static bool read_entry(size_t slot, struct host *host)
+{
+    unsigned version = remembered[slot].version;
+    *host = remembered[slot].host;
+    atomic_thread_fence(memory_order_acquire);
+    return version > 0 && version % 2 == 0 && version == remembered[slot].version;
+}
+
+static void visit_entries(bool fresh, host_visitor *visit, void *context)
 {
     size_t count = remembered_count;
-    for (size_t i = 0; i < count && i < REMEMBERED_HOSTS; i++) {
-        unsigned version = remembered[i].version;
-        struct host host = remembered[i].host;
-        atomic_thread_fence(memory_order_acquire);
-        if (version > 0 && version % 2 == 0 && version == remembered[i].version)
+    int64_t now = count > 0 ? milliseconds_now() : 0;
+    struct host host;
+    for (size_t i = 0; i < count && i < REMEMBERED_HOSTS; i++)
+        if ((remembered[i].expiry > now) == fresh && read_entry(i, &host))
             visit(context, host.name, &host.ip);
-    }
+}
+
+void hosts_visit_remembered(host_visitor *visit, void *context)
+{
+    visit_entries(true, visit, context);
+}
+
+void hosts_visit_expired(host_visitor *visit, void *context)
+{
+    visit_entries(false, visit, context);
 }
 
 struct search {
@@ -44,19 +64,38 @@ static void compare(void *context, const char *name, const struct ip *ip)
                      (!search->name || strcmp(name, search->name) == 0);
 }
 
-void hosts_remember(const char *name, const struct ip *ip)
+bool hosts_is_fresh(const char *name, const struct ip *ip)
+{
+    struct search search = {name, ip, false};
+    hosts_visit_remembered(compare, &search);
+    return search.found;
+}
+
+void hosts_remember_until(const char *name, const struct ip *ip, int64_t expiry)
 {
     struct ip destination = *ip;
+    struct host host;
     ip_as_destination(&destination);
     struct search search = {name, &destination, false};
-    hosts_visit_remembered(compare, &search);
-    if (search.found)
-        return;
+    for (size_t i = 0; i < remembered_count && i < REMEMBERED_HOSTS; i++) {
+        if (read_entry(i, &host))
+            compare(&search, host.name, &host.ip);
+        if (search.found && remembered[i].expiry < expiry)
+            remembered[i].expiry = expiry;
+        if (search.found)
+            return;
+    }
     size_t slot = remembered_count++ % REMEMBERED_HOSTS;
     remembered[slot].version++;
+    remembered[slot].expiry = expiry;
     remembered[slot].host.ip = destination;
     strlcpy(remembered[slot].host.name, name, HOST_NAME_SIZE);
     remembered[slot].version++;
+}
+
+void hosts_remember(const char *name, const struct ip *ip)
+{
+    hosts_remember_until(name, ip, INT64_MAX);
 }
 
 static void visit_line(char *line, host_visitor *visit, void *context)

@@ -122,6 +122,8 @@ void judge_as_loopback(struct judgement *judgement, int socket, bool listens, bo
     struct verdict tied = verdict_for(judgement, ACTION_LISTEN, loopback, false);
     const struct rule *self = self_rule_for(judgement->policy, &loopback);
     if (self && !rule_restricts(self) && tied.answer == ANSWER_ALLOW &&
-        is_tied_to_loopback(socket, may_tie))
+        is_tied_to_loopback(socket, may_tie)) {
         *verdict = tied;
+        judgement->endpoint.own = true;
+    }
 }

@@ -3,6 +3,7 @@
 
 #include "guard.h"
 #include "hook.h"
+#include "sends.h"
 
 HOOK(int, connect, (int fd, const void *address, socklen_t length))
 {
@@ -28,7 +29,7 @@ HOOK(ssize_t, sendto,
 
 HOOK(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags))
 {
-    return with_errno(GUARD_CALL("sendmsg", SYS_sendmsg, fd, message, flags));
+    return guard_sendmsg(fd, message, flags);
 }
 
 HOOK(int, sendmmsg, (int fd, struct mmsghdr *messages, unsigned count, int flags))

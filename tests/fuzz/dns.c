@@ -10,16 +10,16 @@ static uint8_t *exact_copy(const uint8_t *data, size_t size)
     return memcpy(copy, data, size);
 }
 
-static void count_address(void *context, const char *name, const struct ip *ip)
+static void count_address(void *context, const struct ip *ip, uint32_t seconds)
 {
-    REQUIRE(strcmp(name, "asked") == 0 && ip);
+    REQUIRE(ip && seconds <= INT32_MAX);
     ++*(size_t *)context;
 }
 
 static size_t addresses_in(const uint8_t *answer, size_t length)
 {
     size_t count = 0;
-    dns_visit_addresses(answer, length, "asked", count_address, &count);
+    dns_visit_addresses(answer, length, count_address, &count);
     return count;
 }
 

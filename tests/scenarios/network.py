@@ -28,7 +28,7 @@ from harness import World
 PUBLIC = ["203.0.113.10", "203.0.113.11", "203.0.113.12", "198.51.100.20"]
 PUBLIC6 = ["2001:db8::10", "2001:db8::11"]
 PRIVATE = "10.11.12.13"
-RESOLVER = "192.0.2.53"
+RESOLVER, RESOLVER6 = "192.0.2.53", "2001:db8::53"
 GREETING = "served-7d2e"
 
 A, PTR, AAAA = 1, 12, 28
@@ -44,7 +44,9 @@ SET_UP = f"""
 set -e
 ip link set lo up
 for address in {" ".join([*PUBLIC, PRIVATE, RESOLVER])}; do ip address add $address/32 dev lo; done
-for address in {" ".join(PUBLIC6)}; do ip address add $address/128 dev lo nodad || true; done
+for address in {" ".join([*PUBLIC6, RESOLVER6])}; do
+    ip address add $address/128 dev lo nodad || true
+done
 echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
 for name in {" ".join(ETC_FILES)}; do mount --bind $name /etc/$name; done
 if [ -d /run/nscd ]; then mount -t tmpfs none /run/nscd; fi
@@ -119,13 +121,25 @@ class Server:
 
 class NameServer(Server):
     def __init__(self, listener, resolver):
-        self.answer = resolver.answer
+        self.whole_answer = resolver.answer
         super().__init__(listener)
+
+    def answer(self, query):
+        """Over UDP: as many records as the asker has room for."""
+        reply, end = self.whole_answer(query), query.find(b"\0", 12) + 5
+        extended = query[end:end + 3] == b"\0\0\x29"
+        room = int.from_bytes(query[end + 3:end + 5], "big") if extended else 512
+        if len(reply) <= room:
+            return reply
+        size = 12 + int.from_bytes(reply[end + 10:end + 12], "big")
+        count = (room - end) // size
+        return (reply[:2] + struct.pack("!5H", 0x8380, 1, count, 0, 0) +
+                reply[12:end + count * size])
 
     def converse(self, connection):
         with connection.makefile("rb") as stream:
             while length := stream.read(2):
-                reply = self.answer(stream.read(int.from_bytes(length, "big")))
+                reply = self.whole_answer(stream.read(int.from_bytes(length, "big")))
                 connection.sendall(struct.pack("!H", len(reply)) + reply)
 
 
@@ -136,9 +150,9 @@ def encode_name(name):
 class Resolver:
     """Answers from `names`, a lower-case name -> its addresses, and records every question."""
 
-    def __init__(self, network):
-        self.names, self._queries = {}, []
-        self._servers = [network.keep(NameServer(network.bound(RESOLVER, 53, kind), self))
+    def __init__(self, network, address=RESOLVER):
+        self.names, self._queries, self.seconds = {}, [], 60
+        self._servers = [network.keep(NameServer(network.bound(address, 53, kind), self))
                          for kind in (socket.SOCK_DGRAM, socket.SOCK_STREAM)]
 
     @property
@@ -168,7 +182,8 @@ class Resolver:
         flags = 0x8183 if records is None else 0x8180
         reply = query[:2] + struct.pack("!5H", flags, 1, len(records or []), 0, 0)
         return reply + query[12:at + 5] + b"".join(
-            struct.pack("!3HIH", 0xC00C, kind, 1, 60, len(data)) + data for data in records or [])
+            struct.pack("!3HIH", 0xC00C, kind, 1, self.seconds, len(data)) + data
+            for data in records or [])
 
 
 class NetworkedWorld(World):

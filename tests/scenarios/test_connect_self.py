@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import LAYERS
-from kernel import Out, Result, address, raw, running
+from kernel import Out, Result, address, raw, raw_command, running
 from network import PUBLIC, network, user_network  # noqa: F401
 from raw_cases import stream
 
@@ -100,6 +100,36 @@ print(late.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
     if got == str(errno.ECONNREFUSED):
         pytest.skip("the SYN was sent again before the outsider listened")
     assert got == outcome and bool(outsider.arrivals) == (layer == "none")
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_static_child_is_of_the_run_and_another_run_is_not(user_network, layer):
+    world = user_network.world
+    world.policy(POLICY)
+    server = [raw_command(world, *stream("bind", address("127.0.0.1", port)),
+                          ("listen", Result(0), 8), ("read", 0, Out(1), 1)) for port in (80, 81)]
+    script = """
+child = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+[child.stdout.readline() for _ in range(3)]
+print(reach("127.0.0.1:80"), reach("127.0.0.1:81"))
+child.communicate()
+"""
+    with running(world.start(layer, "env", *server[1], stdin=subprocess.PIPE)) as other_run:
+        assert all(other_run.stdout.readline() for _ in range(3))
+        assert python(world, layer, script, *server[0])[0] == ["reached", "EACCES"]
+        assert python(world, "none", script, *server[0])[0] == ["reached", "reached"]
+        other_run.communicate()
+
+
+def test_a_second_connect_tells_how_the_first_went(user_network):
+    user_network.world.policy(POLICY)
+    script = """
+with serve("127.0.0.1:80") as server:
+    client = socket.create_connection(("127.0.0.1", 80))
+    accepted = server.accept()
+print(errno.errorcode[client.connect_ex(("127.0.0.1", 80))])
+"""
+    assert python(user_network.world, "run", script)[0] == ["EISCONN"]
 
 
 def test_a_port_that_is_shared_with_an_outsider_is_closed(user_network):

@@ -154,7 +154,7 @@ def test_a_process_that_dropped_root_cannot_claim_it(world):
 import os, socket, struct, sys
 user = int(sys.argv[1])
 os.setresuid(user, user, user)
-a, b = socket.socketpair()
+a, b = socket.socketpair(type=socket.SOCK_DGRAM)
 claim = struct.pack("3i", os.getpid(), 0, 0)
 try:
     print(a.sendmsg([b"x"], [(socket.SOL_SOCKET, socket.SCM_CREDENTIALS, claim)]))

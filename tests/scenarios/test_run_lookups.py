@@ -6,10 +6,10 @@ import socket
 import subprocess
 
 import pytest
-from kernel import Out, Result, address, each_kernel, raw, without
-from network import (GREETING, PRIVATE, PUBLIC, RESOLVER, encode_name, network,  # noqa: F401
-                     user_network)
-from raw_cases import every_send, stream
+from kernel import Out, Result, address, each_kernel, raw, unhooked_python, without
+from network import (GREETING, PRIVATE, PUBLIC, RESOLVER, RESOLVER6, Resolver,  # noqa: F401
+                     encode_name, network, user_network)
+from raw_cases import every_send, sends, stream
 
 LISTED, OTHER = "listed.example.com", "other.example.com"
 
@@ -151,6 +151,7 @@ def test_nothing_but_the_name_reaches_the_resolver(user_network):
     net.resolver.names = {LISTED: [PUBLIC[0]]}
     net.world.policy(f"connect = {LISTED}:80\n")
     calls = [*every_send(address(RESOLVER, 53)), *stream("connect", address(RESOLVER, 53)),
+             ("write", Result(-2), b"\0\10smuggled", 10),
              *asking(query("LiStEd.example.com", trailer=b"smuggled"))]
     assert socket.inet_aton(PUBLIC[0]) in raw(net.world, "run", *calls)[-1].data
     assert [data[2:] for data in udp.arrivals] == [query(LISTED)[2:]] and not tcp.arrivals
@@ -173,3 +174,99 @@ def test_sites_that_share_an_address_cannot_be_told_apart(user_network, built):
     prepare(user_network, built, "curl")
     curl = ["curl", "-s", "-H", f"Host: {OTHER}", f"http://{LISTED}/"]
     assert user_network.world.run("run", *curl).stdout == GREETING
+
+
+def resolv_conf(net, server=RESOLVER, more="search ."):
+    (net.etc / "resolv.conf").write_text(f"nameserver {server}\noptions attempts:1\n{more}\n")
+
+
+@pytest.mark.parametrize("count", [40, 100], ids=["674 bytes", "1634 bytes"])
+@pytest.mark.parametrize("client", ["python3", "node-c-ares", "musl-gcc", "go"])
+def test_a_large_answer_arrives(user_network, built, client, count):
+    net = user_network
+    visit, listed, _ = prepare(net, built, client)
+    net.resolver.names[LISTED] = [PUBLIC[0]] * count
+    result = visit("run", LISTED)
+    assert listed.arrivals, result.stderr
+    assert "denied connect" not in result.stderr
+
+
+@pytest.mark.parametrize("layer", ["check", "run"])
+@pytest.mark.parametrize("server, options", [(RESOLVER, "use-vc"), (RESOLVER6, "edns0"),
+                                             (RESOLVER6, "use-vc")])
+def test_lookups_work_over_tcp_and_ipv6(user_network, built, layer, server, options):
+    net = user_network
+    visit, listed, other = prepare(net, built, "python3")
+    resolver = net.resolver if server == RESOLVER else Resolver(net, server)
+    resolver.names = net.resolver.names
+    resolv_conf(net, server, f"search .\noptions {options}")
+    assert visit(layer, LISTED).returncode == 0 and listed.arrivals
+    visit(layer, OTHER)
+    assert bool(other.arrivals) == (OTHER in resolver.queries) == (layer == "check")
+
+
+@pytest.mark.parametrize("server", [RESOLVER, RESOLVER6])
+def test_dig_sees_what_it_sees_unguarded(user_network, server):
+    net = user_network
+    if not shutil.which("dig"):
+        pytest.skip("dig is not installed")
+    resolver = net.resolver if server == RESOLVER else Resolver(net, server)
+    resolver.names = {LISTED: [f"203.0.113.{i}" for i in range(100)]}
+    resolv_conf(net, server)
+    net.world.policy(f"connect = {LISTED}:80\n")
+    script = f"""for way in +notcp +tcp +noedns '+noedns +ignore' '+bufsize=4096 +ignore'; do
+                     dig +short $way {LISTED} | wc -l; done"""
+    expected = net.world.sh("none", script).stdout
+    assert expected.split() == ["100", "100", "100", "29", "100"]
+    assert net.world.sh("run", script).stdout == expected
+
+
+@pytest.mark.parametrize("rules, name, reached", [
+    ("connect = *:8443\n[deny]\nconnect = *.corp.test:*", "secret.corp.test", False),
+    ("connect = *:8443\n[deny]\nconnect = *.corp.test:*", "secret", False),
+    ("connect = *:8443\nconnect = !*.corp.test:*", "secret.corp.test", False),
+    ("connect = *:8443\n[deny]\nconnect = secret:*", "secret", False),
+    ("connect = secret:8443\n[deny]\nconnect = *.corp.test:8443", "secret", False),
+    ("connect = secret:8443", "secret", True),
+    ("connect = *.corp.test:8443", "secret", True),
+])
+def test_a_search_domain_cancels_no_deny(user_network, rules, name, reached):
+    net = user_network
+    net.resolver.names = {"secret.corp.test": [PUBLIC[0]]}
+    resolv_conf(net, more="search other.test Corp.Test.")
+    server = net.serve(PUBLIC[0], 8443)
+    net.world.policy(rules + "\n")
+    script = f"import socket; socket.create_connection(('{name}', 8443))"
+    net.world.python("run", script)
+    assert bool(server.arrivals) == reached
+    assert net.world.python("none", script).returncode == 0
+
+
+def test_a_burst_of_lookups_is_answered_beside_idle_connections(user_network):
+    net = user_network
+    net.resolver.names = {LISTED: [PUBLIC[0]]}
+    net.world.policy(f"connect = {LISTED}:80\n")
+    script = f"""
+import socket
+idle = [socket.create_connection(("{RESOLVER}", 53)) for _ in range(64)]
+askers = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(150)]
+for asker in askers:
+    asker.sendto({query(LISTED)!r}, ("{RESOLVER}", 53))
+print(sum(asker.recv(512).endswith(socket.inet_aton("{PUBLIC[0]}")) for asker in askers))
+"""
+    assert unhooked_python(net.world, "run", script) == "150\n"
+
+
+def test_check_sends_all_of_a_sendmmsg_that_starts_with_a_lookup(user_network):
+    net = user_network
+    net.resolver.names = {LISTED: [PUBLIC[0]]}
+    denied = net.serve(PUBLIC[1], 80, socket.SOCK_DGRAM)
+    net.world.policy(f"connect = {LISTED}:80\n")
+    messages = [word for data, to in ((query(LISTED), address(RESOLVER, 53)),
+                                      (b"second", address(PUBLIC[1], 80)))
+                for word in (to, len(to), [data, len(data)], 1, 0, 0, 0, 0)]
+    calls = [sends(address(RESOLVER, 53))["sendto"][0], ("sendmmsg", Result(0), messages, 2, 0),
+             ("read", Result(0), Out(512), 512), ("read", Result(0), Out(512), 512)]
+    assert raw(net.world, "check", *calls)[1].value == 2
+    assert denied.arrivals == [b"second"] and net.resolver.queries == [LISTED]
+    assert [r["resolved"] for r in net.world.records(verdict="breach")] == [f"{PUBLIC[1]}:80"]

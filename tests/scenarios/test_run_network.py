@@ -225,6 +225,7 @@ def test_root_cannot_reconfigure_the_network(network):
 
 BETWEEN_FRIENDS = r"""
 import hashlib, os, signal, socket, struct, threading
+threading.Thread(target=threading.Event().wait, daemon=True).start()  # so the supervisor sends
 left, right = socket.socketpair()
 reader, writer = os.pipe()
 socket.send_fds(left, [b"fd"], [writer, writer])

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/un.h>
 
+#include "base/clock.h"
 #include "policy/hosts.h"
 #include "support.h"
 
@@ -97,6 +98,19 @@ static void a_name_opens_the_public_addresses_it_resolved_to(UNUSED_STATE)
     assert_answer(policy, "connect 198.51.100.1:443", "deny");
 }
 
+static void an_expired_address_opens_nothing_and_stays_denied(UNUSED_STATE)
+{
+    const struct policy *policy = load("[allow]\nconnect = old.test:443\nconnect = *:80\n"
+                                       "[deny]\nconnect = old.test:80");
+    struct ip ip;
+    assert_true(ip_parse(&ip, "198.51.100.7"));
+    hosts_remember_until("old.test", &ip, milliseconds_now() - 1);
+    assert_answer(policy, "connect 198.51.100.7:443", "deny");
+    assert_answer(policy, "connect 198.51.100.7:80", "deny");
+    hosts_remember_until("old.test", &ip, INT64_MAX);
+    assert_answer(policy, "connect 198.51.100.7:443", "allow");
+}
+
 static const char *read_as(const void *address, size_t length, enum address_use use)
 {
     struct endpoint endpoint;
@@ -126,4 +140,5 @@ static void socket_addresses_are_read_as_the_kernel_would(UNUSED_STATE)
 RUN_TESTS(TEST(malformed_patterns_are_refused), TEST(rules_match_by_address_and_port),
           TEST(listening_on_loopback_is_not_listening_everywhere),
           TEST(malformed_names_are_refused), TEST(a_name_opens_the_public_addresses_it_resolved_to),
+          TEST(an_expired_address_opens_nothing_and_stays_denied),
           TEST(socket_addresses_are_read_as_the_kernel_would))
