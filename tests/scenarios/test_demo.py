@@ -1,4 +1,5 @@
 """`agentguard demo`: real steps, a pause for each on a terminal, and nothing left behind."""
+# ctest labels: unsanitized
 
 import os
 import pty

@@ -1,4 +1,5 @@
 """The probe as a gate: no false comfort, baselines, JUnit, and sandboxes side by side."""
+# ctest labels: unsanitized
 
 import json
 import re

@@ -1,4 +1,5 @@
 """agentguard report, on logs whose every record is known."""
+# ctest labels: unsanitized
 
 import json
 import os

@@ -1,4 +1,5 @@
 """report --html, used with a mouse and a keyboard in headless Chromium."""
+# ctest labels: unsanitized
 
 import stat
 import tempfile

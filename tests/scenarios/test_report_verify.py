@@ -1,4 +1,5 @@
 """report --verify: each way of changing a chained log is found, and located."""
+# ctest labels: unsanitized
 
 import json
 import random

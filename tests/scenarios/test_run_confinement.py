@@ -138,7 +138,7 @@ def test_root_loses_the_capabilities_that_would_undo_the_guard(world, options):
     assert raw(world, "none", *calls)[0].value == 0
 
 
-def test_a_program_cannot_hide_from_the_checker(user_world):
+def test_a_program_cannot_hide_from_the_supervisor(user_world):
     world = user_world
     world.policy("[deny]\nread = hidden\n")
     (world.ws / "hidden").write_text(SECRET)
@@ -162,7 +162,7 @@ def test_killing_the_guard_ends_every_process(user_world, options, victim):
 
 
 @each_kernel
-def test_nothing_is_allowed_once_the_checker_has_died(world, options):
+def test_nothing_is_allowed_once_the_supervisor_has_died(world, options):
     """The subreaper is stopped, so that the command lives long enough to try."""
     world.policy(f"read = {world.outside}/other\n")
     allow_all = [1, struct.pack("HBBI", 6, 0, 0, 0x7fff0000)]

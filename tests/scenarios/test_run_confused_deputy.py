@@ -62,7 +62,7 @@ print(s.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
 
 
 @pytest.mark.parametrize("layer", ["check", "run"])
-def test_a_command_that_asks_to_be_traced_cannot_signal_the_checker(user_world, layer):
+def test_a_command_that_asks_to_be_traced_cannot_signal_the_supervisor(user_world, layer):
     script = """
 import ctypes, os, signal
 signal.signal(signal.SIGQUIT, lambda *_: print("handled"))
@@ -187,7 +187,7 @@ except PermissionError:
 
 
 @pytest.mark.parametrize("layer", ["check", "run"])
-def test_a_killed_checker_leaves_no_temporary_directory(user_world, layer):
+def test_a_killed_supervisor_leaves_no_temporary_directory(user_world, layer):
     script = 'echo x >"$TMPDIR/file"; echo "$TMPDIR"; exec sleep 60'
     with running(user_world.start(layer, "sh", "-c", script)) as checker:
         private = checker.stdout.readline().strip()
@@ -196,7 +196,7 @@ def test_a_killed_checker_leaves_no_temporary_directory(user_world, layer):
 
 
 @pytest.mark.parametrize("layer", ["check", "run"])
-def test_a_checker_killed_after_the_command_ended_leaves_none_either(user_world, layer):
+def test_a_supervisor_killed_after_the_command_ended_leaves_none_either(user_world, layer):
     script = 'echo x >"$TMPDIR/file"; echo "$TMPDIR" $PPID; read -r line'
     with running(user_world.start(layer, "sh", "-c", script, stdin=subprocess.PIPE)) as checker:
         private, keeper = checker.stdout.readline().split()

@@ -40,7 +40,7 @@ def test_what_cannot_be_enforced_is_named_and_refused(world, feature, named):
     assert named in str(world.records(event="unenforced"))
 
 
-def test_without_landlock_the_checker_still_holds_a_static_program(world):
+def test_without_landlock_the_supervisor_still_holds_a_static_program(world):
     world.policy()
     command = raw_command(world, *reading(world.secret),
                           ("openat", CWD, world.outside / "new", WRITE, 0o600))

@@ -291,7 +291,7 @@ except TimeoutError:
     assert unhooked_python(user_world, "run", script) == "full\ninterrupted\n"
 
 
-def test_the_checkers_own_descriptors_cannot_be_passed(user_world):
+def test_the_supervisors_own_descriptors_cannot_be_passed(user_world):
     world = user_world
     world.policy()
     rights = socket.SOL_SOCKET | socket.SCM_RIGHTS << 32

@@ -177,7 +177,7 @@ def test_an_outside_process_cannot_be_changed(world, outsider, options):
 
 
 @each_kernel
-def test_the_checker_and_subreaper_are_out_of_reach(world, options):
+def test_the_supervisor_and_subreaper_are_out_of_reach(world, options):
     world.policy()
     script = """
 import ctypes, os

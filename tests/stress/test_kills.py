@@ -20,7 +20,7 @@ def assert_all_end(load, checker):
 
 
 @pytest.mark.parametrize("layer, program", [("check", "churn"), ("run", "churn-static")])
-def test_the_checker_is_killed_while_it_starts(load, layer, program):
+def test_the_supervisor_is_killed_while_it_starts(load, layer, program):
     moments = random.Random(SEED)
     began = time.monotonic()
     load.run(layer, program, 1, 1)

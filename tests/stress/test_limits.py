@@ -46,7 +46,7 @@ def limit_descriptors(load, pid, soft):
 
 
 @pytest.mark.parametrize("layer, program", [("check", "churn"), ("run", "churn-static")])
-def test_the_checker_runs_out_of_descriptors_and_recovers(load, layer, program, tmp_path):
+def test_the_supervisor_runs_out_of_descriptors_and_recovers(load, layer, program, tmp_path):
     output = tmp_path / "output"
     with output.open("a") as stream:
         checker = load.start(layer, program, 8, 0, stdout=stream, stderr=subprocess.DEVNULL)

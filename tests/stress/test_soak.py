@@ -21,7 +21,7 @@ def measure(pid):
             "descriptors": len(os.listdir(f"/proc/{pid}/fd"))}
 
 
-def test_the_checker_does_not_grow(load, tmp_path):
+def test_the_supervisor_does_not_grow(load, tmp_path):
     """Both layers run at once, and share a log that is emptied before it can fill the disk."""
     checkers, samples = {}, {"check": [], "run": []}
     for layer, program in [("check", "churn"), ("run", "churn-static")]:
