@@ -20,16 +20,17 @@ static int by_path(const void *a, const void *b)
     return strcmp(((const struct changed_path *)a)->path, ((const struct changed_path *)b)->path);
 }
 
+static void make_room(struct changeset *changeset, size_t capacity)
+{
+    struct changed_path *paths = arena_take(changeset->arena, capacity * sizeof *paths);
+    changeset->paths = changeset->count ? memcpy(paths, changeset->paths, changeset->count * sizeof *paths) : paths;
+    changeset->capacity = capacity;
+}
+
 struct changed_path *changeset_add(struct changeset *changeset, const char *path)
 {
-    if (changeset->count == changeset->capacity) {
-        changeset->capacity = 2 * changeset->capacity + 64;
-        struct changed_path *paths =
-            arena_take(changeset->arena, changeset->capacity * sizeof *paths);
-        changeset->paths = changeset->count
-                               ? memcpy(paths, changeset->paths, changeset->count * sizeof *paths)
-                               : paths;
-    }
+    if (changeset->count == changeset->capacity)
+        make_room(changeset, 2 * changeset->capacity + 64);
     changeset->paths[changeset->count] =
         (struct changed_path){.path = path, .before = &absent, .after = &absent};
     return &changeset->paths[changeset->count++];
@@ -128,6 +129,8 @@ const char *changeset_parse(struct changeset *changeset, const char *bytes, size
     struct changeset sorted = *changeset;
     if (!has_magic(bytes, size))
         return "it is damaged, or from a newer agentguard";
+    if (!changeset->paths) /* what is not used is never touched, and costs nothing */
+        make_room(changeset, size / sizeof(struct entry_header));
     for (size_t at = 0; entry_read(bytes, size, &at, &entry);)
         take_paths(changeset, &sorted, &entry);
     changeset_sort(changeset);
@@ -154,6 +157,7 @@ const char *changeset_read(struct changeset *changeset, int directory, bool just
     size_t size = 0;
     *changeset = (struct changeset){.directory = directory, .arena = arena};
     const char *bytes = map_file(directory, BEFORE_FILE, &size);
+    changeset->mapping = (struct iovec){(void *)bytes, size};
     const char *problem =
         bytes ? changeset_parse(changeset, bytes, size) : "it is missing or empty";
     if (!problem && (bytes = map_file(directory, AFTER_FILE, &size)))
@@ -161,6 +165,11 @@ const char *changeset_read(struct changeset *changeset, int directory, bool just
     if (!problem)
         changeset_finish(changeset, just_ended);
     return problem;
+}
+
+void changeset_page_out(const struct changeset *changeset)
+{
+    madvise(changeset->mapping.iov_base, changeset->mapping.iov_len, MADV_DONTNEED);
 }
 
 bool changeset_read_heading(struct changeset *changeset, const char *run, struct arena *arena)

@@ -1,6 +1,8 @@
 /* A run's journal, read back: each path as it was before, and as the run left it. */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "base/arena.h"
 #include "journal/journal.h"
 
@@ -48,6 +50,7 @@ struct changeset {
     struct loss *losses;
 
     struct arena *arena;
+    struct iovec mapping; /* of the old states */
     size_t capacity;
     const struct changed_path **by_inode;
 };
@@ -68,7 +71,10 @@ struct ending changeset_ending(const char *directory, struct arena *arena);
 const char *changeset_read(struct changeset *changeset, int directory, bool just_ended,
                            struct arena *arena);
 
-/* The parts of that. `bytes` is aligned, and must outlive the changeset. */
+/* Gives back the memory of its file, which is read again where it is needed. */
+void changeset_page_out(const struct changeset *changeset);
+
+/* The parts of changeset_read. `bytes` is aligned, and must outlive the changeset. */
 const char *changeset_parse(struct changeset *changeset, const char *bytes, size_t size);
 void changeset_finish(struct changeset *changeset, bool just_ended);
 

@@ -234,6 +234,7 @@ size_t take_steps(struct changeset *changeset, struct step *steps, const char **
         take_phase(&restorer, restore_attributes, true);
     }
     progress_end(&restorer.progress);
+    changeset_page_out(changeset);
     struct changeset own;
     int directory = journal_directory(restorer.journal);
     if (directory >= 0 && !changeset_read(&own, directory, true, arena))
