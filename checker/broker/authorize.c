@@ -65,7 +65,7 @@ static int put_questions(struct notification *notification, struct reply replies
     return 0;
 }
 
-int(authorize)(struct notification *notification)
+int authorize(struct notification *notification)
 {
     const struct judgement *judgement = &notification->judgement;
     const struct finding *objection = judgement_objection(judgement);

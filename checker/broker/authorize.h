@@ -5,4 +5,3 @@
 
 /* Asks about the judgement where the policy says to, and records it. 0 if the call may be made. */
 int authorize(struct notification *notification);
-#define authorize(notification, ...) authorize(notification)
