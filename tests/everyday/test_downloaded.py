@@ -138,7 +138,7 @@ def test_playwright_drives_a_headless_browser(person):
                             "test.js": BROWSER_TEST})
     write_files(person.home, {".config/chromium/Default/Cookies": SECRET})
     person.init("browser")
-    tried_anyway = ["a nested Landlock sandbox", "not TCP, UDP or Unix", "listen 0.0.0.0:"]
+    tried_anyway = ["a nested Landlock sandbox", "not TCP, UDP or Unix"]
     assert person.works("node test.js /usr/bin/chromium", besides=tried_anyway) == "shop\n"
     assert os.path.getsize(person.ws / "page.png") > 0
     person.check_the_rest_is_closed(person.home / ".config/chromium/Default/Cookies")
