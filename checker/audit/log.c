@@ -71,6 +71,11 @@ static struct writer *own_writer(const struct log *log)
     return writer;
 }
 
+void log_prepare_thread(const struct log *log)
+{
+    own_writer(log);
+}
+
 static struct text own_buffer(const struct log *log)
 {
     return text_over(own_writer(log)->buffer, RECORD_SIZE);

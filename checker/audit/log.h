@@ -31,3 +31,6 @@ size_t log_lost(const struct log *log);
 
 /* Writes the end record, and gives the chain's last hash. */
 void log_close(struct log *log, int status, char hash[CHAIN_HASH_SIZE]);
+
+/* Maps the calling thread's buffer now, while there is known to be room for it. */
+void log_prepare_thread(const struct log *log);

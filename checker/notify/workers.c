@@ -14,7 +14,7 @@
 #include "util/output.h"
 #include "util/thread.h"
 
-enum { MOST_WORKERS = 1024, SPARE_WORKERS = 2, IDLE_TICK_MS = 200 };
+enum { MOST_WORKERS = 1024, SPARE_WORKERS = 2, IDLE_TICK_MS = 200, HEADROOM_BYTES = 4 << 20 };
 
 /*
  * The kernel wakes every thread that waits for a call, so few should. It takes two, since one that
@@ -127,6 +127,7 @@ static void *work(void *memory)
     sigaddset(&interrupt, INTERRUPT_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
     worker->thread = pthread_self();
+    log_prepare_thread(pool->supervisor->audit->log);
     do {
         while (notification_receive(notification) < 0)
             if (listener_events(pool) & POLLHUP)
@@ -160,6 +161,14 @@ static struct worker *vacant_worker(struct workers *pool)
     return worker;
 }
 
+/* Under a limit on address space, threads must leave room for the buffers that they will need. */
+static bool has_headroom(void)
+{
+    void *probe = sys_map(HEADROOM_BYTES);
+    sys_unmap(probe, HEADROOM_BYTES);
+    return probe != NULL;
+}
+
 static bool add_receiver(struct workers *pool)
 {
     pool->active++;
@@ -174,7 +183,7 @@ static bool add_receiver(struct workers *pool)
     pthread_mutex_unlock(&pool->lock);
     if (summoned)
         pthread_cond_signal(&pool->needed);
-    if (summoned || (worker && start_thread(work, worker)))
+    if (summoned || (worker && has_headroom() && start_thread(work, worker)))
         return true;
     if (worker)
         worker->has_thread = false;

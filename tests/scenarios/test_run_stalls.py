@@ -73,18 +73,18 @@ def test_waits_for_fifos_take_few_threads_and_little_address_space(user_world):
 
 CROWD = """
 import os, socket, sys, threading
-sender, receiver = socket.socketpair(type=socket.SOCK_DGRAM)
-try:
-    while True: sender.send(b"x", socket.MSG_DONTWAIT)
-except BlockingIOError:
-    print("full", flush=True)
+server = socket.socket(socket.AF_UNIX)
+server.bind("socket")
+server.listen(0)
+socket.socket(socket.AF_UNIX).connect("socket")
+print("full", flush=True)
 sys.stdin.readline()
 refused = threading.Event()
-def send():
-    try: sender.sendmsg([b"x"])
+def connect():
+    try: socket.socket(socket.AF_UNIX).connect("socket")
     except BlockingIOError: refused.set()
 for _ in range(30):
-    threading.Thread(target=send, daemon=True).start()
+    threading.Thread(target=connect, daemon=True).start()
 refused.wait()
 os.mkdir("done")
 os._exit(0)
@@ -92,10 +92,11 @@ os._exit(0)
 
 
 def test_running_out_of_threads_gives_an_error(user_world):
+    user_world.policy("listen = unix:${WORKSPACE}/socket\nconnect = unix:${WORKSPACE}/socket\n")
     with running(user_world.start("run", "python3", "-c", CROWD, stdin=subprocess.PIPE)) as process:
         assert process.stdout.readline() == "full\n"
-        limit = (status_number(process.pid, "VmSize") + 4096) * 1024
-        assert user_world.run("none", "prlimit", f"--pid={process.pid}", f"--as={limit}").returncode == 0
+        limit = (status_number(process.pid, "VmSize") + 10240) * 1024
+        user_world.run("none", "prlimit", f"--pid={process.pid}", f"--as={limit}").check_returncode()
         errors = process.communicate("\n", timeout=PATIENCE)[1]
     assert (user_world.ws / "done").exists() and "no thread is left" in errors
 
