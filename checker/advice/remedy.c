@@ -32,7 +32,7 @@ static const char *pattern_for(const struct request *request, const struct rule 
         return path[1] ? path : "";
     if (starts_with(target, "unix:"))
         return target + strlen("unix:");
-    if (request->action == ACTION_ENV)
+    if (request->action == ACTION_ENV || request->action == ACTION_HTTP)
         return target;
     /* A lookup has no port yet, and port 0 is whichever the kernel picks. */
     char *address = arena_take(arena, strlen(target) + sizeof ":443");
@@ -76,7 +76,8 @@ struct remedy remedy_for_pattern(const struct policy *policy, const struct reque
         if (verdict.answer == ANSWER_ALLOW)
             return remedy;
         if (remedy.count == MAX_REMEDY_LINES ||
-            (verdict.rule && verdict.rule->section == SECTION_PROTECT))
+            (verdict.rule &&
+             (verdict.rule->section == SECTION_PROTECT || verdict.rule->action == ACTION_SECRET)))
             return (struct remedy){0};
         struct rule *rule = &trial.rules[trial.rule_count++];
         *rule = next_rule(request, glob, verdict.rule, arena);

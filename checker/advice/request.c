@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "base/sys.h"
 #include "load/locations.h"
+#include "policy/requests.h"
 #include "policy/self.h"
 #include "policy/typed_address.h"
 #include "syscalls/search.h"
@@ -89,6 +90,19 @@ static const char *parse_address(struct request *request, const char *word, stru
     return address_pattern_parse(&pattern, word);
 }
 
+/* METHOD URL, in one word or two. A URL alone is a GET, and its query is never judged. */
+static const char *parse_http(struct request *request, char **words, struct arena *arena)
+{
+    const char *method = words[1]                ? concatenate(arena, words[0], " ")
+                         : strchr(words[0], ' ') ? ""
+                                                 : "GET ";
+    char *target = arena_copy(arena, concatenate(arena, method, words[words[1] != NULL]));
+    target[strcspn(target, "?#")] = '\0';
+    request->target = target;
+    return words[1] && words[2] ? "expected a method and a URL"
+                                : http_pattern_parse(&(struct http_pattern){0}, target);
+}
+
 const char *request_parse(struct request *request, char **words, struct arena *arena)
 {
     if (!words[0] || !words[1] || !words[1][0])
@@ -102,6 +116,10 @@ const char *request_parse(struct request *request, char **words, struct arena *a
     }
     *request = (struct request){action == ACTION_COMMAND ? ACTION_EXEC : (enum action)action,
                                 words[1], NULL};
+    if (action == ACTION_HTTP)
+        return parse_http(request, words + 1, arena);
+    if (action == ACTION_SECRET)
+        return "ask with `why env NAME`; a secret rule is written by hand";
     if (words[2] && request->action != ACTION_EXEC)
         return "expected one target; quote a path that has spaces";
     if (action_takes_path(request->action))
@@ -114,7 +132,8 @@ struct request request_of(const struct finding *finding, struct arena *arena)
     struct request request = {finding->action, finding->resolved, finding->argv};
     const char *port = strrchr(finding->resolved, ':');
     struct address_pattern address;
-    if (finding->host && port && !address_pattern_parse(&address, finding->resolved) &&
+    if (finding->action != ACTION_HTTP && finding->host && port &&
+        !address_pattern_parse(&address, finding->resolved) &&
         (!ip_is_internal(&address.network) || finding->verdict.rule))
         request.target = concatenate(arena, finding->host, port);
     return request;
@@ -125,6 +144,8 @@ struct verdict request_decide(const struct policy *policy, const struct request 
     const char *path = request_path(request);
     if (request->action == ACTION_ENV)
         return decide_variable(policy, request->target);
+    if (request->action == ACTION_HTTP)
+        return decide_request(policy, request->target, NULL);
     if (request->action == ACTION_EXEC)
         return decide_exec(policy, request->target, request->argv);
     if (action_takes_path(request->action))

@@ -18,6 +18,7 @@
 #include "broker/state.h"
 #include "broker/system_v.h"
 #include "broker/terminals.h"
+#include "gateway/link/gateway.h"
 #include "net/admission.h"
 #include "net/resolver.h"
 #include "notify/account.h"
@@ -159,6 +160,7 @@ static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
     [ON_UDP_SOCKET] = admission_make_socket,
     [ON_MULTICAST_JOIN] = multicast_join,
     [ON_SHARED_DESCRIPTORS] = descriptors_will_be_shared,
+    [ON_PEER_NAME] = gateway_peer_name,
     [ON_TERMINAL_PEER] = open_terminal_peer,
     [ON_PROCESS_ARGUMENT] = guard_process_argument,
     [ON_GROUP_CHANGE] = guard_group_change,

@@ -11,6 +11,7 @@
 #include "broker/names.h"
 #include "broker/pins.h"
 #include "broker/state.h"
+#include "gateway/link/gateway.h"
 #include "net/admission.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
@@ -69,7 +70,7 @@ static int authorize_destination(struct notification *notification, struct desti
     if (judgement->endpoint.kind == ENDPOINT_IP)
         address_as_judged(&destination->address, &judgement->endpoint);
     if (judgement->endpoint.kind != ENDPOINT_SOCKET_PATH)
-        return 0;
+        return gateway_route(notification, destination);
     if ((destination->pin = pin_object(notification, 0)) < 0)
         return destination->pin;
     if (judgement->endpoint.own && !own_sockets_made(notification, destination->pin))
@@ -142,7 +143,8 @@ static long bind_for_target(struct notification *notification, int socket,
         return sys_call(SYS_bind, socket, &address->storage, address->length);
     long result = judge_target_address(notification, socket, address);
     if (!result && is_chromiums_query_port(notification, socket))
-        notification->judgement.findings[0].verdict = verdict_because(ANSWER_DENY, reason_resolver_habit);
+        notification->judgement.findings[0].verdict =
+            verdict_because(ANSWER_DENY, reason_resolver_habit);
     if (result || (result = authorize(notification)))
         return result;
     admit_judged(notification, socket);

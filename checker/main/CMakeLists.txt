@@ -5,5 +5,5 @@ add_executable(agentguard
     shim.c
 )
 link_layers(agentguard cli supervise)
-add_dependencies(agentguard shim agentguard-tools agentguard-demo)
+add_dependencies(agentguard shim agentguard-tools agentguard-demo agentguard-gateway)
 install(TARGETS agentguard RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

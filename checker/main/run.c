@@ -18,6 +18,7 @@ static int run_with_hooks_only(struct startup *startup, const char *reason)
 {
     struct audit audit;
     startup->launch.layer = LAYER_SHIM;
+    launch_without_gateway(&startup->launch, startup->arena);
     if (!startup_commit(startup) || !audit_open(&audit, startup))
         return STATUS_OWN_FAILURE;
     audit_unenforced(&audit, reason);

@@ -7,6 +7,7 @@ add_layer(
         messages.c
         name_server.c
         own_sockets.c
+        placeholder.c
         resolver.c
         socket.c
     DEPENDS approval notify

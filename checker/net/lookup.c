@@ -7,6 +7,7 @@
 #include "approval/gate.h"
 #include "base/clock.h"
 #include "net/dns_message.h"
+#include "net/placeholder.h"
 #include "notify/explain.h"
 #include "policy/hosts.h"
 #include "policy/index.h"
@@ -154,6 +155,9 @@ size_t lookup_answer(struct lookup *lookup, const struct supervisor *supervisor,
     bool leaves = may_leave(&query);
     size_t length = leaves ? (size_t)ask_upstream(&query, lookup) : 0;
     res_nclose(&query.state);
+    if (leaves && query.question.type == ns_t_a && !query.unsuffixed[0] &&
+        (length = placeholder_answer(lookup, length, &query.question, supervisor)))
+        dns_visit_addresses(lookup->answer, length, remember, &query);
     if (length > 0 && (lookup->over_tcp || length <= query.question.room))
         return length;
     memcpy(lookup->answer, lookup->query, query.question.length);

@@ -73,7 +73,7 @@ int find_destination(struct notification *notification, int socket,
                      struct destination *destination)
 {
     const struct call *call = &notification->call;
-    *destination = (struct destination){*address, socket, -1};
+    *destination = (struct destination){*address, socket, -1, NULL};
     notification->judgement.endpoint.own = false;
     if (call_has(call, CALL_SENDS) && send_reaches_only_peer(socket, call->flags)) {
         if (socket_option(socket, SO_DOMAIN) != AF_UNIX) /* which may answer it with EISCONN */
@@ -116,6 +116,8 @@ long connect_for_target(struct notification *notification, int socket,
         result = repeat_connect(notification, socket, result);
     else if (!result && notification->judgement.endpoint.own && destination.pin < 0)
         result = connect_to_own(notification, socket, &destination.address);
+    else if (!result && destination.connect)
+        result = destination.connect(notification, socket, &destination.address);
     else if (!result)
         result = CALL_AS_TARGET(notification, SYS_connect, socket, &destination.address.storage,
                                 destination.address.length);

@@ -31,6 +31,9 @@ struct destination {
     struct socket_address address;
     int socket; /* that makes the call */
     int pin;    /* to be closed after the call, unless negative */
+    /* Optional: makes a connect in place of the kernel's. */
+    long (*connect)(struct notification *notification, int socket,
+                    const struct socket_address *address);
 };
 
 /*

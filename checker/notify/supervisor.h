@@ -24,6 +24,7 @@ struct supervisor {
     struct credentials *credentials;
     struct explanations *explanations;
     struct gate *gate;
+    struct gateway *gateway;
     struct journal *journal; /* also NULL if undo is off */
     struct broker *broker;
     _Atomic uint64_t *execs; /* see EXEC_BEGINS */

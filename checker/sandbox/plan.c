@@ -75,6 +75,8 @@ static void plan_run(struct plan *plan, const struct launch *launch, const struc
     plan->modes |= kernel->socket_access && !policy_reaches_network(policy) ? NO_NETWORK : 0;
     plan->modes |= kernel->landlock_abi ? 0 : NO_LANDLOCK;
     plan->modes |= kernel->landlock_abi < LANDLOCK_ABI_SCOPES ? SIGNALS_UNSCOPED : 0;
+    plan->modes |=
+        policy_grants_lookups(policy) || policy->proxy || policy->trust_directory ? DIVERTING : 0;
     plan->modes |= kernel->privileged ? PRIVILEGED : 0;
     if (plan->execs_need_proof && !(plan->modes & READS_UNSEEN))
         grants_outlast_upgrades(&plan->grants, policy, arena);

@@ -66,6 +66,7 @@ const struct trap traps[] = {
     HANDLE(prctl, IN_CHECK, ON_HOOK_MESSAGE, IS(0, HOOK_MESSAGE_OPTION)),
     HANDLE(recvfrom, SERVING_DNS, ON_RECEIVE, NOT(4, 0)),
     HANDLE(recvmsg, EXPECTING_LOOKUPS, ON_RECEIVE, ANY),
+    HANDLE(getpeername, DIVERTING, ON_PEER_NAME, ANY),
     HANDLE(ioctl, IN_RUN, ON_TERMINAL_PEER, IS(1, TIOCGPTPEER)),
 
     /* The end of a write that is judged by its content. */

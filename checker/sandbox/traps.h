@@ -16,6 +16,7 @@ enum mode {
     PRIVILEGED = 32,
     NO_LANDLOCK = 64,
     NO_SOCKET_ACCESS = 128,
+    DIVERTING = 1024, /* connections may go to the gateway */
     NO_NETWORK = 512,
 };
 
@@ -34,6 +35,7 @@ enum trap_handler {
     ON_UDP_SOCKET,
     ON_MULTICAST_JOIN,
     ON_SHARED_DESCRIPTORS,
+    ON_PEER_NAME,
     ON_TERMINAL_PEER,
     ON_PROCESS_ARGUMENT,
     ON_GROUP_CHANGE,

@@ -132,6 +132,8 @@ void remove_private_tmp(const struct launch *launch)
 {
     if (launch->policy.private_tmp)
         remove_tree(launch->policy.private_tmp);
+    if (launch->policy.trust_directory)
+        remove_tree(launch->policy.trust_directory);
 }
 
 /* In the subreaper, for the supervisor can be killed at any time. */

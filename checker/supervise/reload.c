@@ -133,7 +133,7 @@ static const char *fixed_at_launch(const struct reload *reload, const struct pla
                    "the run again for those";
     }
     for (size_t i = reload->supervisor->policy->rule_count; i < merged->rule_count; i++)
-        if (merged->rules[i].action == ACTION_ENV)
+        if (merged->rules[i].action == ACTION_ENV || merged->rules[i].action == ACTION_SECRET)
             return "its processes have their variables already; start the run again for those";
     return NULL;
 }
@@ -150,6 +150,8 @@ static const char *apply(struct reloader *reloader, struct reload *reload)
         return "under check the hooks keep the policy that they started with; start it again";
     if (++reloader->reloads > MOST_RELOADS || !merge(reload))
         return "it has taken as many changes as it can; start the run again";
+    if (reload->fresh.policy.trust_directory && !supervisor->policy->trust_directory)
+        return "a first http or secret rule needs certificates; start the run again";
     struct kernel kernel = kernel_detect(supervisor->config);
     const struct plan *plan = supervisor->plan,
                       *wanted = plan_for(&reload->merged, &kernel, &reload->scratch);

@@ -10,6 +10,7 @@
 #include "base/sys.h"
 #include "broker/broker.h"
 #include "broker/git.h"
+#include "gateway/link/gateway.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "notify/cause.h"
@@ -114,6 +115,8 @@ static int supervise(struct session *session)
     workers_drain(supervisor->workers);
     if (supervisor->broker)
         git_guard_finish(supervisor);
+    if (supervisor->gateway)
+        gateway_finish(supervisor->gateway);
     if (supervisor->gate)
         gate_close(supervisor->gate);
     journaling_finish(&session->changed, supervisor->journal, &session->audit, arena);
@@ -191,7 +194,9 @@ int session_run(struct startup *startup)
     signals_hold(&session->signals);
     if (!startup_commit(startup))
         return STATUS_OWN_FAILURE;
-    bool logging = audit_open(&session->audit, startup);
+    bool ready = !(plan->modes & IN_RUN) ||
+                 (session->supervisor.gateway = gateway_new(&session->supervisor, startup));
+    bool logging = ready && audit_open(&session->audit, startup);
     int wait_status = logging ? supervise(session) : -1;
     limits_finish(&session->limits);
     if (logging && limit_was_met(&session->limits))

@@ -98,6 +98,8 @@ static int why_main(struct invocation *invocation)
     if (gets_stand_in(&why))
         why.hint.advice = "a plain read gets an empty stand-in and no error; git, cp, tar and "
                           "their like are refused";
+    if (why.verdict.rule && why.verdict.rule->action == ACTION_SECRET)
+        why.hint.advice = "under `run` the command gets a stand-in, which works at that host";
     struct text text = text_over(arena_take(arena, GROUNDS_SIZE), GROUNDS_SIZE);
     (invocation->config.json ? print_as_json : print_as_text)(&why, &text);
     return statuses[why.verdict.answer];
@@ -106,13 +108,15 @@ static int why_main(struct invocation *invocation)
 const struct command command_why = {
     .name = "why",
     .operands = "ACTION TARGET",
-    .details = "ACTION is read, list, write, exec, connect, listen or env. Nothing is opened or "
-               "looked up.\n"
-               "The exit status is 0 for allow, 1 for deny and 2 for ask.\n\n"
-               "Examples:\n"
-               "  agentguard why read ~/.ssh/id_ed25519\n"
-               "  agentguard why connect api.github.com:443\n"
-               "  agentguard why exec 'git push'\n",
+    .details =
+        "ACTION is read, list, write, exec, connect, listen, http or env. Nothing is opened or "
+        "looked up.\n"
+        "The exit status is 0 for allow, 1 for deny and 2 for ask.\n\n"
+        "Examples:\n"
+        "  agentguard why read ~/.ssh/id_ed25519\n"
+        "  agentguard why connect api.github.com:443\n"
+        "  agentguard why http POST https://api.github.com/gists\n"
+        "  agentguard why exec 'git push'\n",
     .shared_flags = POLICY_FLAGS | JSON_FLAG,
     .main = why_main,
 };

@@ -11,6 +11,7 @@
 #include "path/resolve.h"
 #include "policy/decide.h"
 #include "policy/index.h"
+#include "policy/requests.h"
 #include "policy/self.h"
 
 /* A restriction is kept under each name that leads to its target. */
@@ -187,13 +188,42 @@ static void compile_address(struct compiler *compiler)
         add_rule(compiler, compiler->value, "");
 }
 
+/* A request cannot be made without a connection, so what grants the one grants the other. */
+static void compile_http(struct compiler *compiler)
+{
+    struct http_pattern pattern;
+    const char *error = http_pattern_parse(&pattern, compiler->value);
+    if (error || (error = http_path_ambiguity(pattern.path))) {
+        diagnose(compiler->loader, SEVERITY_ERROR, "bad http rule: %s", error);
+        return;
+    }
+    add_rule(compiler, compiler->value, "");
+    if (!section_may_grant(compiler->rule.section) || compiler->rule.flags & RULE_EXCEPTION)
+        return;
+    compiler->rule.section = SECTION_ALLOW;
+    compiler->rule.action = ACTION_CONNECT;
+    compiler->rule.flags = RULE_IMPLIED;
+    add_rule(compiler, pattern.address, "");
+}
+
 static void compile_words(struct compiler *compiler)
 {
     const struct rule *rule = &compiler->rule;
     const char *error = NULL;
     for (char *at = compiler->value; *at; at++)
         memset(at, ' ', blank_length(at));
-    if (rule->action == ACTION_COMMAND && rule->section == SECTION_ALLOW)
+    if (rule->action == ACTION_HTTP) {
+        compile_http(compiler);
+        return;
+    }
+    if (rule->action == ACTION_SECRET &&
+        !variable(strndupa(compiler->value, strcspn(compiler->value, " "))))
+        compiler->rule.flags |= RULE_UNSET;
+    if (rule->action == ACTION_SECRET)
+        error = rule->flags & RULE_EXCEPTION
+                    ? "a secret takes no exception"
+                    : secret_pattern_parse(&(struct secret_pattern){0}, compiler->value);
+    else if (rule->action == ACTION_COMMAND && rule->section == SECTION_ALLOW)
         error = "command belongs in [ask] or [deny]; allow a program with exec = PATH";
     else if (rule->action == ACTION_ENV && rule->section == SECTION_ASK)
         error = "env belongs in [allow] or [deny]";
@@ -251,6 +281,10 @@ static void compile_entry(struct compiler *compiler, const struct entry *entry)
                  rule_key(&compiler->rule));
     if (entry->action == ACTION_ENV && strchr(value, '$')) {
         diagnose(loader, SEVERITY_ERROR, "env takes the name of a variable, without a $");
+        return;
+    }
+    if (entry->action == ACTION_SECRET && *value == '$') {
+        diagnose(loader, SEVERITY_ERROR, "secret takes the name of a variable, without a $");
         return;
     }
     if (expand(loader, &expanded, value, true) != EXPANDED)
@@ -362,7 +396,7 @@ void compile_rules(struct loader *loader)
     const struct load_options *options = loader->options;
     struct policy *policy = loader->policy;
     struct compiler *compiler = arena_take(loader->arena, sizeof *compiler);
-    size_t most = loader->entry_count + options->protected_count + policy->source_count + 5;
+    size_t most = loader->entry_count + options->protected_count + policy->source_count + 6;
     policy->rules = arena_take(loader->arena, most * NAMES_PER_ENTRY * sizeof *policy->rules);
     compiler->loader = loader;
     for (const struct entry *entry = STAILQ_FIRST(&loader->entries); entry && !loader->given_up;
@@ -382,6 +416,8 @@ void compile_rules(struct loader *loader)
     protect(compiler, ACTION_CONNECT, options->state_directory ? options->state_directory : "");
     index_build(policy, loader->arena);
     keep_companions_usable(compiler);
+    if (policy_intercepts(policy) && (policy->trust_directory = options->trust_directory))
+        protect(compiler, ACTION_READ, policy->trust_directory);
     hide_journals(compiler);
     unfollow_plantable_links(compiler);
     index_build(policy, loader->arena);

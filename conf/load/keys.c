@@ -28,6 +28,9 @@ static const char *misplacement(int key, enum section section)
         return section == SECTION_DENY ? NULL : "blank belongs in [deny]";
     case ACTION_QUIET:
         return section == SECTION_DENY ? NULL : "quiet belongs in [deny]";
+    case ACTION_SECRET:
+        return section == SECTION_ALLOW ? NULL
+                                        : "secret belongs in [allow]; remove a variable with env";
     case ACTION_LIST:
         return section == SECTION_ALLOW ? NULL
                                         : "list belongs in [allow]; restrict a directory with read";

@@ -8,7 +8,8 @@
 #include "load/locations.h"
 #include "load/private_tmp.h"
 #include "load/project.h"
-#include "policy/decide.h"
+#include "policy/index.h"
+#include "policy/requests.h"
 
 const char *const layer_names[] = {"shim", "check", "run"};
 
@@ -40,6 +41,16 @@ static const char *beside_library(const struct launch *launch, const char *name,
     return launch->library[0] ? resolve_beside(arena, launch->library, name) : NULL;
 }
 
+static const char *trust_directory(const struct launch *launch, const char *state,
+                                   struct arena *arena)
+{
+    char name[64];
+    struct text text = TEXT_OVER(name);
+    text_add(&text, launch->id);
+    text_add(&text, ".certificates");
+    return join_path(arena, state, name);
+}
+
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena)
 {
@@ -64,7 +75,37 @@ bool launch_load(struct launch *launch, struct load_options options, const char 
     options.state_directory = state;
     options.library = launch->library;
     options.private_tmp = private_tmp_path(launch, arena);
-    return policy_load(&launch->policy, &options, arena);
+    options.trust_directory =
+        launch->layer == LAYER_RUN ? trust_directory(launch, state, arena) : NULL;
+    if (!policy_load(&launch->policy, &options, arena))
+        return false;
+    if (launch->first_process && launch->layer != LAYER_RUN)
+        launch_without_gateway(launch, arena);
+    return true;
+}
+
+static void warn_of_gateway(const struct launch *launch, const char *subject, const char *effect)
+{
+    char buffer[512];
+    struct text line = TEXT_OVER(buffer);
+    text_add(&line, "agentguard: only `agentguard run` has a gateway, so ");
+    text_add(&line, subject);
+    text_add(&line, effect);
+    if (!launch->quiet)
+        sys_write_all(2, line.data, line.length);
+}
+
+void launch_without_gateway(struct launch *launch, struct arena *arena)
+{
+    struct policy *policy = &launch->policy;
+    struct secret_pattern secret;
+    FOR_RULES (rule, policy, ACTION_SECRET)
+        if (!secret_pattern_parse(&secret, rule->pattern) && variable(secret.name) &&
+            secret_rule(policy, secret.name, NULL, 0) == rule)
+            warn_of_gateway(launch, secret.name, " is withheld\n");
+    if (policy->proxy)
+        warn_of_gateway(launch, "the proxy", " is not used\n");
+    policy_close_http_hosts(policy, arena);
 }
 
 void launch_warn_of_home(const struct launch *launch, struct arena *arena)

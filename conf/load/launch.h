@@ -31,6 +31,10 @@ const char *launch_new_id(struct arena *arena);
 bool launch_load(struct launch *launch, struct load_options options, const char *program,
                  struct arena *arena);
 
+/* Denies what only the gateway could allow, and says so. launch_load does it for the hook layers.
+ */
+void launch_without_gateway(struct launch *launch, struct arena *arena);
+
 /* For a launch whose workspace was not named: says so if it takes in all of the home directory. */
 void launch_warn_of_home(const struct launch *launch, struct arena *arena);
 

@@ -8,6 +8,7 @@
 #include "load/loader.h"
 #include "load/locations.h"
 #include "load/profiles.h"
+#include "policy/http.h"
 
 static const char *const section_headers[] = {"allow", "ask", "deny", "policy", "limits"};
 enum { HEADER_POLICY = 3, HEADER_LIMITS };
@@ -17,9 +18,11 @@ enum setting {
     SETTING_INCLUDE,
     SETTING_UNLISTED,
     SETTING_TMPDIR,
-    SETTING_EXPLAIN
+    SETTING_EXPLAIN,
+    SETTING_PROXY
 };
-static const char *const setting_names[] = {"version", "include", "unlisted", "tmpdir", "explain"};
+static const char *const setting_names[] = {"version", "include", "unlisted",
+                                            "tmpdir",  "explain", "proxy"};
 
 /* Settings are sets, so that their order cannot matter. */
 struct gathering {
@@ -55,6 +58,20 @@ static unsigned choose(struct loader *loader, const char *value, const char *fir
     return position < 0 ? 0 : 1U << position;
 }
 
+/* No diagnostic quotes the value, which may hold a password. */
+static void take_proxy(struct loader *loader, const char *value)
+{
+    struct text url = text_over(arena_take(loader->arena, PATH_MAX), PATH_MAX);
+    if (expand(loader, &url, value, false) != EXPANDED)
+        return;
+    const char *error = proxy_address_parse(&(struct proxy_address){0}, url.data);
+    if (!error && loader->policy->proxy && strcmp(loader->policy->proxy, url.data) != 0)
+        error = "another line names a different one";
+    if (error)
+        diagnose(loader, SEVERITY_ERROR, "bad proxy: %s", error);
+    loader->policy->proxy = url.data;
+}
+
 static void take_setting(struct source *source, const char *key, const char *value)
 {
     struct gathering *gathering = source->gathering;
@@ -73,6 +90,9 @@ static void take_setting(struct source *source, const char *key, const char *val
         break;
     case SETTING_TMPDIR:
         gathering->tmpdir |= choose(loader, value, "private", "shared");
+        break;
+    case SETTING_PROXY:
+        take_proxy(loader, value);
         break;
     case SETTING_EXPLAIN:
         gathering->explain |= choose(loader, value, "process", "terminal");

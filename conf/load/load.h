@@ -41,6 +41,7 @@ struct load_options {
     const char *library;              /* stays readable whatever the policy says; may be NULL */
     const char *program, *companions; /* agentguard itself, and their directory; may be NULL */
     const char *state_directory;      /* its approval sockets stay out of reach; may be NULL */
+    const char *trust_directory;      /* readable if the gateway needs it; may be NULL */
     /* NULL: errors and notices go to stderr, and warnings nowhere. */
     void (*diagnose)(void *context, const struct diagnostic *diagnostic);
     /* Optional: shown the bytes of each file and profile, as they are read. */

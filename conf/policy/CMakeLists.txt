@@ -6,10 +6,12 @@ add_layer(
         decide.c
         git_layout.c
         hosts.c
+        http.c
         index.c
         limits.c
         listing.c
         policy.c
+        requests.c
         self.c
         subtree.c
         virtualenv.c

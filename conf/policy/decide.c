@@ -10,6 +10,7 @@
 #include "policy/hosts.h"
 #include "policy/index.h"
 #include "policy/listing.h"
+#include "policy/requests.h"
 #include "policy/self.h"
 #include "policy/virtualenv.h"
 
@@ -47,7 +48,7 @@ static bool is_older(const struct policy *policy, const char *path, bool or_chan
 {
     struct statx status = {0};
     long error = sys_call(SYS_statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME | STATX_CTIME,
- &status);
+                          &status);
     if (error)
         return error == -ENAMETOOLONG; /* nothing can be asked of an abridged path */
     bool born = status.stx_mask & STATX_BTIME;
@@ -184,20 +185,6 @@ struct verdict decide_path_beyond_git(const struct policy *policy, enum action a
     return decide_by_rules(policy, action, path, true);
 }
 
-static const struct rule *next_with_action(const struct policy *policy, const struct rule *rule,
-                                           enum action action)
-{
-    rule = index_rule(policy, rule ? rule->next : policy->other_rules);
-    while (rule && rule->action != action)
-        rule = index_rule(policy, rule->next);
-    return rule;
-}
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here */
-#define FOR_RULES(each, policy, action) \
-    for (const struct rule *each = NULL; ((each) = next_with_action(policy, each, action));)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 struct verdict decide_exec(const struct policy *policy, const char *path, char *const *argv)
 {
     struct verdict verdict = decide_path(policy, ACTION_EXEC, path);
@@ -300,6 +287,17 @@ struct verdict decide_endpoint(const struct policy *policy, enum action action,
     return verdict;
 }
 
+const struct rule *address_rule_for(const struct policy *policy, const struct endpoint *endpoint)
+{
+    struct matches matches;
+    matches_begin(&matches, policy, "");
+    FOR_RULES (rule, policy, ACTION_CONNECT)
+        if (!(rule->flags & RULE_IMPLIED) && endpoint_matches(rule, endpoint))
+            note_match(&matches, rule);
+    struct verdict verdict = conclude(&matches, ACTION_CONNECT);
+    return verdict.answer == ANSWER_DENY ? NULL : verdict.rule;
+}
+
 struct verdict decide_own_socket(const struct policy *policy, const char *path)
 {
     struct matches matches;
@@ -312,14 +310,15 @@ struct verdict decide_own_socket(const struct policy *policy, const char *path)
     return conclude(&matches, ACTION_CONNECT);
 }
 
-struct verdict decide_host(const struct policy *policy, enum action action, const char *name,
-                           int port)
+static struct verdict decide_name(const struct policy *policy, enum action action, const char *name,
+                                  int port, unsigned ignored_flags)
 {
     struct matches matches;
     struct address_pattern pattern;
     matches_begin(&matches, policy, "");
     FOR_RULES (rule, policy, action)
-        if (parse_for_port(&pattern, rule, port) && address_pattern_has_name(&pattern, name))
+        if (!(rule->flags & ignored_flags) && parse_for_port(&pattern, rule, port) &&
+            address_pattern_has_name(&pattern, name))
             note_match(&matches, rule);
     struct verdict verdict = conclude(&matches, action);
     /* A name that a rule lists may be looked up. The question comes with the connection. */
@@ -328,8 +327,22 @@ struct verdict decide_host(const struct policy *policy, enum action action, cons
     return verdict;
 }
 
+struct verdict decide_host(const struct policy *policy, enum action action, const char *name,
+                           int port)
+{
+    return decide_name(policy, action, name, port, 0);
+}
+
+struct verdict decide_host_as_written(const struct policy *policy, const char *name, int port)
+{
+    return decide_name(policy, ACTION_CONNECT, name, port, RULE_IMPLIED);
+}
+
 struct verdict decide_variable(const struct policy *policy, const char *name)
 {
+    const struct rule *secret = secret_rule(policy, name, NULL, 0);
+    if (secret)
+        return by_rule(ANSWER_DENY, secret);
     struct matches matches;
     matches_begin(&matches, policy, "");
     FOR_RULES (rule, policy, ACTION_ENV)

@@ -47,6 +47,13 @@ enum { ANY_PORT = -1 };
 struct verdict decide_host(const struct policy *policy, enum action action, const char *name,
                            int port);
 
+/* Without the connect rules that http rules imply. */
+struct verdict decide_host_as_written(const struct policy *policy, const char *name, int port);
+
+/* The written rule that allows, or asks about, connecting here under any name; or NULL. */
+const struct rule *address_rule_for(const struct policy *policy, const struct endpoint *endpoint);
+
+/* Of its real value, which a `secret` rule withholds. */
 struct verdict decide_variable(const struct policy *policy, const char *name);
 
 /* True if some rule could let the command reach an IP address; and, by a host name. */

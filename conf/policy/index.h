@@ -18,3 +18,18 @@ static inline const struct rule *index_rule(const struct policy *policy, uint16_
 {
     return link ? &policy->rules[link - 1] : NULL;
 }
+
+/* Among the rules that are not paths. */
+static inline const struct rule *next_with_action(const struct policy *policy,
+                                                  const struct rule *rule, enum action action)
+{
+    rule = index_rule(policy, rule ? rule->next : policy->other_rules);
+    while (rule && rule->action != action)
+        rule = index_rule(policy, rule->next);
+    return rule;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here */
+#define FOR_RULES(each, policy, action) \
+    for (const struct rule *each = NULL; ((each) = next_with_action(policy, each, action));)
+/* NOLINTEND(bugprone-macro-parentheses) */

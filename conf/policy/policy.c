@@ -4,8 +4,8 @@
 
 #include "path/glob.h"
 
-const char *const action_names[] = {"read", "write",   "exec", "connect", "listen",
-                                    "env",  "command", "list", "quiet"};
+const char *const action_names[] = {"read",   "write", "exec",    "connect", "listen", "http",
+                                    "secret", "env",   "command", "list",    "quiet"};
 const char *const section_names[] = {"allow", "ask", "deny", "protected"};
 
 const char *rule_remainder(const struct rule *rule, const char *path)
@@ -32,7 +32,7 @@ bool rules_overlap(const struct rule *a, const struct rule *b)
 
 void text_add_rule_origin(struct text *text, const struct policy *policy, const struct rule *rule)
 {
-    if (rule->section == SECTION_PROTECT) {
+    if (rule->section == SECTION_PROTECT && !(rule->flags & RULE_IMPLIED)) {
         text_add(text, "protected");
         return;
     }
@@ -44,6 +44,13 @@ void text_add_rule_origin(struct text *text, const struct policy *policy, const 
 void text_add_rule(struct text *text, const struct rule *rule)
 {
     bool socket = rule->action == ACTION_CONNECT || rule->action == ACTION_LISTEN;
+    if (rule->flags & RULE_IMPLIED) {
+        text_add(text, rule->section == SECTION_PROTECT
+                           ? "only `agentguard run` can keep the http rules for "
+                           : "the http rules for ");
+        text_add_visible(text, rule->pattern);
+        return;
+    }
     text_add_char(text, '[');
     text_add(text, section_names[rule->section]);
     text_add(text, "] ");

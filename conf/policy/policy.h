@@ -16,6 +16,8 @@ enum action {
     ACTION_EXEC,
     ACTION_CONNECT,
     ACTION_LISTEN,
+    ACTION_HTTP, /* only the gateway sees these requests */
+    ACTION_SECRET,
     ACTION_ENV,
     ACTION_COMMAND,
     ACTION_LIST,  /* a call that it allows is recorded as a read */
@@ -70,6 +72,8 @@ enum rule_flag {
     RULE_BLANK = 8,      /* a denial of reading, written `blank`: a plain read gets a stand-in */
     RULE_ABOVE = 16,     /* lists the directories above its path */
     RULE_INHERITED = 32, /* an exception only to the rules that start above its path */
+    RULE_IMPLIED = 64,   /* a connect rule that was made from an http rule */
+    RULE_UNSET = 128,    /* a secret whose variable was not set at launch */
 };
 
 struct rule {
@@ -93,6 +97,9 @@ struct policy {
     size_t trusted_sources; /* how many of the first a trusted digest covers; not serialized */
     const char *workspace;
     const char *private_tmp; /* NULL unless the policy asks for one */
+    /* These two are not serialized. */
+    const char *proxy;           /* or NULL */
+    const char *trust_directory; /* for the gateway's certificates; NULL if it opens no TLS */
     bool ask_unlisted;
     bool explains_to_process; /* a denied process gets the reason on its own stderr */
     int64_t launched;         /* nanoseconds, on the clock that stamps files */

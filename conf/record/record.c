@@ -134,7 +134,8 @@ void record_format(struct text *text, const struct launch *launch, const struct 
     record_add_string(text, "error", record->error ? strerrorname_np(record->error) : NULL);
 }
 
-void record_failure(struct text *text, const struct launch *launch, const struct record *record, int error)
+void record_failure(struct text *text, const struct launch *launch, const struct record *record,
+                    int error)
 {
     const char *name = strerrorname_np(error);
     record_begin_event(text, launch->id, record->pid, "failed");
@@ -158,7 +159,7 @@ void text_add_grounds(struct text *text, const struct policy *policy, const stru
     const struct rule *rule = verdict->rule;
     if (!rule) {
         text_add_visible(text, verdict->reason);
-    } else if (rule->section == SECTION_PROTECT) {
+    } else if (rule->section == SECTION_PROTECT && !(rule->flags & RULE_IMPLIED)) {
         text_add(text, "protected: agentguard's own ");
         text_add_visible(text, rule->pattern);
     } else {

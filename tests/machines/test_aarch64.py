@@ -12,7 +12,8 @@ from guest import emulate
 from harness import SECRET, SOURCE
 
 LIBRARIES = ["libc6-dev", "libbsd-dev", "libinih-dev", "libjson-c-dev", "libmd-dev",
-             "libseccomp-dev", "libseccomp-dev", "nettle-dev", "libyajl-dev", "libcmocka-dev"]
+             "libseccomp-dev", "libseccomp-dev", "nettle-dev", "libyajl-dev", "libcmocka-dev",
+             "libssl-dev", "libhttp-parser-dev"]
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,8 @@ for target in sys.argv[1:]:
     host, port = target.rsplit(",", 1)
     try:
         with socket.create_connection((host.encode("latin-1"), int(port)), timeout=30) as peer:
-            peer.send(b"GET")
+            name = "a.example.com" if host[0].isdigit() else host
+            peer.send(b"GET / HTTP/1.0\r\nHost: %s\r\n\r\n" % name.encode("latin-1"))
             print(int(b"200 OK" in peer.recv(999)))
     except OSError:
         print(0)

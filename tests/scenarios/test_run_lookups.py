@@ -169,11 +169,11 @@ def test_another_name_server_is_an_address_like_any_other(user_network):
     assert server.arrivals
 
 
-def test_sites_that_share_an_address_cannot_be_told_apart(user_network, built):
+def test_without_the_gateway_sites_that_share_an_address_cannot_be_told_apart(user_network, built):
     """A documented limit."""
     prepare(user_network, built, "curl")
     curl = ["curl", "-s", "-H", f"Host: {OTHER}", f"http://{LISTED}/"]
-    assert user_network.world.run("run", *curl).stdout == GREETING
+    assert user_network.world.run("check", *curl).stdout == GREETING
 
 
 def resolv_conf(net, server=RESOLVER, more="search ."):

@@ -3,6 +3,7 @@ add_layer(
         binding.c
         command.c
         extras.c
+        secrets.c
         starter.c
         survey.c
         tools.c

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "advice/portable.h"
+#include "tools/init/secrets.h"
 #include "util/output.h"
 
 static bool includes(const struct starter *starter, const char *profile)
@@ -113,6 +114,7 @@ void print_starter(FILE *stream, const struct starter *starter)
               stream);
     print_extras(stream, starter, SECTION_ALLOW);
     print_download_hosts(stream, starter);
+    print_secret_lines(stream, &starter->profiles);
     fputs("\n[ask]\n"
           "; command = git push\n"
           "\n[deny]\n"

@@ -3,6 +3,7 @@ add_layer(
         command.c
         compare.c
         effect.c
+        gateway.c
         lint.c
         presence.c
         risk.c

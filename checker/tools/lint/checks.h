@@ -6,6 +6,8 @@
 
 bool check_spelling(struct lint *lint, const struct rule *rule);
 bool check_effect(struct lint *lint, const struct rule *rule);
+/* For every rule. True also for an http or secret rule, which the other checks cannot read. */
+bool check_gateway(struct lint *lint, const struct rule *rule);
 bool check_presence(struct lint *lint, const struct rule *rule);
 /* `secrets` is the profile of that name, loaded on its own. */
 bool check_risk(struct lint *lint, const struct rule *rule, const struct policy *secrets);

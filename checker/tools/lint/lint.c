@@ -115,7 +115,7 @@ void lint_policy(struct lint *lint)
         check_place_of_source(lint, i);
     for (const struct rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
         if (!rule_is_built_in(policy, rule) && is_first_of_its_line(policy, rule) &&
-            !check_spelling(lint, rule) && !check_effect(lint, rule) &&
-            !check_risk(lint, rule, knows_secrets ? &secrets : NULL))
+            !check_gateway(lint, rule) && !check_spelling(lint, rule) &&
+            !check_effect(lint, rule) && !check_risk(lint, rule, knows_secrets ? &secrets : NULL))
             check_presence(lint, rule);
 }

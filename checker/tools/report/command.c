@@ -36,9 +36,11 @@ static bool take_choices(const struct invocation *invocation, struct record_filt
     char buffer[512];
     struct text mistake = TEXT_OVER(buffer);
     const char *flag = NULL;
-    if (!parse_choices(&filter->verdicts, flags->verdict, outcome_names, OUTCOME_BREACH + 1, &mistake))
+    if (!parse_choices(&filter->verdicts, flags->verdict, outcome_names, OUTCOME_BREACH + 1,
+                       &mistake))
         flag = "verdict";
-    else if (!parse_choices(&filter->actions, flags->action, action_names, ACTION_LISTEN + 1, &mistake))
+    else if (!parse_choices(&filter->actions, flags->action, action_names, ACTION_HTTP + 1,
+                            &mistake))
         flag = "action";
     else if (!parse_causes(&filter->causes, flags->cause, &mistake))
         flag = "cause";

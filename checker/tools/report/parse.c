@@ -281,7 +281,7 @@ static const char *finish(struct draft *draft)
     }
     if (!is_request(record))
         return NULL;
-    int action = index_of(draft->action, action_names, ACTION_LISTEN + 1);
+    int action = index_of(draft->action, action_names, ACTION_HTTP + 1);
     int outcome = index_of(draft->verdict, outcome_names, OUTCOME_BREACH + 1);
     if (action < 0 || outcome < 0)
         return action < 0 ? "no event and no known action" : "no known verdict";

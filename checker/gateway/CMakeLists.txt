@@ -1,0 +1,26 @@
+add_subdirectory(link)
+
+find_package(OpenSSL 3 REQUIRED)
+find_library(HTTP_PARSER_LIBRARY http_parser REQUIRED)
+
+add_layer(
+    SOURCES
+        authority.c
+        bytes.c
+        confine.c
+        connection.c
+        exchange.c
+        frames.c
+        message.c
+        proxy.c
+        request.c
+        response.c
+        secrets.c
+        stream.c
+        trust.c
+        tunnel.c
+    DEPENDS util
+    LIBRARIES OpenSSL::SSL PkgConfig::seccomp ${HTTP_PARSER_LIBRARY}
+)
+
+add_subdirectory(main)

@@ -1,0 +1,210 @@
+#include "gateway/authority.h"
+
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include "base/sys.h"
+#include "gateway/trust.h"
+#include "util/output.h"
+
+enum { DAY = 24 * 60 * 60, LIFETIME = 30 * DAY, SERIAL_BITS = 127, LONGEST_COMMON_NAME = 64 };
+
+static const unsigned char http_1[] = "\x08http/1.1\x08http/1.0";
+
+struct authority {
+    SSL_CTX *server, *client;
+    EVP_PKEY *key, *host_key;
+    X509 *certificate;
+    struct bytes roots; /* PEM, until they are loaded */
+};
+
+struct extension {
+    int nid;
+    const char *value;
+};
+
+static bool add_extensions(X509 *certificate, X509 *issuer, const struct extension *extension)
+{
+    X509V3_CTX context;
+    X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
+    bool added = true;
+    for (; added && extension->nid; extension++) {
+        X509_EXTENSION *made =
+            X509V3_EXT_conf_nid(NULL, &context, extension->nid, extension->value);
+        added = made && X509_add_ext(certificate, made, -1);
+        X509_EXTENSION_free(made);
+    }
+    return added;
+}
+
+/* Self-signed while the authority has no certificate. */
+static X509 *issue(const struct authority *authority, EVP_PKEY *key, const char *name,
+                   const struct extension *extensions)
+{
+    X509 *made = X509_new(), *issuer = authority->certificate ? authority->certificate : made;
+    BIGNUM *serial = BN_new();
+    bool issued = made && serial && X509_set_version(made, X509_VERSION_3) &&
+                  BN_rand(serial, SERIAL_BITS, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) &&
+                  BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(made)) &&
+                  X509_gmtime_adj(X509_getm_notBefore(made), -DAY) &&
+                  X509_gmtime_adj(X509_getm_notAfter(made), LIFETIME) &&
+                  X509_NAME_add_entry_by_NID(X509_get_subject_name(made), NID_commonName,
+                                             MBSTRING_ASC, (const unsigned char *)name,
+                                             (int)strnlen(name, LONGEST_COMMON_NAME), -1, 0) &&
+                  X509_set_issuer_name(made, X509_get_subject_name(issuer)) &&
+                  X509_set_pubkey(made, key) && add_extensions(made, issuer, extensions) &&
+                  X509_sign(made, authority->key, EVP_sha256());
+    BN_free(serial);
+    if (!issued)
+        X509_free(made);
+    return issued ? made : NULL;
+}
+
+/* RFC 6066, 3: a list with one name, of type 0. Anything else gives a name that no rule allows. */
+static void copy_server_name(SSL *tls, char name[HOST_NAME_SIZE + 1])
+{
+    enum { HEADER = 5 };
+    const unsigned char *list;
+    size_t size;
+    name[0] = '\0';
+    if (!SSL_client_hello_get0_ext(tls, TLSEXT_TYPE_server_name, &list, &size))
+        return;
+    if (size > HEADER && size - HEADER <= HOST_NAME_SIZE &&
+        (size_t)(list[0] << 8 | list[1]) == size - 2 && list[2] == TLSEXT_NAMETYPE_host_name &&
+        (size_t)(list[3] << 8 | list[4]) == size - HEADER &&
+        !memchr(list + HEADER, '\0', size - HEADER))
+        *(char *)mempcpy(name, list + HEADER, size - HEADER) = '\0';
+    else
+        stpcpy(name, "?");
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): OpenSSL's type */
+static int on_hello(SSL *tls, int *alert, void *unused)
+{
+    (void)alert, (void)unused;
+    char *name = SSL_get_app_data(tls);
+    if (!name)
+        return SSL_CLIENT_HELLO_SUCCESS;
+    copy_server_name(tls, name);
+    return SSL_CLIENT_HELLO_RETRY;
+}
+
+static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *length,
+                           const unsigned char *offered, unsigned offered_length, void *unused)
+{
+    (void)tls, (void)unused;
+    return SSL_select_next_proto((unsigned char **)chosen, length, http_1, sizeof http_1 - 1,
+                                 offered, offered_length) == OPENSSL_NPN_NEGOTIATED
+               ? SSL_TLSEXT_ERR_OK
+               : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+static SSL_CTX *new_context(const SSL_METHOD *method)
+{
+    SSL_CTX *context = SSL_CTX_new(method);
+    if (!context)
+        return NULL;
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+    SSL_CTX_set_num_tickets(context, 0);
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                                  SSL_MODE_RELEASE_BUFFERS);
+    return context;
+}
+
+static bool become_authority(struct authority *authority)
+{
+    static const struct extension extensions[] = {
+        {NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
+        {NID_key_usage, "critical,keyCertSign,cRLSign"},
+        {NID_subject_key_identifier, "hash"},
+        {0}};
+    if (!(authority->client = new_context(TLS_client_method())))
+        return false;
+    SSL_CTX_set_verify(authority->client, SSL_VERIFY_PEER, NULL);
+    return (authority->key = EVP_EC_gen("P-256")) && (authority->host_key = EVP_EC_gen("P-256")) &&
+           (authority->certificate =
+                issue(authority, authority->key, "agentguard, for one run", extensions));
+}
+
+struct authority *authority_new(const char *trust_directory)
+{
+    struct authority *authority = calloc(1, sizeof *authority);
+    bool made = authority && (authority->server = new_context(TLS_server_method())) &&
+                (!*trust_directory || become_authority(authority));
+    if (!made)
+        say("cannot set up TLS: %s", ERR_reason_error_string(ERR_get_error()));
+    if (!made || (*trust_directory && !(trust_read_roots(&authority->roots) &&
+                                        trust_write_files(trust_directory, &authority->roots,
+                                                          authority->certificate)))) {
+        free(authority);
+        return NULL;
+    }
+    SSL_CTX_set_client_hello_cb(authority->server, on_hello, NULL);
+    SSL_CTX_set_alpn_select_cb(authority->server, choose_protocol, NULL);
+    return authority;
+}
+
+void authority_load_roots(struct authority *authority)
+{
+    if (!authority->roots.length)
+        return;
+    BIO *text = BIO_new_mem_buf(authority->roots.data, (int)authority->roots.length);
+    for (X509 *root; text && (root = PEM_read_bio_X509_AUX(text, NULL, NULL, NULL));
+         X509_free(root))
+        X509_STORE_add_cert(SSL_CTX_get_cert_store(authority->client), root);
+    BIO_free(text);
+    bytes_free(&authority->roots);
+    ERR_clear_error();
+}
+
+SSL *authority_new_server(struct authority *authority, int socket, char name[HOST_NAME_SIZE + 1])
+{
+    SSL *tls = SSL_new(authority->server);
+    if (tls) {
+        SSL_set_bio(tls, BIO_new(BIO_s_mem()), BIO_new_socket(socket, BIO_NOCLOSE));
+        SSL_set_app_data(tls, name);
+    }
+    return tls;
+}
+
+static bool is_address(const char *host)
+{
+    struct ip ip;
+    return ip_parse(&ip, host);
+}
+
+bool authority_resume(struct authority *authority, SSL *tls, const char *host)
+{
+    SCOPED_BYTES(name);
+    bytes_format(&name, "%s:%s", is_address(host) ? "IP" : "DNS", host);
+    const struct extension extensions[] = {{NID_subject_alt_name, name.data},
+                                           {NID_basic_constraints, "critical,CA:FALSE"},
+                                           {NID_key_usage, "critical,digitalSignature"},
+                                           {NID_ext_key_usage, "serverAuth"},
+                                           {NID_subject_key_identifier, "hash"},
+                                           {NID_authority_key_identifier, "keyid:always"},
+                                           {0}};
+    X509 *certificate =
+        authority->certificate ? issue(authority, authority->host_key, host, extensions) : NULL;
+    bool ready = certificate && SSL_use_certificate(tls, certificate) &&
+                 SSL_use_PrivateKey(tls, authority->host_key) && !BIO_pending(SSL_get_rbio(tls));
+    X509_free(certificate);
+    SSL_set_app_data(tls, NULL);
+    return ready && SSL_set_rfd(tls, SSL_get_wfd(tls));
+}
+
+SSL *authority_new_client(struct authority *authority, int socket, const char *host)
+{
+    SSL *tls = authority->client ? SSL_new(authority->client) : NULL;
+    if (!tls || !SSL_set_fd(tls, socket) || !SSL_set1_host(tls, host) ||
+        (!is_address(host) && !SSL_set_tlsext_host_name(tls, host)) ||
+        SSL_set_alpn_protos(tls, http_1, 1U + http_1[0]) != 0) {
+        SSL_free(tls);
+        return NULL;
+    }
+    SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    SSL_set_connect_state(tls);
+    return tls;
+}

@@ -1,0 +1,57 @@
+#include "gateway/bytes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/status.h"
+
+void bytes_add(struct bytes *bytes, const void *data, size_t length)
+{
+    if (bytes->length + length >= bytes->size) {
+        bytes->size += bytes->size / 2 + length + 64;
+        char *grown = realloc(bytes->data, bytes->size);
+        if (!grown)
+            _exit(STATUS_OWN_FAILURE);
+        bytes->data = grown;
+    }
+    if (length)
+        memcpy(bytes->data + bytes->length, data, length);
+    bytes->data[bytes->length += length] = '\0';
+}
+
+void bytes_add_text(struct bytes *bytes, const char *text)
+{
+    bytes_add(bytes, text, strlen(text));
+}
+
+void bytes_format(struct bytes *bytes, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        _exit(STATUS_OWN_FAILURE);
+    bytes_add(bytes, text, (size_t)length);
+    free(text);
+}
+
+void bytes_drop(struct bytes *bytes, size_t length)
+{
+    if (length >= bytes->length) {
+        bytes_free(bytes);
+        return;
+    }
+    bytes->length -= length;
+    memmove(bytes->data, bytes->data + length, bytes->length + 1);
+}
+
+void bytes_free(struct bytes *bytes)
+{
+    free(bytes->data);
+    *bytes = (struct bytes){0};
+}

@@ -1,0 +1,35 @@
+/* One connection of the command's, served by one thread. */
+#pragma once
+
+#include "gateway/authority.h"
+#include "gateway/secrets.h"
+#include "gateway/stream.h"
+
+/* Fixed once the gateway has started. */
+struct settings {
+    struct authority *authority;
+    struct secret secrets[MOST_SECRETS];
+    struct bytes proxy_field; /* "Proxy-Authorization: ...\r\n", or "" */
+};
+
+struct connection {
+    const struct settings *settings;
+    struct gateway_job job;
+    struct stream client, server;
+    int channel;
+    struct gateway_ruling ruling; /* the latest */
+    char failure[320];            /* why the server cannot be used, or "" */
+};
+
+/* Closes the connection's descriptors when it is done. */
+void connection_serve(struct connection *connection);
+
+/* Sets `ruling`. False for a refusal, or without a supervisor. */
+bool connection_ask(struct connection *connection, enum query_kind kind, const char *host,
+                    const char *method, const char *text);
+
+/* Has the supervisor record and show why the gateway gave up. */
+void connection_report(struct connection *connection, const char *cause);
+
+/* Asks the proxy for a tunnel to `host`. On failure, sets `failure`. */
+bool proxy_open_tunnel(struct connection *connection, const char *host);

@@ -1,0 +1,122 @@
+#include "gateway/exchange.h"
+
+#include "base/clock.h"
+
+enum { LINGER_MS = 2000 };
+
+int exchange_fail(struct exchange *exchange, enum http_status status, const char *cause)
+{
+    if (!exchange->refusal) {
+        connection_report(exchange->connection, cause);
+        exchange->refusal = status;
+    }
+    exchange->over = true;
+    return -1;
+}
+
+static bool move_request(struct exchange *exchange)
+{
+    struct stream *client = &exchange->connection->client, *server = &exchange->connection->server;
+    bool moved = stream_write(server);
+    if (server->out.length)
+        return moved;
+    /* The next request waits, but a client that has gone must be noticed. */
+    if (client->in.length < READ_SIZE)
+        moved |= stream_read(client);
+    if (client->in.length && (!exchange->sent || exchange->websocket)) {
+        exchange_take_request(exchange);
+        return true;
+    }
+    if (client->ended && !client->in.length && !server->broken) {
+        exchange->over = !exchange->sent || client->cut;
+        server->broken = true;
+        shutdown(exchange->connection->channel, SHUT_RDWR);
+        stream_end(server);
+        return true;
+    }
+    return moved;
+}
+
+static bool move_response(struct exchange *exchange)
+{
+    struct stream *client = &exchange->connection->client, *server = &exchange->connection->server;
+    bool moved = stream_write(client);
+    exchange->over |= client->broken;
+    if (client->out.length || exchange->over || exchange->connection->failure[0] ||
+        !stream_read(server))
+        return moved;
+    exchange_take_response(exchange);
+    exchange->over |= server->ended;
+    return true;
+}
+
+static void add_refusal(struct exchange *exchange)
+{
+    struct bytes *out = &exchange->connection->client.out;
+    const char *grounds = exchange->connection->ruling.grounds;
+    bytes_format(out,
+                 "HTTP/1.1 %u %s\r\nContent-Type: text/plain; charset=utf-8\r\n"
+                 "X-Content-Type-Options: nosniff\r\nContent-Length: %zu\r\n"
+                 "Connection: close\r\n\r\n%s",
+                 exchange->refusal, http_status_str(exchange->refusal), strlen(grounds),
+                 exchange->wants_no_body ? "" : grounds);
+}
+
+/* Closing with input unread would send a reset, which can destroy the response. */
+static void linger(struct stream *client)
+{
+    int64_t end = milliseconds_now() + LINGER_MS;
+    client->awaited = 0;
+    while (!client->ended && milliseconds_now() < end &&
+           (stream_read(client) || stream_wait(client, NULL, LINGER_MS)))
+        bytes_free(&client->in);
+}
+
+static void finish(struct exchange *exchange)
+{
+    struct connection *connection = exchange->connection;
+    struct stream *client = &connection->client;
+    if (exchange->refusal && !exchange->responding)
+        add_refusal(exchange);
+    shutdown(connection->channel, SHUT_RDWR);
+    stream_flush(client);
+    /* A response that was cut short must not end as a whole one does. */
+    if (exchange->responding && (exchange->refusal || (connection->server.cut && !client->tls))) {
+        stream_abort(client);
+        return;
+    }
+    if (exchange->responding && connection->server.cut)
+        shutdown(client->fd, SHUT_WR);
+    else
+        stream_end(client);
+    linger(client);
+}
+
+void exchange_serve(struct connection *connection)
+{
+    struct exchange exchange = {.connection = connection};
+    http_parser_init(&exchange.request.parser, HTTP_REQUEST);
+    http_parser_init(&exchange.response.parser, HTTP_RESPONSE);
+    exchange.request.parser.data = exchange.response.parser.data = &exchange;
+    if (connection->client.tls)
+        secrets_choose(&exchange.secrets, connection->settings->secrets,
+                       connection->ruling.secrets);
+    while (!exchange.over) {
+        connection->client.awaited = connection->server.awaited = 0;
+        bool moved = move_request(&exchange);
+        moved |= move_response(&exchange);
+        if (!moved && !stream_wait(&connection->client, &connection->server, IDLE_MS))
+            exchange.over = connection->server.cut = true;
+    }
+    finish(&exchange);
+    exchange_free(&exchange);
+}
+
+void exchange_free(struct exchange *exchange)
+{
+    message_free(&exchange->request);
+    message_free(&exchange->response);
+    bytes_free(&exchange->held);
+    bytes_free(&exchange->frames.held);
+    secrets_free(&exchange->secrets);
+}

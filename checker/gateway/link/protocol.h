@@ -1,0 +1,64 @@
+/*
+ * What the supervisor and the gateway say to each other, one structure a packet. The gateway knows
+ * no policy and can make no connection: it is given both sockets, and asks about what it reads.
+ */
+#pragma once
+
+#include "policy/http.h"
+
+#define GATEWAY_COMPANION "agentguard-gateway"
+
+/*
+ * Its arguments are the directory for the trust files, or "", and NAME=STAND-IN for each secret.
+ * The real values are in its environment, as are the proxy's credentials.
+ */
+#define PROXY_CREDENTIALS_VARIABLE "AGENTGUARD_PROXY_CREDENTIALS"
+#define PEM_BUNDLE "certificates.pem"
+#define JAVA_BUNDLE "certificates.jks"
+#define TRUST_VARIABLES                                                                    \
+    "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT", \
+        "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE", "DENO_CERT"
+
+enum { MOST_SECRETS = 32, SHORTEST_SECRET = 8, LONGEST_SECRET = 8192, MOST_CONNECTIONS = 1024 };
+
+/* How much of a secret's start its stand-in shares, such as "sk-ant-": a quarter at most. */
+static inline size_t public_length(const char *secret)
+{
+    size_t quarter = strlen(secret) / 4, length = quarter < 4 ? quarter : 4;
+    for (size_t i = length; i < quarter && i < 13; i++)
+        if (secret[i] == '-' || secret[i] == '_')
+            length = i + 1;
+    return length;
+}
+
+/* On the gateway's standard input, with these descriptors. */
+enum { CLIENT_SOCKET, SERVER_SOCKET, QUERY_CHANNEL, JOB_DESCRIPTORS };
+struct gateway_job {
+    uint16_t port;
+    bool proxied;              /* the server's socket leads to the proxy */
+    bool unread;               /* only to be carried through the proxy, to `host` */
+    char host[HOST_NAME_SIZE]; /* what the command connected to */
+};
+
+enum query_kind {
+    QUERY_TLS,     /* `host` is the server name, or "" */
+    QUERY_SSH,     /* the connection turned out to be SSH */
+    QUERY_REQUEST, /* `host` is the Host field, without the port */
+    QUERY_FAILURE, /* `text` says why the gateway gave up; only to be recorded */
+};
+
+struct gateway_query {
+    uint8_t kind;
+    char host[HOST_NAME_SIZE];
+    char method[16];
+    char text[HTTP_PATH_SIZE]; /* the path, without its query; sent only as far as its end */
+};
+
+struct gateway_ruling {
+    bool allowed;
+    bool intercepted; /* the host has `http` or `secret` rules */
+    bool has_http_rules;
+    uint32_t secrets; /* bit N: the Nth may go to this host */
+    char host[HOST_NAME_SIZE];
+    char grounds[1024]; /* of a refusal, for the command to read */
+};

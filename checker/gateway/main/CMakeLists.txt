@@ -1,0 +1,3 @@
+add_executable(agentguard-gateway main.c)
+link_layers(agentguard-gateway gateway)
+install_companion(agentguard-gateway)

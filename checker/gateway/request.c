@@ -1,0 +1,163 @@
+/* A request is judged at the end of its head. Nothing of it reaches the server before that. */
+#include <strings.h>
+
+#include "base/sys.h"
+#include "gateway/exchange.h"
+
+/* Frameworks let these stand in for the method or the path that was judged. */
+static const char *const overriding_fields[] = {"X-HTTP-Method-Override", "X-HTTP-Method",
+                                                "X-Method-Override", "X-Original-URL",
+                                                "X-Rewrite-URL"};
+
+/* No secret goes into fields that start so: they frame the message, or are stored or reflected. */
+static const char *const public_fields[] = {
+    "Accept", "Access-Control-", "Content-", "Forwarded",  "Host",        "If-",
+    "Origin", "Range",           "Referer",  "User-Agent", "X-Forwarded-"};
+
+static bool is_public(const struct field *field)
+{
+    for (size_t i = 0; i < COUNT(public_fields); i++)
+        if (strncasecmp(field->name, public_fields[i], strlen(public_fields[i])) == 0)
+            return true;
+    return false;
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *find_host(const struct exchange *exchange, struct bytes *host)
+{
+    const struct connection *connection = exchange->connection;
+    size_t count;
+    const char *value = message_field(&exchange->request, "Host", &count);
+    const char *rest = value + strcspn(value, ": \t");
+    bytes_add(host, value, (size_t)(rest - value));
+    if (count != 1 || !host->length)
+        return "a request needs exactly one Host";
+    if (*rest == ':' && (rest++, take_number(&rest) != connection->job.port))
+        return "the port in Host is not that of the connection";
+    return rest[strspn(rest, " \t")] ? "Host is malformed" : NULL;
+}
+
+static const char *check_form(const struct message *request)
+{
+    const char *target = request->start.data;
+    bool whole_server = request->parser.method == HTTP_OPTIONS && strcmp(target, "*") == 0;
+    if (request->parser.method == HTTP_CONNECT || (target[0] != '/' && !whole_server))
+        return "the target must be a path, as it is in a request that is not for a proxy";
+    return strchr(target, '\t') ? "the target is malformed" : NULL;
+}
+
+static bool is_dropped(const struct exchange *exchange, const struct field *field)
+{
+    if (field_is(field, "Upgrade")) /* no other protocol could be judged */
+        return !exchange->wants_websocket;
+    return field_is(field, "Proxy-Authorization") ||
+           (exchange->secrets.count &&
+            (field_is(field, "Accept-Encoding") || field_is(field, "Sec-WebSocket-Extensions")));
+}
+
+static bool add_head(struct exchange *exchange, struct bytes *out)
+{
+    const struct connection *connection = exchange->connection;
+    const struct message *request = &exchange->request;
+    bool for_proxy = connection->job.proxied && !connection->client.tls;
+    bytes_format(out, "%s ", http_method_str(request->parser.method));
+    if (for_proxy)
+        bytes_format(out, "http://%s", connection->ruling.host);
+    if (for_proxy && connection->job.port != HTTP_PORT)
+        bytes_format(out, ":%u", connection->job.port);
+    bytes_format(out, "%s HTTP/1.%u\r\n",
+                 for_proxy && request->start.data[0] == '*' ? "" : request->start.data,
+                 request->parser.http_minor);
+    for (struct field field = {0}; message_next_field(request, &field);) {
+        if (!is_public(&field) && !secrets_insert(&exchange->secrets, field.value))
+            return false;
+        if (!is_dropped(exchange, &field))
+            bytes_format(out, "%s: %s\r\n", field.name, field.value);
+    }
+    bytes_add_text(out, exchange->secrets.count ? "Accept-Encoding: identity\r\n" : "");
+    bytes_add_text(out, for_proxy ? connection->settings->proxy_field.data : "");
+    bytes_add_text(out, "\r\n");
+    return true;
+}
+
+static bool overrides(const struct message *request)
+{
+    for (size_t i = 0; i < COUNT(overriding_fields); i++)
+        if (*message_field(request, overriding_fields[i], NULL))
+            return true;
+    return false;
+}
+
+static int on_head(http_parser *parser)
+{
+    struct exchange *exchange = parser->data;
+    struct connection *connection = exchange->connection;
+    struct message *request = &exchange->request;
+    SCOPED_BYTES(host);
+    SCOPED_BYTES(path);
+    SCOPED_BYTES(head);
+    exchange->wants_no_body = parser->method == HTTP_HEAD;
+    const char *problem = message_end_head(request);
+    if (problem || (problem = check_form(request)) || (problem = find_host(exchange, &host)))
+        return exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST, problem);
+    if (connection->failure[0])
+        return exchange_fail(exchange, HTTP_STATUS_BAD_GATEWAY, connection->failure);
+    bytes_add(&path, request->start.data, strcspn(request->start.data, "?"));
+    if (!connection_ask(connection, QUERY_REQUEST, host.data, http_method_str(parser->method),
+                        path.data))
+        return exchange_fail(exchange, exchange->refusal = HTTP_STATUS_FORBIDDEN, NULL);
+    if (connection->ruling.has_http_rules && overrides(request))
+        return exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST,
+                             "a field overrides the method or the path");
+    exchange->wants_websocket =
+        parser->upgrade && parser->method == HTTP_GET &&
+        strcasecmp(message_field(request, "Upgrade", NULL), "websocket") == 0;
+    if (!add_head(exchange, &head))
+        return exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST,
+                             "too many different Basic credentials on one connection");
+    bytes_add(&connection->server.out, head.data, head.length);
+    message_free(request);
+    parser->upgrade = false; /* the response decides */
+    exchange->pending = true;
+    return 0;
+}
+
+static int on_body(http_parser *parser, const char *data, size_t length)
+{
+    struct exchange *exchange = parser->data;
+    message_add_body(&exchange->request, &exchange->connection->server.out, data, length);
+    return 0;
+}
+
+static int on_end(http_parser *parser)
+{
+    struct exchange *exchange = parser->data;
+    message_add_end(&exchange->request, &exchange->connection->server.out);
+    exchange->sent = exchange->pending; /* the response may have come first */
+    exchange->request.in_body = false;
+    http_parser_pause(parser, true);
+    return 0;
+}
+
+void exchange_take_request(struct exchange *exchange)
+{
+    static const http_parser_settings callbacks = {
+        MESSAGE_CALLBACKS, .on_headers_complete = on_head, .on_body = on_body,
+        .on_message_complete = on_end};
+    struct bytes *in = &exchange->connection->client.in;
+    http_parser *parser = &exchange->request.parser;
+    if (exchange->websocket) {
+        bytes_add(&exchange->connection->server.out, in->data, in->length);
+        bytes_free(in);
+        return;
+    }
+    bytes_drop(in, http_parser_execute(parser, &callbacks, in->data, in->length));
+    if (parser->http_errno == HPE_PAUSED) {
+        http_parser_pause(parser, false);
+    } else if (parser->http_errno) {
+        SCOPED_BYTES(cause);
+        bytes_format(&cause, "not TLS, SSH or well-formed HTTP with a head of at most 64 KiB: %s",
+                     http_errno_name(parser->http_errno));
+        exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST, cause.data);
+    }
+}

@@ -1,0 +1,110 @@
+#include "gateway/stream.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* After a call that did nothing. True if it can be tried again. */
+static bool would_block(struct stream *stream, int result, short event)
+{
+    bool blocked = result < 0 && errno == EAGAIN;
+    if (stream->tls) {
+        int error = SSL_get_error(stream->tls, result);
+        blocked = error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE;
+        event = error == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT;
+        ERR_clear_error();
+    }
+    if (blocked)
+        stream->awaited = (short)(stream->awaited | event);
+    return blocked;
+}
+
+bool stream_read(struct stream *stream)
+{
+    char buffer[READ_SIZE];
+    if (stream->ended)
+        return false;
+    int count = stream->tls ? SSL_read(stream->tls, buffer, sizeof buffer)
+                            : (int)read(stream->fd, buffer, sizeof buffer);
+    if (count > 0) {
+        bytes_add(&stream->in, buffer, (size_t)count);
+        return true;
+    }
+    if (would_block(stream, count, POLLIN))
+        return false;
+    stream->ended = true;
+    stream->cut =
+        stream->tls ? !(SSL_get_shutdown(stream->tls) & SSL_RECEIVED_SHUTDOWN) : count < 0;
+    return true;
+}
+
+bool stream_write(struct stream *stream)
+{
+    struct bytes *out = &stream->out;
+    if (!out->length)
+        return false;
+    int count = stream->tls ? SSL_write(stream->tls, out->data, (int)out->length)
+                            : (int)write(stream->fd, out->data, out->length);
+    if (count <= 0 && would_block(stream, count, POLLOUT))
+        return false;
+    stream->broken |= count <= 0;
+    bytes_drop(out, count > 0 ? (size_t)count : out->length);
+    return true;
+}
+
+static struct pollfd take_awaited(struct stream *stream)
+{
+    if (!stream || !stream->awaited)
+        return (struct pollfd){.fd = -1};
+    struct pollfd wait = {stream->fd, stream->awaited, 0};
+    stream->awaited = 0;
+    return wait;
+}
+
+bool stream_wait(struct stream *stream, struct stream *other, int milliseconds)
+{
+    struct pollfd waits[] = {take_awaited(stream), take_awaited(other)};
+    return (waits[0].events || waits[1].events) &&
+           TEMP_FAILURE_RETRY(poll(waits, 2, milliseconds)) > 0;
+}
+
+bool stream_flush(struct stream *stream)
+{
+    stream->awaited = 0;
+    while (stream->out.length)
+        if (!stream_write(stream) && !stream_wait(stream, NULL, IDLE_MS))
+            return false;
+    return !stream->broken;
+}
+
+bool stream_handshake(struct stream *stream)
+{
+    stream->awaited = 0;
+    for (int result; (result = SSL_do_handshake(stream->tls)) != 1;)
+        if (!would_block(stream, result, POLLIN) || !stream_wait(stream, NULL, HANDSHAKE_MS))
+            return false;
+    return true;
+}
+
+void stream_end(struct stream *stream)
+{
+    if (stream->tls)
+        SSL_shutdown(stream->tls);
+    ERR_clear_error();
+    shutdown(stream->fd, SHUT_WR);
+}
+
+void stream_abort(struct stream *stream)
+{
+    setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+}
+
+void stream_close(struct stream *stream)
+{
+    SSL_free(stream->tls);
+    bytes_free(&stream->in);
+    bytes_free(&stream->out);
+    close(stream->fd);
+}

@@ -1,0 +1,37 @@
+/* One side of a connection: a non-blocking socket, perhaps with TLS on it. */
+#pragma once
+
+#include <openssl/ssl.h>
+#include <stdbool.h>
+
+#include "gateway/bytes.h"
+
+enum { READ_SIZE = 16 * 1024, HANDSHAKE_MS = 60 * 1000, IDLE_MS = 60 * 60 * 1000 };
+
+struct stream {
+    int fd;
+    SSL *tls;
+    struct bytes in, out; /* read and not yet used; not yet written */
+    short awaited;        /* the poll events that a blocked read or write needs */
+    bool ended;           /* nothing more can be read */
+    bool cut;             /* and the end was a reset or a failure */
+    bool broken;          /* nothing more can be written */
+};
+
+/* These never block, and return true if they got anywhere. */
+bool stream_read(struct stream *stream);
+bool stream_write(struct stream *stream);
+
+/* Waits for what either awaits. `other` may be NULL. False once the time is up. */
+bool stream_wait(struct stream *stream, struct stream *other, int milliseconds);
+
+/* These block. */
+bool stream_flush(struct stream *stream);
+bool stream_handshake(struct stream *stream);
+
+/* Half-closes. */
+void stream_end(struct stream *stream);
+
+/* Makes closing send a reset, so that the peer cannot take it for an orderly end. */
+void stream_abort(struct stream *stream);
+void stream_close(struct stream *stream);

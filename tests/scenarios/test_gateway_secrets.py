@@ -1,0 +1,145 @@
+"""A secret reaches its host, and never the command. A proxy carries what is allowed."""
+
+import re
+
+import pytest
+from network import PUBLIC, network, user_network  # noqa: F401
+from sites import (API, KEY, NEIGHBOUR, OTHER, SECRET_RULES, Authority, Echo, Proxy, Site,  # noqa: F401
+                   authority, basic, client, web, web_as_each_user)
+
+BEARER = 'curl -sS -H "Authorization: Bearer $TOKEN"'
+
+
+def credentials(site):
+    return [head["Authorization"] for _, _, head in site.requests]
+
+
+def test_the_host_gets_the_key_and_the_command_a_stand_in(web_as_each_user):
+    web = web_as_each_user
+    web.allow(SECRET_RULES + "env = TOKEN\nenv = COPY\n")
+    done = web.world.sh("run", f"""echo $TOKEN; echo $COPY; : {KEY}; {BEARER} https://{API}/
+        cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline ${{SSL_CERT_FILE%/*}}/* 2>/dev/null""",
+                        env={"COPY": f"a:{KEY}"})
+    stand_in, copy = done.stdout.splitlines()[:2]
+    assert re.fullmatch(r"sk-test-[A-Za-z0-9]{32}", stand_in) and copy == f"a:{stand_in}"
+    assert credentials(web.site) == [f"Bearer {KEY}"]
+    assert KEY not in done.stdout + done.stderr + web.world.log.read_text()
+    assert "BEGIN CERTIFICATE" in done.stdout and "PRIVATE KEY" not in done.stdout
+    assert not list(web.world.home.rglob("*certificates*"))
+    assert KEY in web.world.sh("none", "cat /proc/self/environ").stdout
+
+
+def test_no_other_host_gets_it_nor_plain_http_nor_a_path(web):
+    web.allow(SECRET_RULES + f"connect = {API}:80\nhttp = https://{OTHER}\nconnect = {NEIGHBOUR}:443\n")
+    web.world.sh("run", f"{BEARER} https://{OTHER}/ https://{NEIGHBOUR}/ http://{API}/;"
+                        f"curl -A $TOKEN https://{API}/$TOKEN; {BEARER} -H 'Host: {OTHER}' https://{API}/")
+    assert (len(web.site.requests), len(web.plain.requests)) == (3, 1)
+    assert KEY not in str([(path, str(head)) for _, path, head in web.site.requests + web.plain.requests])
+
+
+@pytest.mark.parametrize("fault", ["another authority", "another name"])
+def test_a_server_that_cannot_prove_its_name_gets_nothing(web, fault):
+    impostor = Authority(web.world.outside, API if fault == "another authority" else OTHER)
+    web.site.context = impostor.context
+    web.allow(SECRET_RULES)
+    trust = {"SSL_CERT_FILE": str(impostor.file)} if fault == "another name" else {}
+    done = web.world.sh("run", f"{BEARER} -ik https://{API}/", env=trust)
+    assert "502 Bad Gateway" in done.stdout and "TLS with the server failed" in done.stdout
+    assert not web.site.requests
+
+
+def test_the_key_is_taken_out_of_what_comes_back(web):
+    web.allow(SECRET_RULES)
+    script = f"""for page in echo drip gzip; do
+        {BEARER} --compressed -w ' %header{{x-seen}}\\n' https://{API}/$page
+        curl -su "me:$TOKEN" --compressed -w '\\n' https://{API}/$page
+    done; {BEARER} --compressed https://{API}/gzip/always; echo $TOKEN"""
+    *echoes, refusal, stand_in = web.world.sh("run", script).stdout.splitlines()
+    bearer, encoded = f"Bearer {stand_in}", basic("me", stand_in)
+    assert echoes == [f"{bearer} {bearer}", encoded, f"{bearer} ", encoded, f"{bearer} {bearer}", encoded]
+    assert stand_in != KEY and "compressed" in refusal
+    assert credentials(web.site)[:2] == [f"Bearer {KEY}", basic("me", KEY)]
+    assert web.world.sh("none", script).stdout.count(KEY) == 6
+
+
+def test_a_websocket_works_and_hides_the_key(web):
+    web.allow(SECRET_RULES)
+    script = """
+stream = tls()
+stream.sendall(get("/socket", fields="Upgrade: websocket\\r\\nConnection: Upgrade\\r\\n"
+    f"Sec-WebSocket-Extensions: permessage-deflate\\r\\nAuthorization: {os.environ['TOKEN']}\\r\\n").encode())
+reader = stream.makefile("rb")
+while reader.readline().strip(): pass
+def message(text=b"", first=0):
+    while first & 0x88 != 0x80:
+        first, size = reader.read(2)
+        text += reader.read(size)
+    return text.decode()
+print(message() == os.environ["TOKEN"])
+stream.sendall(b"\\x81\\x85\\0\\0\\0\\0pings")
+print(message())
+"""
+    assert client(web, script) == ["True", "pings"]
+    assert credentials(web.site) == [KEY] and not web.site.requests[0][2]["Sec-WebSocket-Extensions"]
+
+
+def test_git_signs_in_after_a_401(web):
+    web.allow(SECRET_RULES)
+    done = web.world.run("run", "git", "ls-remote", f"https://{API}/private")
+    assert "refs/heads/main" in done.stdout, done.stderr
+    assert credentials(web.site)[:2] == [None, basic("x-access-token", KEY)]
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
+def test_a_local_server_on_any_port_can_have_a_secret(web, authority, host):
+    site = web.keep(Site(web.bound("127.0.0.1", 8443), authority.context))
+    web.allow(f"connect = {host}:8443\nsecret = TOKEN for {host}:8443\n")
+    done = web.world.sh("run", f"{BEARER} https://{host}:8443/")
+    assert credentials(site) == [f"Bearer {KEY}"], done.stderr
+
+
+@pytest.mark.parametrize("layer", ["shim", "check"])
+def test_a_layer_without_a_gateway_withholds_it(web, layer):
+    web.allow(SECRET_RULES + "env = TOKEN\n")
+    done = web.world.sh(layer, "echo ${TOKEN-unset}")
+    assert done.stdout == "unset\n" and "TOKEN is withheld" in done.stderr
+
+
+def test_an_unset_secret_opens_nothing_and_an_unfit_one_stops_the_launch(web):
+    web.allow(SECRET_RULES)
+    issuer = 'print(tls().getpeercert()["issuer"][0][0][1])'
+    assert client(web, issuer, env={"TOKEN": ""}) == ["test authority"]
+    for value, words in [("short", "8 to 8192 bytes"), (KEY + "\r", "line break")]:
+        done = web.world.run("run", "true", env={"TOKEN": value})
+        assert done.returncode == 125 and words in done.stderr and value not in done.stderr
+
+
+def test_init_writes_the_lines(user_world):
+    user_world.cli("init", "--profile", "claude-code")
+    policy, = (user_world.home / ".config").rglob("*.ini")
+    assert "\nsecret = ANTHROPIC_API_KEY for api.anthropic.com:443\n" in policy.read_text()
+    assert "; secret = GITHUB_TOKEN for github.com:443\n" in policy.read_text()
+    seen = user_world.sh("run", "echo $ANTHROPIC_API_KEY", env={"ANTHROPIC_API_KEY": KEY}).stdout
+    assert seen.startswith("sk-test-") and KEY not in seen
+
+
+@pytest.mark.parametrize("resolves", [True, False])
+def test_allowed_traffic_goes_through_the_proxy(web, resolves):
+    database = web.keep(Echo(web.bound(PUBLIC[1], 5432)))
+    database.banner = b"ready\n"
+    proxy = web.keep(Proxy(web, {443: web.site.address, 80: web.plain.address, 5432: database.address}))
+    web.resolver.names = {name: [PUBLIC[2]] for name in (API, OTHER) if resolves}
+    web.allow(f"{SECRET_RULES}connect = {OTHER}:*\nconnect = localhost:*\nenv = HTTPS_PROXY\n"
+              "[policy]\nproxy = ${HTTPS_PROXY:-}\n")
+    done = web.world.sh("run", f"""{BEARER} https://{API}/ https://{OTHER}/ http://{OTHER}/x
+        head -1 </dev/tcp/{OTHER}/5432; head -1 </dev/tcp/{OTHER}/25; env
+        curl -s --connect-to ::{OTHER}: https://{NEIGHBOUR}/; curl -sx {proxy.url} https://{NEIGHBOUR}/""",
+                        env={"HTTPS_PROXY": f"http://me:pass%40word@{proxy.url}"})
+    assert done.stdout.count("hello from") == 3 and "ready" in done.stdout, done.stderr
+    assert [head.split(" HTTP")[0] for head in proxy.heads] == [
+        f"CONNECT {API}:443", f"CONNECT {OTHER}:443", f"GET http://{OTHER}/x",
+        f"CONNECT {OTHER}:5432", f"CONNECT {OTHER}:25"]
+    assert all(basic("me", "pass@word") in head and KEY not in head for head in proxy.heads)
+    assert credentials(web.site)[0] == f"Bearer {KEY}"
+    assert "the proxy answered 403" in done.stderr and "a connection to the proxy" in done.stderr
+    assert not re.search("pass(%40|@)word", done.stdout + done.stderr + web.world.log.read_text())
