@@ -25,7 +25,7 @@ struct diagnosis {
     struct launch launch;
     struct kernel kernel;
     const struct plan *plan;
-    const char *cgroup;
+    bool cgroup;
     int listener_error;
     bool can_check, can_run;
     struct feature features[MOST_ROWS];
@@ -48,8 +48,6 @@ static void list_features(struct diagnosis *found)
          kernel->socket_access ? "" : "run refuses every address, even an allowed one"},
         {"Landlock", kernel->landlock_abi > 0,
          kernel->landlock_abi ? found->landlock_note : kernel_explain_landlock(kernel)},
-        {"cgroup v2", found->cgroup != NULL,
-         found->cgroup ? found->cgroup : "none is delegated; only [limits] would use one"},
     };
     memcpy(found->features, features, sizeof features);
 }
@@ -169,7 +167,7 @@ static int doctor_main(struct invocation *invocation)
     found.launch.layer = LAYER_RUN;
     found.kernel = kernel_detect(&invocation->config);
     found.plan = plan_for(&found.launch, &found.kernel, &invocation->arena);
-    found.cgroup = cgroup_find(&invocation->arena).home;
+    found.cgroup = cgroup_find(&invocation->arena).home != NULL;
     found.listener_error = kernel_try_listener();
     found.can_check = !found.listener_error && found.kernel.memory_access;
     found.can_run = found.can_check && found.plan->gap_count == 0;

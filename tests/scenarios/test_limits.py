@@ -19,8 +19,8 @@ def limit(world, *lines):
 
 
 def has_cgroup(world):
-    features = json.loads(world.cli("doctor", "--json").stdout)["features"]
-    return next(row["present"] for row in features if row["name"] == "cgroup v2")
+    rules = json.loads(world.cli("doctor", "--json").stdout)["rules"]
+    return next(row["run"] for row in rules if row["rule"] == "memory limit") == "cgroup"
 
 
 def run(world, *words):
