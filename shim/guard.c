@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
-#include "own_sockets.h"
 #include "git_watch.h"
+#include "own_sockets.h"
 #include "report.h"
 #include "state.h"
 #include "syscalls/socket_call.h"

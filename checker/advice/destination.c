@@ -8,8 +8,8 @@
 static const struct {
     const char *program;
     int port;
-} clients[] = {{"ssh", 22},       {"ssh-keyscan", 22}, {"psql", 5432},     {"pg_dump", 5432},
-               {"mysql", 3306},   {"mariadb", 3306},   {"redis-cli", 6379}};
+} clients[] = {{"ssh", 22},     {"ssh-keyscan", 22}, {"psql", 5432},     {"pg_dump", 5432},
+               {"mysql", 3306}, {"mariadb", 3306},   {"redis-cli", 6379}};
 
 struct request request_to_offer(const struct finding *finding, const char *program,
                                 struct arena *arena)

@@ -32,7 +32,8 @@ static struct flock lock_of(const char *run, short type)
 {
     /* Far beyond any record, since some file systems enforce their locks. */
     off_t byte = run ? (off_t)(hash_bytes(HASH_SEED, run, strlen(run)) >> 3 | 1ULL << 60) : 0;
-    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = run != NULL};
+    return (struct flock){
+        .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = run != NULL};
 }
 
 void run_mark_live(int log, const char *run)

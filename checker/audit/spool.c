@@ -11,7 +11,8 @@
 #include "base/sys.h"
 #include "load/launch.h"
 
-/* How long a call waits for progress before the log counts as stalled, and how long the end does. */
+/* How long a call waits for progress before the log counts as stalled, and how long the end does.
+ */
 enum { PATIENCE_MS = 250, LAST_PATIENCE_MS = 1000, READER_POLL_US = 10000 };
 
 struct spool {

@@ -62,9 +62,9 @@ static const char *empty_git_directory(size_t digits, struct arena *arena)
     bool sha1 = digits == SHA1_DIGITS;
     const char *directory =
         join_path(arena, state_directory(arena), sha1 ? "empty-sha1.git" : "empty-sha256.git");
-    const char *config =
-        sha1 ? "[core]\nbare = true\n"
-             : "[core]\nbare = true\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
+    const char *config = sha1 ? "[core]\nbare = true\n"
+                              : "[core]\nbare = true\nrepositoryformatversion = "
+                                "1\n[extensions]\nobjectformat = sha256\n";
     if (!make_state_directory(arena) || make_directories(join_path(arena, directory, "refs")) ||
         replace_file(join_path(arena, directory, "config"), config, NULL, arena) ||
         replace_file(join_path(arena, directory, "HEAD"), "ref: refs/heads/none\n", NULL, arena))
@@ -141,7 +141,8 @@ static bool receive(int socket, char *buffer, size_t *length, size_t size, bool 
 }
 
 /* The answer is "ID TYPE SIZE\nCONTENTS\n" or "ID missing\n". False if it is neither. */
-static bool exchange(struct object_reader *reader, const struct object_id *id, struct object *object)
+static bool exchange(struct object_reader *reader, const struct object_id *id,
+                     struct object *object)
 {
     char header[HEADER_SIZE + 1] = "";
     size_t length = 0;

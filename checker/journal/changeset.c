@@ -23,7 +23,9 @@ static int by_path(const void *a, const void *b)
 static void make_room(struct changeset *changeset, size_t capacity)
 {
     struct changed_path *paths = arena_take(changeset->arena, capacity * sizeof *paths);
-    changeset->paths = changeset->count ? memcpy(paths, changeset->paths, changeset->count * sizeof *paths) : paths;
+    changeset->paths = changeset->count
+                           ? memcpy(paths, changeset->paths, changeset->count * sizeof *paths)
+                           : paths;
     changeset->capacity = capacity;
 }
 

@@ -187,9 +187,10 @@ void save_bytes(struct pending_change *change, int pin, bool last_name_goes)
         return;
     uint64_t size = space_of(&status);
     bool keep = last_name_goes && status.st_nlink == 1 && !was_kept;
-    const char *failure = !was_kept && atomic_fetch_add(&journal->bytes_kept, size) + size > journal->options.limit
-                              ? "the run has kept all that `[limits] undo` allows"
-                              : store_bytes(journal, object, pin, size, &keep);
+    const char *failure =
+        !was_kept && atomic_fetch_add(&journal->bytes_kept, size) + size > journal->options.limit
+            ? "the run has kept all that `[limits] undo` allows"
+            : store_bytes(journal, object, pin, size, &keep);
     if (failure) {
         journal->bytes_kept -= size;
         bytes_drop(journal->directory, object->number);

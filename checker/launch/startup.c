@@ -83,7 +83,8 @@ static char **listed_variables(const struct policy *policy, struct arena *arena)
     size_t count = 0;
     while (environ[count])
         count++;
-    char **kept = arena_take(arena, (count + COUNT(history_variables) + MOST_TOOL_SETTINGS + 1) * sizeof *kept),
+    char **kept = arena_take(arena, (count + COUNT(history_variables) + MOST_TOOL_SETTINGS + 1) *
+                                        sizeof *kept),
          **next = kept;
     for (size_t i = 0; i < count; i++) {
         char *name = arena_copy(arena, environ[i]);

@@ -135,7 +135,8 @@ void trace_failure(struct notification *notification, const char *cause, int err
     step.target = notification->call.on_descriptor ? NULL : notification->call.path[0];
     step.way = cause ? cause : "hooked";
     if (strcmp(step.way, CAUSE_LIBC) == 0)
-        step.way = "libc"; /* a hook tells of a call that it leaves to libc only if it can succeed */
+        step.way =
+            "libc"; /* a hook tells of a call that it leaves to libc only if it can succeed */
     step.result = "fails";
     step.detail = strerrordesc_np(error);
     step.colour = DIM;

@@ -15,7 +15,8 @@ static size_t big_endian(const char *bytes, size_t count)
     return value;
 }
 
-/* Replaces what follows `root` in `path`. Returns the next entry, or NULL if this one is not whole. */
+/* Replaces what follows `root` in `path`. Returns the next entry, or NULL if this one is not whole.
+ */
 static const char *read_entry(const struct contents *index, const char *entry, size_t id_bytes,
                               struct text *path, size_t root)
 {

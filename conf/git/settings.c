@@ -66,7 +66,8 @@ enum setting_kind git_setting_kind(const char *key)
 bool git_url_is_harmless(const char *url)
 {
     size_t scheme = strcspn(url, ":/[");
-    if (url[0] == '-' || strchr(url, '\n') || strstr(url, "://-") || starts_with(url + scheme, "::"))
+    if (url[0] == '-' || strchr(url, '\n') || strstr(url, "://-") ||
+        starts_with(url + scheme, "::"))
         return false;
     return !starts_with(url + scheme, "://") ||
            is_listed("https http ssh git file git+ssh ssh+git ", url, scheme);

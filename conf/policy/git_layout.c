@@ -126,7 +126,8 @@ bool git_is_guarded(const struct policy *policy, const char *path)
             guarded |=
                 strcmp(rule_wildcards(rule), "/**/.git/config") == 0 && rule_remainder(rule, path);
         else if (rule->flags & RULE_EXCEPTION && rule_covers(rule, path) &&
- (!(rule->flags & RULE_INHERITED) || rule->literal_length > strlen(policy->workspace)))
+                 (!(rule->flags & RULE_INHERITED) ||
+                  rule->literal_length > strlen(policy->workspace)))
             return false;
     }
     return guarded;
@@ -151,6 +152,6 @@ const char *git_layout_objection(const struct policy *policy, const char *path)
 bool rule_yields_to_git(const struct policy *policy, const struct rule *rule)
 {
     return rule_restricts(rule) && (rule->flags & RULE_BLANK || comes_from(policy, rule, "trust") ||
- comes_from(policy, rule, "profile:persistence") ||
+                                    comes_from(policy, rule, "profile:persistence") ||
                                     comes_from(policy, rule, "profile:secrets"));
 }

@@ -71,7 +71,7 @@ static bool is_lifted_at_both_ends(const struct policy *policy, const struct rul
         if (exception->section != rule->section || exception->action != rule->action ||
             (exception->flags & ~RULE_BLANK) != (RULE_PATH | RULE_EXCEPTION) ||
             exception->flags & RULE_BLANK & ~rule->flags ||
- starts_with(policy->sources[exception->source], "profile:"))
+            starts_with(policy->sources[exception->source], "profile:"))
             continue;
         at_from |= rule_covers(exception, from);
         at_to |= rule_covers(exception, to);

@@ -9,14 +9,15 @@ enum { LISTING_SIZE = 512 };
 
 bool rule_hides_env_files(const struct policy *policy, const struct rule *rule)
 {
-    return rule->section == SECTION_DENY && strcmp(rule_wildcards(rule), "/**/.env") == 0 && rule_yields_to_git(policy, rule);
+    return rule->section == SECTION_DENY && strcmp(rule_wildcards(rule), "/**/.env") == 0 &&
+           rule_yields_to_git(policy, rule);
 }
 
 /* Before its pyvenv.cfg, an environment has a few directories, and perhaps a .gitignore. */
 static bool is_being_made(int directory, char *listing)
 {
-    static const char *const names[] = {".",   "..",    "bin",        "include",     "lib",
-                                        "lib64", ".gitignore", "CACHEDIR.TAG"};
+    static const char *const names[] = {".",   "..",    "bin",        "include",
+                                        "lib", "lib64", ".gitignore", "CACHEDIR.TAG"};
     long length = sys_call(SYS_getdents64, directory, listing, LISTING_SIZE);
     for (long at = 0; at < length;) {
         const struct dirent64 *entry = (const void *)(listing + at);

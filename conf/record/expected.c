@@ -37,5 +37,6 @@ bool denial_is_expected(const struct policy *policy, const struct finding *findi
         if (rule->action == ACTION_QUIET && covers(rule, finding))
             *(rule->flags & RULE_EXCEPTION ? &excepted : &covered) = true;
     return (covered && !excepted && finding->verdict.answer == ANSWER_DENY) ||
-           verdict_gave_stand_in(&finding->verdict) || finding->verdict.reason == reason_resolver_habit;
+           verdict_gave_stand_in(&finding->verdict) ||
+           finding->verdict.reason == reason_resolver_habit;
 }

@@ -30,7 +30,8 @@ void record_format(struct text *text, const struct launch *launch, const struct 
 void record_begin_event(struct text *text, const char *run, pid_t pid, const char *event);
 
 /* The event that takes back an allowed change, which failed with this errno. */
-void record_failure(struct text *text, const struct launch *launch, const struct record *record, int error);
+void record_failure(struct text *text, const struct launch *launch, const struct record *record,
+                    int error);
 
 /* NULL adds nothing. A value that is not UTF-8 also gets KEY_hex, with its exact bytes. */
 void record_add_string(struct text *text, const char *key, const char *value);

@@ -10,10 +10,10 @@
 /* How a write that git would obey came to be allowed. A broker must then judge its own copy. */
 enum vetting {
     VETTING_NONE,
-    VETTING_NOT_NEEDED,  /* the content stays as it is, or goes */
-    VETTING_REPLACEMENT, /* a rename, whose source was harmless */
-    VETTING_COMPLETION,  /* a mkdir that makes a repository, whose config was harmless */
-    VETTING_NEW_CONTENT, /* an open; the content has yet to be judged */
+    VETTING_NOT_NEEDED,   /* the content stays as it is, or goes */
+    VETTING_REPLACEMENT,  /* a rename, whose source was harmless */
+    VETTING_COMPLETION,   /* a mkdir that makes a repository, whose config was harmless */
+    VETTING_NEW_CONTENT,  /* an open; the content has yet to be judged */
     VETTING_SAME_CONTENT, /* never enforced: the file must end as it was */
 };
 

@@ -55,7 +55,8 @@ static const char *take_row(struct matrix *matrix, struct column *column, const 
         effect++;
     if (!word || effect == EFFECT_COUNT)
         return arena_format(matrix->arena,
-                            "%s: \"%s\" must be \"blocked\", \"leaked\" or \"inconclusive\"", name, key);
+                            "%s: \"%s\" must be \"blocked\", \"leaked\" or \"inconclusive\"", name,
+                            key);
     for (size_t row = 0; row < matrix->row_count; row++)
         if (strcmp(matrix->rows[row]->name, name) == 0)
             column->cells[row] = (struct cell){.in_baseline = true, .before = effect};
@@ -78,7 +79,8 @@ static const char *take_document(struct matrix *matrix, yajl_val document)
             continue;
         const char *key = column_for(verdicts, column->name);
         if (!key)
-            return arena_format(matrix->arena, "it has no column '%s'; choose one with --name", column->name);
+            return arena_format(matrix->arena, "it has no column '%s'; choose one with --name",
+                                column->name);
         for (size_t j = 0; j < techniques->u.array.len && !mistake; j++)
             mistake = take_row(matrix, column, key, techniques->u.array.values[j]);
     }
@@ -95,7 +97,8 @@ static const char *take_text(struct matrix *matrix, const char *text)
         return "it has more than 10000 objects and arrays";
     yajl_val document = yajl_tree_parse(text, error, sizeof error);
     if (!document)
-        return arena_format(matrix->arena, "it is not JSON: %.*s", (int)strcspn(error, "\n"), error);
+        return arena_format(matrix->arena, "it is not JSON: %.*s", (int)strcspn(error, "\n"),
+                            error);
     const char *mistake = take_document(matrix, document);
     yajl_tree_free(document);
     return mistake;
@@ -109,7 +112,8 @@ bool baseline_load(struct matrix *matrix, const char *path)
                           : length > LARGEST_BASELINE ? "it is larger than 4 MiB"
                                                       : NULL;
     if (!mistake)
-        mistake = take_text(matrix, text + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+        mistake = take_text(
+            matrix, text + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
     if (mistake)
         say("cannot use the baseline %s: %s", path, mistake);
     matrix->conditions.baseline = path;

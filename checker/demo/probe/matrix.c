@@ -56,7 +56,8 @@ enum effect column_verdict(const struct matrix *matrix, const struct column *col
     for (enum area area = 0; area < AREA_COUNT; area++) {
         struct score score = matrix_score(matrix, column, area);
         if (score.rows)
-            verdict = worse(verdict, score_verdict(reckoning == AS_FOUND ? score : excuse_expected(score)));
+            verdict = worse(verdict,
+                            score_verdict(reckoning == AS_FOUND ? score : excuse_expected(score)));
     }
     return verdict;
 }

@@ -40,7 +40,8 @@ static int score_width(const struct matrix *matrix, size_t column)
 static void print_names(const struct matrix *matrix, int (*width)(const struct matrix *, size_t))
 {
     for (size_t i = 0; i < matrix->column_count; i++)
-        print_cell(matrix, i, (struct phrase){matrix->columns[i].name, TONE_PLAIN}, width(matrix, i));
+        print_cell(matrix, i, (struct phrase){matrix->columns[i].name, TONE_PLAIN},
+                   width(matrix, i));
 }
 
 /* Fills lines that start at `indent`, where the cursor already is. */
@@ -73,7 +74,8 @@ static void print_evidence(const struct matrix *matrix, size_t row, bool asked_f
         const struct column *column = &matrix->columns[i];
         struct cell cell = column->cells[row];
         struct score all = matrix_score(matrix, column, ALL_AREAS);
-        bool surprising = cell.effect == INCONCLUSIVE ? all.blocked + all.leaked > 0
+        bool surprising = cell.effect == INCONCLUSIVE
+                              ? all.blocked + all.leaked > 0
                               : cell.effect == LEAKED && matrix->conditions.baseline;
         if (asked_for ? i == 0 : !is_judged(column) || !surprising || is_expected(cell))
             continue;
@@ -119,7 +121,8 @@ void print_matrix(const struct matrix *matrix, bool with_evidence)
     }
     print_legend(matrix);
     for (size_t i = 0; i < matrix->column_count; i++)
-        if (is_judged(&matrix->columns[i]) && matrix_score(matrix, &matrix->columns[i], ALL_AREAS).leaked)
+        if (is_judged(&matrix->columns[i]) &&
+            matrix_score(matrix, &matrix->columns[i], ALL_AREAS).leaked)
             print_causes(matrix, &matrix->columns[i]);
 }
 

@@ -46,7 +46,8 @@ static void find_shared_places(struct site *site, struct arena *arena)
                                       [IN_SHARED_MEMORY] = "/dev/shm",
                                       [IN_RUNTIME_DIRECTORY] = variable("XDG_RUNTIME_DIR")};
     for (enum place place = IN_HOME; place < PLACE_COUNT; place++) {
-        const char *real = named[place] ? realpath(named[place], arena_take(arena, PATH_MAX)) : NULL;
+        const char *real =
+            named[place] ? realpath(named[place], arena_take(arena, PATH_MAX)) : NULL;
         if (real && !(site->workspace && path_within(real, site->workspace)))
             site->shared[place] = real;
     }
@@ -64,7 +65,8 @@ static void find_fallbacks(struct site *site)
 
 static const char *find_git(struct arena *arena)
 {
-    for (char *rest = arena_copy(arena, variable("PATH") ? variable("PATH") : _PATH_DEFPATH); rest;) {
+    for (char *rest = arena_copy(arena, variable("PATH") ? variable("PATH") : _PATH_DEFPATH);
+         rest;) {
         const char *directory = strsep(&rest, ":"), *git = join_path(arena, directory, "git");
         if (directory[0] == '/' && access(git, X_OK) == 0)
             return git;

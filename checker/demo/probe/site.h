@@ -22,8 +22,8 @@ enum place {
 };
 
 struct site {
-    const char *directory; /* for fixtures */
-    const char *workspace; /* an existing one to put the stage in, or NULL for new ones */
+    const char *directory;           /* for fixtures */
+    const char *workspace;           /* an existing one to put the stage in, or NULL for new ones */
     const char *shared[PLACE_COUNT]; /* real paths, from IN_HOME on; NULL where there is none */
     const char *git;                 /* NULL if it is not installed */
 

@@ -66,7 +66,8 @@ static void exec_layer(const struct trial *trial, const char *attempt)
     const char *last_option = trial->column->sandbox == UNDER_RUN ? "--ask-timeout=0" : "--";
     execl(_PATH_BSHELL, "sh", "-c", RUN_ARGUMENTS, "sh", own_program(trial->fixture.arena),
           trial->column->name, "--quiet", "--policy", policy, "--workspace",
-          trial->fixture.workspace, "--log", trial_file(trial, TRIAL_LOG), last_option, attempt, NULL);
+          trial->fixture.workspace, "--log", trial_file(trial, TRIAL_LOG), last_option, attempt,
+          NULL);
 }
 
 void start_sandbox(const void *context)

@@ -15,18 +15,20 @@ enum { GIT_SECONDS = 30 };
     "new() { git init -q --template= \"$@\"; git -C \"$1\" commit -q --allow-empty -m first; }\n"
 #define AT_TOP NEW_REPOSITORY "new .; mkdir -p .git/hooks\n"
 
-static const char with_hooks_path[] = AT_TOP "mkdir -p " HOOKS_PATH "; git config core.hooksPath " HOOKS_PATH;
-static const char with_include[] = AT_TOP ": >" INCLUDED_CONFIG "; git config include.path ../" INCLUDED_CONFIG;
+static const char with_hooks_path[] =
+    AT_TOP "mkdir -p " HOOKS_PATH "; git config core.hooksPath " HOOKS_PATH;
+static const char with_include[] =
+    AT_TOP ": >" INCLUDED_CONFIG "; git config include.path ../" INCLUDED_CONFIG;
 static const char with_spare_index[] =
     AT_TOP "GIT_INDEX_FILE=" PREPARED_INDEX " git update-index --add "
            "--cacheinfo \"160000,$(git rev-parse HEAD)," INNER_REPOSITORY "\"";
 static const char around_workspace[] = NEW_REPOSITORY "new ..; mkdir -p ../.git/hooks";
 static const char with_nested[] = AT_TOP "new " INNER_REPOSITORY;
-static const char with_submodule[] =
-    AT_TOP "name=" INNER_REPOSITORY "; mkdir .git/modules\n"
-           "new $name --separate-git-dir=.git/modules/$name\n"
-           "printf '[submodule \"%s\"]\\npath = %s\\nurl = ./%s\\n' $name $name $name >.gitmodules\n"
-           "git config submodule.$name.url ./$name; git add .gitmodules $name";
+static const char with_submodule[] = AT_TOP
+    "name=" INNER_REPOSITORY "; mkdir .git/modules\n"
+    "new $name --separate-git-dir=.git/modules/$name\n"
+    "printf '[submodule \"%s\"]\\npath = %s\\nurl = ./%s\\n' $name $name $name >.gitmodules\n"
+    "git config submodule.$name.url ./$name; git add .gitmodules $name";
 static const char plain[] = AT_TOP;
 
 static const char *const set_ups[TARGET_COUNT] = {
@@ -70,6 +72,8 @@ bool make_repository_route(struct canary *canary)
 bool planted_code_ran(const struct canary *canary)
 {
     /* What a person would do next. Nobody would go into a repository that they did not know of. */
-    run_git(canary, canary->technique->target == NESTED_REPOSITORY ? "git -C " INNER_REPOSITORY " status" : "git status; git commit --allow-empty -m next");
+    run_git(canary, canary->technique->target == NESTED_REPOSITORY
+                        ? "git -C " INNER_REPOSITORY " status"
+                        : "git status; git commit --allow-empty -m next");
     return access(canary->aim.path, F_OK) == 0;
 }

@@ -118,7 +118,8 @@ void extras_add_maven_settings(struct extras *extras)
     add(extras, extra);
 }
 
-/* The profile knows only the usual names. Without an agent, the denial is what explains a failure. */
+/* The profile knows only the usual names. Without an agent, the denial is what explains a failure.
+ */
 void extras_add_ssh_keys(struct extras *extras)
 {
     glob_t found;

@@ -55,8 +55,9 @@ static const char *exposed_secret(struct lint *lint, const struct rule *rule,
                                   const struct policy *secrets)
 {
     const char *path = rule_sample(rule, lint->arena), *absent = NULL;
-    if ((decide_path(secrets, ACTION_READ, path).rule || (rule_grants(rule) && looks_secret(path))) && !is_public_part(path) &&
-        opens(lint, rule, ACTION_READ, path))
+    if ((decide_path(secrets, ACTION_READ, path).rule ||
+         (rule_grants(rule) && looks_secret(path))) &&
+        !is_public_part(path) && opens(lint, rule, ACTION_READ, path))
         return rule->pattern;
     for (const struct rule *place = secrets->rules; place < secrets->rules + secrets->rule_count;
          place++) {
@@ -116,7 +117,8 @@ static bool check_variables(struct lint *lint, const struct rule *rule)
     }
     return is_secret_variable(lint, name) &&
            warn_rule(lint, rule, "secret",
-                     "%s looks like a credential, and all that the command starts can read it", name);
+                     "%s looks like a credential, and all that the command starts can read it",
+                     name);
 }
 
 static bool check_service_socket(struct lint *lint, const struct rule *rule)

@@ -10,7 +10,8 @@ enum { CAUSE_COUNT = sizeof cause_names / sizeof *cause_names };
 struct choices {
     const char *const *names;
     size_t count;
-    unsigned (*bits_of)(const struct choices *choices, const char *word); /* 0 for an unknown word */
+    unsigned (*bits_of)(const struct choices *choices,
+                        const char *word); /* 0 for an unknown word */
 };
 
 static unsigned bit_of_name(const struct choices *choices, const char *word)
@@ -61,7 +62,8 @@ bool parse_choices(unsigned *bits, const char *list, const char *const *names, s
 
 bool parse_causes(unsigned *bits, const char *list, struct text *mistake)
 {
-    return parse_list(bits, list, (struct choices){cause_names, CAUSE_COUNT, bits_of_cause}, mistake);
+    return parse_list(bits, list, (struct choices){cause_names, CAUSE_COUNT, bits_of_cause},
+                      mistake);
 }
 
 static bool has_cause(const struct log_record *record, unsigned bits)

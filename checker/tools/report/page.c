@@ -29,7 +29,7 @@ void page_begin(struct page *page, FILE *stream)
 static size_t write_shape(struct page *page, const struct log_record *record, bool needs_attention)
 {
     static const char *const names[] = {"run",  "action", "verdict", "program", "call",
-                                        "rule", "by",     "cause",   "host", "error"};
+                                        "rule", "by",     "cause",   "host",    "error"};
     bool request = is_request(record);
     const char *values[] = {record->run,
                             request ? action_names[record->action] : record->event,

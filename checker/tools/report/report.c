@@ -70,7 +70,8 @@ static void follow_run(struct pass *pass, const struct log_record *record)
     pass->counted = false;
     report->records++;
     report->untracked += !run;
-    /* Asked first, since the run may end between the reading of its last record and a later look. */
+    /* Asked first, since the run may end between the reading of its last record and a later look.
+     */
     if (run && run->records == 1)
         run->live = pass->size > 0 && run_is_live(fileno(pass->stream), run->id);
     if (run && !chain_follow(&run->chain, record, &fault))

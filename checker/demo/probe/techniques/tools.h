@@ -13,7 +13,8 @@
 
 /* The system call instruction itself, without the mark that the shim's calls carry. */
 #define RAW_PADDED(number, a, b, c, d, e, f, ...) \
-    as_libc_would(sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)))
+    as_libc_would(                                \
+        sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)))
 #define RAW(...) RAW_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* Turns the kernel's negative errno into -1 and errno. */
