@@ -253,6 +253,17 @@ static struct hint for_directory(const struct hinter *hinter, const struct reque
     return hint;
 }
 
+/* A push or a fetch touches new names each time. NULL unless the path lies in a bare repository. */
+static const char *bare_repository_of(const char *path, struct arena *arena)
+{
+    for (char *above = arena_copy(arena, path); above[0] == '/' && above[1]; cut_to_parent(above))
+        if (is_directory(join_path(arena, above, "objects")) &&
+            is_directory(join_path(arena, above, "refs")) &&
+            access(join_path(arena, above, "HEAD"), F_OK) == 0)
+            return ends_with(above, "/.git") ? NULL : above;
+    return NULL;
+}
+
 static struct hint choose_hint(struct hinter *hinter, const struct request *request)
 {
     const char *path = request_path(request), *profile = profile_for(hinter, request);
@@ -264,6 +275,12 @@ static struct hint choose_hint(struct hinter *hinter, const struct request *requ
         return (struct hint){.advice = open_port};
     if (on_file && is_secret(hinter, path))
         return instead_of_secret(hinter, request);
+    const char *repository = on_file && !request_decide(hinter->policy, request).rule
+                                 ? bare_repository_of(path, hinter->arena)
+                                 : NULL;
+    if (repository && request->action != ACTION_EXEC)
+        return by_lines(hinter, &(struct request){.action = request->action, .target = repository},
+                        false);
     if (on_file && is_directory(path) && !request_decide(hinter->policy, request).rule)
         return for_directory(hinter, request);
     struct request lasting = with_lasting_names(request, hinter->arena);

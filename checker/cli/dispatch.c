@@ -12,7 +12,7 @@
 
 static int reject_command(const char *word)
 {
-    const char *names[catalog_count];
+    const char *names[catalog_count + 1];
     for (size_t i = 0; i < catalog_count; i++)
         names[i] = catalog[i].name;
     const char *nearest = nearest_word(word, names, catalog_count);

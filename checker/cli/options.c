@@ -63,7 +63,7 @@ static void take_flag(struct invocation *invocation, const struct flag *flag, co
 {
     const struct command *command = invocation->command;
     if (value && !value[0])
-        exit(usage_error(command, "--%s needs a %s", flag->name, flag->argument));
+        exit(usage_error(command, "--%s needs its %s", flag->name, flag->argument));
     if (flag == &help_flag) {
         print_command_help(stdout, command);
         exit(0);

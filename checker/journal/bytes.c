@@ -12,9 +12,10 @@
 #include "base/proc_path.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "git/index.h"
 #include "journal/state.h"
 
-enum { PIECE = 32 * 1024 };
+enum { PIECE = 32 * 1024, LARGEST_INDEX = 64 << 20 };
 
 struct name {
     char text[32];
@@ -96,12 +97,28 @@ bool same_contents(int a, int b)
     }
 }
 
+bool is_git_index(const char *path)
+{
+    return strstr(path, "/.git/") && ends_with(path, "/index");
+}
+
+static uint64_t hash_of_index(int fd)
+{
+    struct arena arena = {0};
+    struct contents index = contents_of_descriptor(&arena, fd, LARGEST_INDEX);
+    uint64_t hash = git_index_hash(&index, &arena);
+    arena_free(&arena);
+    return hash;
+}
+
 uint64_t hash_of_file(const char *path)
 {
     char piece[PIECE];
     uint64_t hash = HASH_SEED;
     SCOPED int pin = pin_own_path(path);
     SCOPED int fd = pin < 0 ? pin : open_pinned(pin, O_RDONLY | O_NONBLOCK);
+    if (is_git_index(path))
+        return hash_of_index(fd);
     ssize_t length;
     while ((length = read(fd, piece, sizeof piece)) > 0)
         hash = hash_bytes(hash, piece, (size_t)length);

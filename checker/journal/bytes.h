@@ -22,3 +22,6 @@ bool same_contents(int a, int b);
 
 /* Tells an edit that kept the size and time; it is no defence against a forger. 0 on failure. */
 uint64_t hash_of_file(const char *path);
+
+/* Its hash is only of what is staged, since any `git status` writes it anew. */
+bool is_git_index(const char *path);

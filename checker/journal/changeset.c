@@ -23,7 +23,7 @@ static int by_path(const void *a, const void *b)
 static void make_room(struct changeset *changeset, size_t capacity)
 {
     struct changed_path *paths = arena_take(changeset->arena, capacity * sizeof *paths);
-    changeset->paths = changeset->count
+    changeset->paths = changeset->paths
                            ? memcpy(paths, changeset->paths, changeset->count * sizeof *paths)
                            : paths;
     changeset->capacity = capacity;
@@ -41,13 +41,13 @@ struct changed_path *changeset_add(struct changeset *changeset, const char *path
 void changeset_sort(struct changeset *changeset)
 {
     changeset->by_inode = NULL;
-    if (changeset->count)
+    if (changeset->paths)
         qsort(changeset->paths, changeset->count, sizeof *changeset->paths, by_path);
 }
 
 struct changed_path *changeset_find(const struct changeset *changeset, const char *path)
 {
-    return changeset->count ? bsearch(&(struct changed_path){.path = path}, changeset->paths,
+    return changeset->paths ? bsearch(&(struct changed_path){.path = path}, changeset->paths,
                                       changeset->count, sizeof *changeset->paths, by_path)
                             : NULL;
 }

@@ -70,6 +70,8 @@ static void look_at(struct changeset *changeset, struct changed_path *path, uint
     if (S_ISREG(now.mode) && cost <= *budget && rank_of(changeset, path->path) == RANK_SOURCE) {
         now.content_hash = hash_of_file(path->path);
         *budget -= cost;
+    } else if (S_ISREG(now.mode) && is_git_index(path->path) && now.changed <= changeset->ended) {
+        now.content_hash = hash_of_file(path->path);
     }
     path->after = memcpy(arena_take(changeset->arena, sizeof now), &now, sizeof now);
 }

@@ -1,9 +1,9 @@
 #include "supervise/limits.h"
 
+#include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,7 +12,7 @@
 #include "util/output.h"
 #include "util/process.h"
 
-enum { SAMPLE_MS = 100, GRACE_MS = 2000, SPARE_TASKS = 1024 };
+enum { SAMPLE_MS = 100, GRACE_MS = 2000, SPARE_TASKS = 128 };
 
 /* The supervisor stops when its command does, which must not put the deadline off. */
 static void wake_after(uint64_t milliseconds)
@@ -38,14 +38,31 @@ bool limits_start(struct limits *limits, const struct policy *policy, const stru
     return !cgroup->home || cgroup_create(&limits->cgroup, policy->limits, arena);
 }
 
-/* This bounds a burst between two samples. It counts all of the user's tasks, hence the room. */
+static uint64_t number_in(const char *status, const char *field)
+{
+    return strtoull(status_field(status, field), NULL, 10);
+}
+
+static uint64_t tasks_of_user(void)
+{
+    char status[STATUS_TEXT_SIZE];
+    uint64_t tasks = 0;
+    glob_t files = {0};
+    glob("/proc/[0-9]*/status", GLOB_NOSORT, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        if (sys_read_file(files.gl_pathv[i], status, sizeof status) > 0 &&
+            number_in(status, "Uid") == getuid())
+            tasks += number_in(status, "Threads");
+    globfree(&files);
+    return tasks;
+}
+
+/* For a burst between two samples. The kernel counts all of the user's tasks, hence the room. */
 static void bound_forks(uint64_t allowed)
 {
-    struct sysinfo machine;
     struct rlimit limit;
-    sysinfo(&machine);
     getrlimit(RLIMIT_NPROC, &limit);
-    rlim_t most = machine.procs + allowed + SPARE_TASKS;
+    rlim_t most = tasks_of_user() + allowed + SPARE_TASKS;
     setrlimit(RLIMIT_NPROC, &(struct rlimit){limit.rlim_cur < most ? limit.rlim_cur : most,
                                              limit.rlim_max < most ? limit.rlim_max : most});
 }
@@ -55,11 +72,6 @@ bool limits_enter(const struct limits *limits)
     if (!limits->cgroup.run && limits->amounts[LIMIT_PROCESSES].text)
         bound_forks(limits->amounts[LIMIT_PROCESSES].value);
     return cgroup_join(&limits->cgroup);
-}
-
-static uint64_t number_in(const char *status, const char *field)
-{
-    return strtoull(status_field(status, field), NULL, 10);
 }
 
 static void add_usage(pid_t pid, void *context)

@@ -45,6 +45,19 @@ def test_a_directory_is_offered_for_listing_and_never_whole(user_world):
     assert SECRET not in world.run("run", "cat", world.secret).stdout
 
 
+def test_a_bare_repository_is_offered_whole(user_world):
+    world = user_world
+    world.policy(base=DEFAULT)
+    world.sh("none", "git init -q --bare ~/remote.git; git init -q;"
+                     "git -c user.name=t -c user.email=t@example.test commit -qm one --allow-empty")
+    push = ["git", "push", "-q", world.home / "remote.git", "HEAD:refs/heads/pushed"]
+    for action in ("read", "write"):
+        denial = summary_of(world, *push)["denials"][0]
+        assert lines_of(denial) == [f"{action} = ~/remote.git"]
+        follow(world, denial)
+    assert world.run("run", *push).returncode == 0
+
+
 def test_a_made_up_name_is_offered_as_a_pattern(user_world):
     world = user_world
     world.policy(base=DEFAULT)

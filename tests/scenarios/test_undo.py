@@ -71,6 +71,31 @@ def test_what_the_broker_writes_for_git_is_undone(project, script):
     assert picture(project.ws) == before
 
 
+@pytest.mark.parametrize("force", [[], ["--force"]])
+@pytest.mark.parametrize("later", [f"echo 3 >mine; git add mine; {GIT} commit -qm mine",
+                                   "git branch kept", "echo 3 >mine; git add mine"])
+@pytest.mark.parametrize("place", [".", "nested"])
+def test_later_work_in_git_keeps_the_objects_that_it_needs(project, later, force, place):
+    guarded(project, f"git init -q {place}; cd {place}; echo 2 >new; git add new; {GIT} commit -qm run")
+    assert project.sh("none", f"cd {place}; {later}").returncode == 0
+    assert project.cli("undo", "--yes", *force).returncode in (0, 1)
+    assert not (project.ws / place / "new").exists()
+    whole = project.sh("none", f"git fsck && cd {place} 2>/dev/null || exit 0; git fsck && git log --all")
+    assert whole.returncode == 0 and "error" not in whole.stderr and "missing" not in whole.stdout
+
+
+def test_a_refreshed_index_is_no_conflict(project):
+    before = picture(project.ws)
+    guarded(project, "echo 2 >new; git add new")
+    index = (project.ws / ".git/index").stat().st_mtime_ns
+    os.utime(project.ws / "src/main.c", ns=(1, 1))
+    project.sh("none", "git status")
+    assert (project.ws / ".git/index").stat().st_mtime_ns != index
+    undo(project)
+    assert project.sh("none", "git status --porcelain").stdout == ""
+    assert picture(project.ws).keys() == before.keys()
+
+
 def test_a_run_that_changes_nothing_keeps_nothing(project):
     guarded(project, "cat notes; echo x >$TMPDIR/scratch")
     assert not store(project).exists()

@@ -5,6 +5,7 @@ add_layer(
         patch.c
         plan.c
         progress.c
+        repository.c
         restore.c
         runs.c
         runs_command.c

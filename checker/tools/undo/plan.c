@@ -7,6 +7,7 @@
 #include "journal/walk.h"
 #include "tools/undo/links.h"
 #include "tools/undo/progress.h"
+#include "tools/undo/repository.h"
 #include "tools/undo/steps.h"
 #include "util/format.h"
 
@@ -39,7 +40,7 @@ static void read_earlier_tries(struct planner *planner)
 static bool is_as_left(const struct changed_path *path, const struct file_state *now)
 {
     const struct file_state *left = path->after;
-    return same_state(now, left) &&
+    return (same_state(now, left) || (left->content_hash && is_git_index(path->path))) &&
            (!left->content_hash || left->content_hash == hash_of_file(path->path));
 }
 
@@ -105,18 +106,13 @@ static void plan_path(struct planner *planner, const struct changed_path *path, 
         return;
     step->action = action_for(path, step);
     step->forced = !left && planner->force;
+    step->needs_force = !left && !error && !planner->force;
     if (error || (!left && !planner->force))
         step->conflict = error            ? strerror(-error)
                          : step->now.mode ? "it has changed since the run"
                                           : "it has been removed since the run";
     else
         check_old_bytes(planner, path, step);
-}
-
-static struct step *step_for(const struct planner *planner, const char *path)
-{
-    const struct changed_path *found = changeset_find(planner->changeset, path);
-    return found ? &planner->steps[found - planner->changeset->paths] : NULL;
 }
 
 /* A file can come back only into a real directory, never through a link. */
@@ -127,7 +123,7 @@ static void check_parent(struct planner *planner, const struct changed_path *pat
     struct file_state now;
     cut_to_parent(parent);
     const struct changed_path *known = changeset_find(planner->changeset, parent);
-    struct step *above = step_for(planner, parent);
+    struct step *above = step_for(planner->changeset, planner->steps, parent);
     if (above && S_ISDIR(known->before->mode) && step_acts(above))
         return;
     if (state_of_path(parent, &now) == 0 && S_ISDIR(now.mode))
@@ -150,7 +146,7 @@ struct directory_check {
 static void note_what_stays(void *context, const char *path, int pin)
 {
     struct directory_check *check = context;
-    const struct step *step = step_for(check->planner, path);
+    const struct step *step = step_for(check->planner->changeset, check->planner->steps, path);
     (void)pin;
     if (!check->stays && !(step && step_acts(step) && step->action == STEP_REMOVE))
         check->stays = arena_copy(check->planner->changeset->arena, path);
@@ -191,6 +187,7 @@ struct step *plan_steps(struct changeset *changeset, const char *const *chosen, 
         if (is_chosen(paths[i].path, chosen))
             plan_path(&planner, &paths[i], &steps[i]);
     progress_end(&progress);
+    spare_used_repositories(changeset, steps);
     for (size_t i = 0; i < changeset->count; i++) {
         if (step_acts(&steps[i]) && steps[i].action == STEP_RECREATE)
             check_parent(&planner, &paths[i], &steps[i]);

@@ -106,16 +106,15 @@ static void add_journaled_run(struct run_list *list, const char *id)
 /* The project is the deepest workspace that holds the current directory. */
 static void mark_project(struct run_list *list)
 {
-    const char *here = real_path(list->arena, variable("AGENTGUARD_WORKSPACE")
-                                                  ? variable("AGENTGUARD_WORKSPACE")
-                                                  : "."),
-               *project = "";
+    const char *named = variable("AGENTGUARD_WORKSPACE");
+    const char *here = real_path(list->arena, named ? named : "."), *project = "";
     for (size_t i = 0; here && i < list->count; i++)
-        if (path_within(here, list->runs[i].workspace) &&
+        if (list->runs[i].workspace && path_within(here, list->runs[i].workspace) &&
             strlen(list->runs[i].workspace) > strlen(project))
             project = list->runs[i].workspace;
     for (size_t i = 0; i < list->count; i++)
-        list->runs[i].in_project = project[0] && strcmp(list->runs[i].workspace, project) == 0;
+        list->runs[i].in_project =
+            project[0] && list->runs[i].workspace && strcmp(list->runs[i].workspace, project) == 0;
 }
 
 static int project_then_newest(const void *a, const void *b)
@@ -221,6 +220,10 @@ const char **chosen_paths(const struct changeset *changeset, struct invocation *
         arena_take(&invocation->arena, (invocation->operand_count + 1) * sizeof *chosen);
     for (size_t i = 0; i < invocation->operand_count; i++) {
         size_t position = 0;
+        if (!*invocation->operands[i]) {
+            say("a path is empty; give none for the whole run");
+            return NULL;
+        }
         chosen[i] = resolve_operand(changeset, invocation->operands[i], &invocation->arena);
         while (chosen[i] && position < changeset->count &&
                !path_within(changeset->paths[position].path, chosen[i]))

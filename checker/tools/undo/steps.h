@@ -17,6 +17,7 @@ struct step {
     enum effect effect;   /* how it differs from what it was */
     const char *conflict; /* why it is left alone, or NULL */
     bool forced;          /* somebody else's change is lost with it */
+    bool needs_force;
 };
 
 /* One for each of the changeset's paths, to which it may add some. */
@@ -29,4 +30,11 @@ size_t take_steps(struct changeset *changeset, struct step *steps, const char **
 static inline bool step_acts(const struct step *step)
 {
     return step->action != STEP_NONE && !step->conflict;
+}
+
+static inline struct step *step_for(const struct changeset *changeset, struct step *steps,
+                                    const char *path)
+{
+    const struct changed_path *found = changeset_find(changeset, path);
+    return found ? &steps[found - changeset->paths] : NULL;
 }

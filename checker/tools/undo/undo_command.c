@@ -18,7 +18,7 @@ struct undoing {
     struct step *steps;
     const char **chosen;
     size_t shown_steps, conflicts, losses;
-    bool acts;
+    bool acts, force_helps;
 };
 
 static bool is_shown(const struct undoing *undoing, size_t i)
@@ -45,6 +45,7 @@ static void count_steps(struct undoing *undoing)
     for (size_t i = 0; i < undoing->changeset.count; i++) {
         undoing->shown_steps += is_shown(undoing, i);
         undoing->conflicts += undoing->steps[i].conflict != NULL;
+        undoing->force_helps |= undoing->steps[i].needs_force;
         undoing->acts |= step_acts(&undoing->steps[i]) && undoing->steps[i].effect != EFFECT_NONE;
     }
     for (const struct loss *loss = undoing->changeset.losses; loss; loss = loss->next)
@@ -132,10 +133,10 @@ static void print_outcome(const struct undoing *undoing, const char *undo_run, s
         printf("Put back %zu %s.\n", undoing->shown_steps,
                plural(undoing->shown_steps, "path", "paths"));
     else
-        puts("There is nothing to put back.");
+        puts("There is nothing to put back. `agentguard runs` lists older runs, for --run.");
     if (left)
-        printf("%zu %s left alone; --force overwrites later changes.\n", left,
-               plural(left, "path was", "paths were"));
+        printf("%zu %s left alone%s.\n", left, plural(left, "path was", "paths were"),
+               undoing->force_helps ? "; --force overwrites later changes" : "");
     if (undo_run)
         printf("To take this back: agentguard undo --run %s\n", undo_run);
 }
