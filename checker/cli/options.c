@@ -63,7 +63,8 @@ static void take_flag(struct invocation *invocation, const struct flag *flag, co
 {
     const struct command *command = invocation->command;
     if (value && !value[0])
-        exit(usage_error(command, "--%s needs its %s", flag->name, flag->argument));
+        exit(usage_error(command, "--%s needs %s %s", flag->name,
+                         strchr("AEIO", flag->argument[0]) ? "an" : "a", flag->argument));
     if (flag == &help_flag) {
         print_command_help(stdout, command);
         exit(0);

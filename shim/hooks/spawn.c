@@ -1,7 +1,6 @@
 /* posix_spawn. libc opens and executes in a child that no hook sees, so both are judged first. */
 #include <spawn.h>
 
-#include <spawn.h>
 #include <stdlib.h>
 
 #include "child.h"

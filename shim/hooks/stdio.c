@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include <paths.h>
-#include <stdio.h>
 #include <stdio_ext.h>
 #include <unistd.h>
 

@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <syslog.h>
 
 #include "guard.h"
 #include "hook.h"

@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct changeset changeset = {.directory = -1, .arena = &arena};
     char *bytes = terminated_copy(data, size);
     /* A second time, as the file that ends a journal adds to the first. */
-    if (!changeset_parse(&changeset, bytes, size) && !changeset_parse(&changeset, bytes, size)) {
+    const char *problem = changeset_parse(&changeset, bytes, size);
+    if (!problem && !changeset_parse(&changeset, bytes, size)) {
         struct changes changes = changes_of(&changeset, NULL);
         changes_in_words(&changes, &arena);
         for (const struct changed_path *path = changeset.paths;
