@@ -221,12 +221,15 @@ static void save_for_move(struct pending_change *change)
 static void save(struct pending_change *change)
 {
     enum operation operation = change->operation;
-    bool names_change = operation != OPERATION_ATTRIBUTES &&
-                        (operation != OPERATION_WRITE || access(change->paths[0], F_OK) < 0);
+    bool keeps_name = operation == OPERATION_WRITE || operation == OPERATION_ATTRIBUTES;
     for (size_t i = 0; i < COUNT(change->paths) && change->paths[i]; i++) {
-        if (names_change)
+        struct name *name = save_name(change, change->paths[i]);
+        if (!keeps_name || !name || name->was_absent)
             save_parent(change, change->paths[i]);
-        save_name(change, change->paths[i]);
+        if (name && change->paths[1])
+            name->given_a_file = true;
+        else if (!change->paths[1] && is_runs_own(change->journal, name))
+            return;
     }
     if (moves(change))
         save_for_move(change);

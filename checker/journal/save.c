@@ -68,7 +68,8 @@ static struct object *object_for(struct journal *journal, const struct journal_e
     return object;
 }
 
-static void write_state(struct pending_change *change, const char *path, bool absent)
+/* Returns true if nothing has the name. */
+static bool write_state(struct pending_change *change, const char *path, bool absent)
 {
     struct journal *journal = change->journal;
     struct file_state state = {0};
@@ -93,6 +94,7 @@ static void write_state(struct pending_change *change, const char *path, bool ab
         record_loss(change, path, 0,
                     "the run has made a million names, so later ones are left alone");
     free(extra.bytes);
+    return !error && !state.mode;
 }
 
 static bool is_one_new_name_too_many(const struct journal *journal, const char *path)
@@ -113,8 +115,9 @@ struct name *save_name(struct pending_change *change, const char *path)
         bool absent = lies_in_moved_tree(journal, path);
         name = add_name(journal, path);
         pthread_mutex_unlock(&journal->lock);
-        write_state(change, name->path, absent);
+        absent = write_state(change, name->path, absent);
         pthread_mutex_lock(&journal->lock);
+        name->was_absent = absent;
         name->ready = true;
         pthread_cond_broadcast(&journal->progress);
     }
@@ -122,6 +125,15 @@ struct name *save_name(struct pending_change *change, const char *path)
         pthread_cond_wait(&journal->progress, &journal->lock);
     pthread_mutex_unlock(&journal->lock);
     return name;
+}
+
+bool is_runs_own(struct journal *journal, const struct name *name)
+{
+    pthread_mutex_lock(&journal->lock);
+    bool is_own =
+        name && name->was_absent && !name->given_a_file && !lies_in_moved_tree(journal, name->path);
+    pthread_mutex_unlock(&journal->lock);
+    return is_own;
 }
 
 /* On a full disk a removal has to free its space, so nothing is kept there. */

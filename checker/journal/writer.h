@@ -19,7 +19,10 @@ struct object {
 struct name {
     const char *path;
     bool ready;
-    bool moved_in; /* anything beneath it that is not on record was not there before */
+    bool was_absent;
+    atomic_bool
+        given_a_file; /* by a link or a rename, which may have brought one from before the run */
+    bool moved_in;    /* anything beneath it that is not on record was not there before */
 };
 
 struct journal {
@@ -48,6 +51,9 @@ void record_loss(struct pending_change *change, const char *path, uint64_t numbe
 
 /* Puts the path's present state on record, unless it is there. NULL if it is not journaled. */
 struct name *save_name(struct pending_change *change, const char *path);
+
+/* True if only the run itself can have made what has this name. */
+bool is_runs_own(struct journal *journal, const struct name *name);
 
 /* Saves the bytes behind a pin, if they are an object's that is still as it was. */
 void save_bytes(struct pending_change *change, int pin, bool last_name_goes);

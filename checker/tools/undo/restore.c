@@ -136,6 +136,10 @@ static int create_entry(struct restorer *restorer, const struct changed_path *pa
             ? &restorer->names[path->object]
             : NULL;
     if (sibling && *sibling) {
+        /* Its attributes may be put back through the new name. */
+        struct pending_change change = {.operation = OPERATION_ATTRIBUTES, .paths = {*sibling}};
+        journal_begin(restorer->journal, &change);
+        journal_end(&change, true);
         SCOPED int pin = pin_own_path(*sibling);
         return pin < 0 ? pin
                        : (int)sys_call(SYS_linkat, AT_FDCWD, own_descriptor_path(pin).text, parent,
