@@ -1,10 +1,13 @@
 """Runs a script under another kernel, in qemu, with no network device."""
 
+import platform
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+from downloads import debian_packages, require
 from harness import BUILD, SOURCE
 
 MODULES = ["virtio_pci", "virtio_blk", "9pnet_virtio", "9p", "crc32c_generic", "ext4"]
@@ -54,6 +57,16 @@ def emulate(machine, kernel_tree, tree, console, timeout):
                     "-initrd", archive, "-serial", f"file:{console}", "-append",
                     f"console={serial} quiet panic=-1 mitigations=off no_timer_check"],
                    check=True, timeout=timeout, stdin=subprocess.DEVNULL)
+
+
+def boot_debian(tmp_path_factory, script, timeout):
+    """As boot, under Debian's own x86-64 kernel. The result holds the console's output."""
+    if platform.machine() != "x86_64":
+        pytest.skip("the guest runs this machine's programs on an x86-64 kernel")
+    require("qemu-system-x86_64", "busybox", "cpio", "xz", "/sbin/mke2fs")
+    # The kernel's package depends on some maker of an initramfs, and this is the smallest.
+    kernel = debian_packages("linux-amd64", "amd64", ["linux-image-amd64", "tiny-initramfs"])
+    return boot(kernel, tmp_path_factory.mktemp("guest"), script, timeout)
 
 
 def boot(kernel_tree, scratch, script, timeout):

@@ -1,12 +1,10 @@
 """The limits under Debian's own kernel, in each kind of cgroup v2 that can be delegated."""
 
-import platform
 import shlex
 import sys
 
 import pytest
-from downloads import debian_packages, require
-from guest import boot
+from guest import boot_debian
 from harness import BUILD, ORDINARY_ID, SOURCE
 
 JOB = f"""
@@ -51,11 +49,7 @@ echo $? >"$results/scenarios.status"
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    if platform.machine() != "x86_64":
-        pytest.skip("the guest runs this machine's programs on an x86-64 kernel")
-    require("qemu-system-x86_64", "busybox", "cpio", "xz", "/sbin/mke2fs")
-    kernel = debian_packages("linux-amd64", "amd64", ["linux-image-amd64", "tiny-initramfs"])
-    found = boot(kernel, tmp_path_factory.mktemp("guest"), JOB, timeout=1500)
+    found = boot_debian(tmp_path_factory, JOB, timeout=1500)
     assert (found / "statuses").exists(), (found / "console").read_text()
     return found
 

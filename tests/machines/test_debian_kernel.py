@@ -2,14 +2,12 @@
 
 import json
 import os
-import platform
 import shlex
 import sys
 from xml.etree import ElementTree
 
 import pytest
-from downloads import debian_packages, require
-from guest import boot
+from guest import boot_debian
 from harness import BUILD, ORDINARY_ID, SOURCE
 
 # Arguments of pytest. The default is what depends most on the kernel, since emulation is slow.
@@ -39,12 +37,7 @@ AGENTGUARD_BUILD={shlex.quote(str(BUILD))} {sys.executable} -B -m pytest -v -rs 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    if platform.machine() != "x86_64":
-        pytest.skip("the guest runs this machine's programs on an x86-64 kernel")
-    require("qemu-system-x86_64", "busybox", "cpio", "xz", "/sbin/mke2fs")
-    # The kernel's package depends on some maker of an initramfs, and this is the smallest.
-    kernel = debian_packages("linux-amd64", "amd64", ["linux-image-amd64", "tiny-initramfs"])
-    found = boot(kernel, tmp_path_factory.mktemp("guest"), JOB, timeout=7000)
+    found = boot_debian(tmp_path_factory, JOB, timeout=7000)
     assert (found / "release").exists(), (found / "console").read_text()
     return found
 
