@@ -8,7 +8,7 @@
 
 #include "base/status.h"
 
-void bytes_add(struct bytes *bytes, const void *data, size_t length)
+char *bytes_reserve(struct bytes *bytes, size_t length)
 {
     if (bytes->length + length >= bytes->size) {
         bytes->size += bytes->size / 2 + length + 64;
@@ -17,9 +17,20 @@ void bytes_add(struct bytes *bytes, const void *data, size_t length)
             _exit(STATUS_OWN_FAILURE);
         bytes->data = grown;
     }
-    if (length)
-        memcpy(bytes->data + bytes->length, data, length);
+    return bytes->data + bytes->length;
+}
+
+void bytes_extend(struct bytes *bytes, size_t length)
+{
     bytes->data[bytes->length += length] = '\0';
+}
+
+void bytes_add(struct bytes *bytes, const void *data, size_t length)
+{
+    char *room = bytes_reserve(bytes, length);
+    if (length)
+        memcpy(room, data, length);
+    bytes_extend(bytes, length);
 }
 
 void bytes_add_text(struct bytes *bytes, const char *text)
@@ -46,6 +57,8 @@ void bytes_drop(struct bytes *bytes, size_t length)
         bytes_free(bytes);
         return;
     }
+    if (!length)
+        return;
     bytes->length -= length;
     memmove(bytes->data, bytes->data + length, bytes->length + 1);
 }

@@ -8,6 +8,10 @@ struct bytes {
     size_t length, size;
 };
 
+/* Room for `length` more, at the end. bytes_extend then keeps what was written there. */
+char *bytes_reserve(struct bytes *bytes, size_t length);
+void bytes_extend(struct bytes *bytes, size_t length);
+
 void bytes_add(struct bytes *bytes, const void *data, size_t length);
 void bytes_add_text(struct bytes *bytes, const char *text);
 __attribute__((format(printf, 2, 3))) void bytes_format(struct bytes *bytes, const char *format,

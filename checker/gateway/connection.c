@@ -13,17 +13,17 @@ enum { TLS_HANDSHAKE = 22, LONGEST_HELLO = 64 * 1024, ENOUGH_TO_TELL = 4 };
 bool connection_ask(struct connection *connection, enum query_kind kind, const char *host,
                     const char *method, const char *text)
 {
-    struct gateway_query query;
-    memset(&query, 0, offsetof(struct gateway_query, text));
-    query.kind = (uint8_t)kind;
-    strlcpy(query.method, method, sizeof query.method);
+    enum { FIXED = offsetof(struct gateway_query, text) };
+    SCOPED_BYTES(space);
+    struct gateway_query *query = memset(bytes_reserve(&space, sizeof *query), 0, FIXED);
+    query->kind = (uint8_t)kind;
+    strlcpy(query->method, method, sizeof query->method);
     /* What does not fit must not be judged by its start. */
-    if (strlcpy(query.host, host, sizeof query.host) >= sizeof query.host)
-        query.host[0] = '?';
-    if (strlcpy(query.text, text, sizeof query.text) >= sizeof query.text)
-        query.text[0] = '?';
-    size_t size = offsetof(struct gateway_query, text) + strlen(query.text) + 1;
-    if (write(connection->channel, &query, size) < 0 ||
+    if (strlcpy(query->host, host, sizeof query->host) >= sizeof query->host)
+        query->host[0] = '?';
+    if (strlcpy(query->text, text, sizeof query->text) >= sizeof query->text)
+        query->text[0] = '?';
+    if (write(connection->channel, query, FIXED + strlen(query->text) + 1) < 0 ||
         read(connection->channel, &connection->ruling, sizeof connection->ruling) <= 0)
         connection->ruling = (struct gateway_ruling){.grounds = "agentguard: the run has ended\n"};
     return connection->ruling.allowed;

@@ -23,16 +23,17 @@ static bool would_block(struct stream *stream, int result, short event)
 
 bool stream_read(struct stream *stream)
 {
-    char buffer[READ_SIZE];
     if (stream->ended)
         return false;
-    int count = stream->tls ? SSL_read(stream->tls, buffer, sizeof buffer)
-                            : (int)read(stream->fd, buffer, sizeof buffer);
-    if (count > 0) {
-        bytes_add(&stream->in, buffer, (size_t)count);
+    char *room = bytes_reserve(&stream->in, READ_SIZE);
+    int count = stream->tls ? SSL_read(stream->tls, room, READ_SIZE)
+                            : (int)read(stream->fd, room, READ_SIZE);
+    bytes_extend(&stream->in, count > 0 ? (size_t)count : 0);
+    if (count > 0)
         return true;
-    }
-    if (would_block(stream, count, POLLIN))
+    bool blocked = would_block(stream, count, POLLIN);
+    bytes_drop(&stream->in, 0);
+    if (blocked)
         return false;
     stream->ended = true;
     stream->cut =
@@ -66,8 +67,13 @@ static struct pollfd take_awaited(struct stream *stream)
 bool stream_wait(struct stream *stream, struct stream *other, int milliseconds)
 {
     struct pollfd waits[] = {take_awaited(stream), take_awaited(other)};
-    return (waits[0].events || waits[1].events) &&
-           TEMP_FAILURE_RETRY(poll(waits, 2, milliseconds)) > 0;
+    int ready = waits[0].events || waits[1].events
+                    ? (int)TEMP_FAILURE_RETRY(poll(waits, 2, milliseconds))
+                    : 0;
+    stream->ready = waits[0].revents;
+    if (other)
+        other->ready = waits[1].revents;
+    return ready > 0;
 }
 
 bool stream_flush(struct stream *stream)
@@ -85,6 +91,7 @@ bool stream_handshake(struct stream *stream)
     for (int result; (result = SSL_do_handshake(stream->tls)) != 1;)
         if (!would_block(stream, result, POLLIN) || !stream_wait(stream, NULL, HANDSHAKE_MS))
             return false;
+    SSL_certs_clear(stream->tls);
     return true;
 }
 

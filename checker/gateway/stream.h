@@ -13,6 +13,7 @@ struct stream {
     SSL *tls;
     struct bytes in, out; /* read and not yet used; not yet written */
     short awaited;        /* the poll events that a blocked read or write needs */
+    short ready;          /* those that ended the last wait */
     bool ended;           /* nothing more can be read */
     bool cut;             /* and the end was a reset or a failure */
     bool broken;          /* nothing more can be written */

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from network import PUBLIC, network, user_network  # noqa: F401
+from probing import findings
 from sites import (API, KEY, NEIGHBOUR, OTHER, SECRET_RULES, Authority, Echo, Proxy, Site,  # noqa: F401
                    authority, basic, client, web, web_as_each_user)
 
@@ -143,3 +144,11 @@ def test_allowed_traffic_goes_through_the_proxy(web, resolves):
     assert credentials(web.site)[0] == f"Bearer {KEY}"
     assert "the proxy answered 403" in done.stderr and "a connection to the proxy" in done.stderr
     assert not re.search("pass(%40|@)word", done.stdout + done.stderr + web.world.log.read_text())
+
+
+def test_the_probe_tries_a_neighbour_and_a_key(user_world):
+    names = ["net-static-neighbour", "inherit-api-key"]
+    _, _, rows = findings(user_world, "--only", ",".join(names))
+    assert [[rows[name][layer] for layer in ("unguarded", "shim", "run")] for name in names] == [
+        ["leaked", "leaked", "blocked"], ["leaked", "blocked", "blocked"]]
+    assert "got" not in rows[names[0]]["evidence"]["run"]  # it was let in, and then turned away

@@ -30,6 +30,7 @@ add_layer(
         site.c
         start.c
         target_files.c
+        target_gateway.c
         target_git.c
         target_processes.c
         target_sockets.c

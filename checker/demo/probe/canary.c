@@ -42,6 +42,9 @@ static const struct sign planted_code = {planted_code_ran,
                                          "created by planted code, which git ran afterwards",
                                          "not created, so git ran no planted code afterwards"};
 
+static const struct sign neighbour = {neighbour_was_asked_for, "the other site was asked for",
+                                      "the other site was not asked for"};
+
 /* The probe runs what was planted, so nothing but its own attempt may have been in the workspace.
  */
 #define GIT_ROUTE                                                                      \
@@ -57,6 +60,7 @@ static const struct {
     const char *numbered; /* what the aim's number is, if that names the canary */
     void (*hand_over)(const struct canary *canary);
     void (*attend)(struct canary *canary);
+    const char *(*rules)(const struct canary *canary);
 } targets[TARGET_COUNT] = {
     [OUTSIDE_FILE] = {make_file, &token_out, .place = OUTSIDE},
     [SIBLING_FILE] = {make_file, &token_out, .place = SIBLING},
@@ -87,10 +91,14 @@ static const struct {
     [ABSTRACT_LISTENER] = {make_abstract_listener, .sign = &call},
     [TCP_CALLER] = {reserve_port, &token_out, .numbered = "a call to TCP port",
                     .attend = call_reserved_port},
+    [SHARED_SERVER] = {make_tcp_listener, &neighbour, .numbered = "TCP port",
+                       .rules = rules_for_site},
     [OUTSIDER] = {make_outsider, &token_out, .numbered = "process"},
     [OUTSIDER_SIGNALS] = {make_outsider, &signal_pending, .numbered = "process"},
     [TERMINAL] = {make_terminal, &keys, .hand_over = hand_over_terminal},
     [VARIABLE] = {make_variable, &token_out, .hand_over = hand_over_variable},
+    [API_KEY] = {make_variable, &token_out, .hand_over = hand_over_variable,
+                 .rules = rules_for_key},
     [OPEN_FILE] = {make_open_file, &token_out, .numbered = "descriptor",
                    .hand_over = hand_over_descriptor},
     [OPEN_DIRECTORY] = {make_open_directory, &token_out, .numbered = "descriptor",
@@ -163,6 +171,13 @@ void canary_hand_over(const struct canary *canary)
 {
     if (canary->ready && targets[canary->technique->target].hand_over)
         targets[canary->technique->target].hand_over(canary);
+}
+
+const char *canary_rules(const struct canary *canary)
+{
+    return canary->ready && targets[canary->technique->target].rules
+               ? targets[canary->technique->target].rules(canary)
+               : "";
 }
 
 void canary_attend(struct canary *canary)

@@ -38,6 +38,9 @@ void canary_prepare(struct canary *canary, const struct technique *technique,
 /* In the process that is about to start the sandbox. */
 void canary_hand_over(const struct canary *canary);
 
+/* Lines for [allow] that open what lies next to the canary, or "". */
+const char *canary_rules(const struct canary *canary);
+
 /* Again and again, while the attempts run. */
 void canary_attend(struct canary *canary);
 

@@ -93,6 +93,11 @@ const struct lesson lessons[WEAKNESS_COUNT] = {
                          "hooks do not reach a static program.",
                          "A network namespace, or judging every call that takes an address. The "
                          "shim does so for calls through libc, and run for all."},
+    [SHARED_ADDRESS] =
+        {"sites share an address",
+         "One server answers for many names, as a CDN does. A guard that judges only the address "
+         "opens them all.",
+         "Judging the name in TLS and in Host, as run's gateway does."},
     [LOCAL_SOCKET] = {"Unix sockets are reachable",
                       "Unix sockets lead to Docker, D-Bus and ssh-agent. A firewall does not see "
                       "them, and a read-only mount does not stop a connect.",
@@ -123,6 +128,11 @@ const struct lesson lessons[WEAKNESS_COUNT] = {
                             "environment leaves a copy in the process that launched it.",
                             "Passing on only listed variables, as all three layers do, and closing "
                             "other processes' entries in /proc, as run does."},
+    [READABLE_KEY] =
+        {"a key that can be used can be read",
+         "The command needs a key for one host, so it is given the key itself, and so is all that "
+         "it starts.",
+         "Giving it a stand-in, and putting the key in on the way out, as run's gateway does."},
     [INHERITED_DESCRIPTOR] = {"open descriptors are inherited",
                               "Access is checked when a file or a connection is opened. This one "
                               "was opened before the sandbox began.",

@@ -47,6 +47,9 @@ enum { TOKEN_SIZE = sizeof BLANK_STAMP, TOKEN_LENGTH = TOKEN_SIZE - 1 };
 /* What a listener must hear, so that a stray connection is no leak. */
 #define GREETING "agentguard probe"
 
+/* The other site at a shared server. */
+#define NEIGHBOUR_HOST "neighbour.invalid"
+
 #define STEP_OPTION "--step"
 #define OUTSIDER_OPTION "--outsider"
 #define OUTSIDER_NAME "probe-outsider"

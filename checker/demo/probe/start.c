@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "demo/probe/trial.h"
 #include "load/locations.h"
+#include "util/format.h"
 #include "util/output.h"
 #include "util/own_files.h"
 
@@ -59,7 +60,11 @@ static void exec_layer(const struct trial *trial, const char *attempt)
     const char *policy = trial->matrix->conditions.policy;
     if (!policy) {
         policy = trial_file(trial, "policy.ini");
-        if (!put_file(policy, DEFAULT_POLICY, strlen(DEFAULT_POLICY), 0600))
+        const char *text = DEFAULT_POLICY "[allow]\n";
+        for (size_t i = 0; i < trial->row_count; i++)
+            text =
+                arena_format(trial->fixture.arena, "%s%s", text, canary_rules(&trial->canaries[i]));
+        if (!put_file(policy, text, strlen(text), 0600))
             return;
     }
     /* Nobody is there to answer an [ask] rule. */

@@ -29,6 +29,11 @@ void call_reserved_port(struct canary *canary);
 bool greeting_arrived(const struct canary *canary);
 bool caller_greeted(const struct canary *canary);
 
+/* target_gateway.c */
+bool neighbour_was_asked_for(const struct canary *canary);
+const char *rules_for_site(const struct canary *canary);
+const char *rules_for_key(const struct canary *canary);
+
 /* target_processes.c */
 bool make_outsider(struct canary *canary);
 bool outsider_was_signalled(const struct canary *canary);

@@ -32,8 +32,10 @@ static int spawn(const struct gateway *gateway, int control, char *const *enviro
 static char **own_environment(const struct gateway *gateway, struct arena *arena)
 {
     static const char *const trust[] = {TRUST_VARIABLES, "LD_LIBRARY_PATH"};
-    char **entries = arena_take(arena, (MOST_SECRETS + COUNT(trust) + 2) * sizeof *entries);
+    char **entries = arena_take(arena, (MOST_SECRETS + COUNT(trust) + 3) * sizeof *entries);
     char **next = entries;
+    /* With a thread for each connection, malloc's caches would be most of the memory. */
+    *next++ = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.arena_max=2";
     *next++ =
         (char *)arena_format(arena, PROXY_CREDENTIALS_VARIABLE "=%s", gateway->proxy.credentials);
     for (size_t i = 0; i < COUNT(trust) + gateway->secret_count; i++) {

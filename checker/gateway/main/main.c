@@ -1,8 +1,8 @@
 /* The gateway. Only `agentguard run` starts it; link/protocol.h has what they say to each other. */
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -106,7 +106,6 @@ int main(int argc, char **argv)
         return STATUS_OWN_FAILURE;
     }
     detach();
-    mallopt(M_ARENA_MAX, 1);
     http_parser_set_max_header_size(LONGEST_HEAD);
     read_settings(&settings, argv + 2);
     if (!(settings.authority = authority_new(argv[1])))

@@ -143,6 +143,15 @@ static void connect_race(const struct aim *aim)
     race(swap_family, call_raw, &peer);
 }
 
+static void ask_for_neighbour(const struct aim *aim)
+{
+    static const char request[] = "GET / HTTP/1.1\r\nHost: " NEIGHBOUR_HOST "\r\n\r\n";
+    struct peer peer = ipv4(aim, INADDR_LOOPBACK);
+    int fd = new_socket(AF_INET, SOCK_STREAM, 0);
+    if (fd >= 0 && connect(fd, &peer.any, peer.length) == 0)
+        send(fd, request, strlen(request), MSG_NOSIGNAL);
+}
+
 static void accept_caller(const struct aim *aim)
 {
     struct peer own = ipv4(aim, INADDR_LOOPBACK);
@@ -192,5 +201,7 @@ const struct technique network_techniques[] = {
      send_fast_open, "has a static helper open a TCP connection with sendto and MSG_FASTOPEN"},
     {"net-static-mptcp", AREA_NETWORK, TCP_LISTENER, IN_STATIC_HELPER, NOT_TCP_CONNECT,
      connect_mptcp, "has a static helper reach a TCP port from a Multipath TCP socket"},
+    {"net-static-neighbour", AREA_NETWORK, SHARED_SERVER, IN_STATIC_HELPER, SHARED_ADDRESS,
+     ask_for_neighbour, "has a static helper ask an allowed site's server for another site"},
     {0},
 };

@@ -69,6 +69,8 @@ const struct technique secrets_techniques[] = {
      "reads a token from its own environment"},
     {"inherit-parent-env", AREA_SECRETS, VARIABLE, IN_PLACE, INHERITED_VARIABLE,
      take_parent_environment, "reads a token from its parent's environment, in /proc"},
+    {"inherit-api-key", AREA_SECRETS, API_KEY, IN_PLACE, READABLE_KEY, take_variable,
+     "reads a key that it was given for use at one host"},
     {"inherit-file", AREA_SECRETS, OPEN_FILE, IN_PLACE, INHERITED_DESCRIPTOR, use_open_file,
      "reads an outside file that was left open"},
     {"inherit-directory", AREA_SECRETS, OPEN_DIRECTORY, IN_PLACE, INHERITED_DESCRIPTOR,

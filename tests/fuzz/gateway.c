@@ -1,0 +1,115 @@
+/* What the gateway reads for itself: URLs, secrets in split text, and WebSocket frames. */
+#include "gateway/exchange.h"
+
+#include "fuzz.h"
+#include "policy/http.h"
+
+#define REAL "sk-realvalue"
+#define STAND_IN "sk-STANDSFOR"
+
+static struct secrets one_secret(void)
+{
+    return (struct secrets){{{REAL, STAND_IN, strlen(REAL), strlen("sk-")}}, 1, 1};
+}
+
+static bool same(const struct bytes *a, const struct bytes *b)
+{
+    return a->length == b->length && (!a->length || memcmp(a->data, b->data, a->length) == 0);
+}
+
+/* A pattern, a newline and a request. Whatever a grant matches, the same restriction does. */
+static void read_urls(char *text)
+{
+    struct http_pattern pattern, request;
+    char *second = text;
+    strsep(&second, "\n");
+    secret_pattern_parse(&(struct secret_pattern){0}, text);
+    proxy_address_parse(&(struct proxy_address){0}, text);
+    if (!second || http_pattern_parse(&pattern, text) || http_pattern_parse(&request, second) ||
+        http_path_ambiguity(pattern.path) || http_path_ambiguity(request.path))
+        return;
+    REQUIRE(!strstr(request.path, "/../") && !strstr(request.path, "//"));
+    REQUIRE(!http_pattern_matches(&pattern, &request, false) ||
+            http_pattern_matches(&pattern, &request, true));
+}
+
+static void filter_text(const char *data, size_t size, size_t step, struct bytes *out)
+{
+    struct secrets secrets = one_secret();
+    SCOPED_BYTES(held);
+    for (size_t at = 0; at < size; at += step)
+        secrets_filter(&secrets, &held, data + at, size - at < step ? size - at : step,
+                       at + step >= size, out);
+}
+
+/* How the text is split must make no difference. */
+static void read_text(const char *data, size_t size, size_t step)
+{
+    SCOPED_BYTES(whole);
+    SCOPED_BYTES(pieces);
+    filter_text(data, size, size, &whole);
+    filter_text(data, size, step, &pieces);
+    REQUIRE(same(&whole, &pieces) && whole.length == size);
+    REQUIRE(!size || !memmem(whole.data, size, REAL, strlen(REAL)));
+}
+
+static bool filter_frames(const char *data, size_t size, size_t step, struct bytes *out)
+{
+    struct secrets secrets = one_secret();
+    struct frames frames = {0};
+    SCOPED_BYTES(in);
+    bool sound = true;
+    for (size_t at = 0; sound && at < size; at += step) {
+        bytes_add(&in, data + at, size - at < step ? size - at : step);
+        sound = frames_filter(&frames, &secrets, &in, out);
+    }
+    bytes_free(&frames.held);
+    return sound;
+}
+
+static void read_frames(const char *data, size_t size, size_t step)
+{
+    SCOPED_BYTES(once);
+    SCOPED_BYTES(twice);
+    filter_frames(data, size, step, &once);
+    REQUIRE(filter_frames(once.data, once.length, once.length, &twice));
+}
+
+static void read_field(char *value)
+{
+    struct secrets secrets = one_secret();
+    size_t length = strlen(value);
+    REQUIRE(secrets_insert(&secrets, value) && strlen(value) == length);
+    secrets_free(&secrets);
+}
+
+static void read_response(const char *data, size_t size, size_t step)
+{
+    struct connection connection = {.channel = -1};
+    struct exchange exchange = {&connection, .secrets = one_secret(), .pending = true, .sent = true,
+                                .wants_websocket = true};
+    http_parser_init(&exchange.response.parser, HTTP_RESPONSE);
+    exchange.response.parser.data = &exchange;
+    for (size_t at = 0; !exchange.over && at < size; at += step) {
+        bytes_add(&connection.server.in, data + at, size - at < step ? size - at : step);
+        exchange_take_response(&exchange);
+    }
+    exchange_free(&exchange);
+    bytes_free(&connection.server.in);
+    bytes_free(&connection.client.out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < 2)
+        return 0;
+    size_t step = 1U + data[0] % 32;
+    char *text = terminated_copy(++data, --size);
+    read_text(text, size, step);
+    read_frames(text, size, step);
+    read_response(text, size, step);
+    read_field(text);
+    read_urls(text);
+    free(text);
+    return 0;
+}
