@@ -5,10 +5,12 @@
 #include "gateway/secrets.h"
 #include "gateway/stream.h"
 
+enum { PROXY_SECRET = MOST_SECRETS };
+
 /* Fixed once the gateway has started. */
 struct settings {
     struct authority *authority;
-    struct secret secrets[MOST_SECRETS];
+    struct secret secrets[MOST_SECRETS + 1];
     struct bytes proxy_field; /* "Proxy-Authorization: ...\r\n", or "" */
 };
 

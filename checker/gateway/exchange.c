@@ -46,6 +46,10 @@ static bool move_response(struct exchange *exchange)
         !stream_read(server))
         return moved;
     exchange_take_response(exchange);
+    if (server->ended && exchange->pending && !exchange->responding && exchange->waited &&
+        !exchange->over)
+        exchange_fail(exchange, HTTP_STATUS_BAD_GATEWAY,
+                      "the server closed the connection while the question was open; try again");
     exchange->over |= server->ended;
     return true;
 }
@@ -98,9 +102,11 @@ void exchange_serve(struct connection *connection)
     http_parser_init(&exchange.request.parser, HTTP_REQUEST);
     http_parser_init(&exchange.response.parser, HTTP_RESPONSE);
     exchange.request.parser.data = exchange.response.parser.data = &exchange;
+    exchange.secrets.all = connection->settings->secrets;
     if (connection->client.tls)
-        secrets_choose(&exchange.secrets, connection->settings->secrets,
-                       connection->ruling.secrets);
+        exchange.secrets.removed = exchange.secrets.inserted = connection->ruling.secrets;
+    else if (connection->job.proxied) /* a proxy may quote the request in an error page */
+        exchange.secrets.removed = UINT64_C(1) << PROXY_SECRET;
     while (!exchange.over) {
         connection->client.awaited = connection->server.awaited = 0;
         bool moved = move_request(&exchange);
@@ -116,7 +122,6 @@ void exchange_free(struct exchange *exchange)
 {
     message_free(&exchange->request);
     message_free(&exchange->response);
-    bytes_free(&exchange->held);
-    bytes_free(&exchange->frames.held);
-    secrets_free(&exchange->secrets);
+    held_free(&exchange->held);
+    held_free(&exchange->frames.held);
 }

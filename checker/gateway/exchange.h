@@ -9,13 +9,14 @@ struct exchange {
     struct connection *connection;
     struct message request, response;
     struct secrets secrets;
-    struct bytes held; /* of the response's body */
+    struct held held; /* of the response's body */
     struct frames frames;
 
     bool pending;    /* a request has been passed on, and its final response has not ended */
     bool sent;       /* all of that request has */
     bool responding; /* the final response has begun */
     bool wants_no_body, wants_websocket, websocket;
+    bool waited; /* the request was held for a question */
     bool over;
     enum http_status refusal; /* 0, or why it is over; the ruling has the words */
 };

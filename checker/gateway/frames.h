@@ -4,7 +4,7 @@
 #include "gateway/secrets.h"
 
 struct frames {
-    struct bytes held;
+    struct held held;
     uint64_t remaining; /* of the data frame that is being read */
     uint8_t opcode;     /* of the message, until some of it has been passed on; then 0 */
     bool final;

@@ -1,23 +1,37 @@
 /* A request is judged at the end of its head. Nothing of it reaches the server before that. */
+#include <bsd/string.h>
 #include <strings.h>
 
 #include "base/sys.h"
 #include "gateway/exchange.h"
 
-/* Frameworks let these stand in for the method or the path that was judged. */
-static const char *const overriding_fields[] = {"X-HTTP-Method-Override", "X-HTTP-Method",
-                                                "X-Method-Override", "X-Original-URL",
-                                                "X-Rewrite-URL"};
+/* Frameworks let fields that start so stand in for the method or the path that was judged. */
+static const char *const overriding_fields[] = {
+    "X-HTTP-Method", "X-Method-Override", "X-Original-Method", "X-Original-UR", "X-Rewrite-URL"};
 
 /* No secret goes into fields that start so: they frame the message, or are stored or reflected. */
-static const char *const public_fields[] = {
-    "Accept", "Access-Control-", "Content-", "Forwarded",  "Host",        "If-",
-    "Origin", "Range",           "Referer",  "User-Agent", "X-Forwarded-"};
+static const char *const public_fields[] = {"Accept",       "Access-Control-",
+                                            "Baggage",      "Connection",
+                                            "Content-",     "Forwarded",
+                                            "From",         "Host",
+                                            "Idempotency-", "If-",
+                                            "Origin",       "Range",
+                                            "Referer",      "Request-Id",
+                                            "Sec-Fetch-",   "Trace",
+                                            "User-Agent",   "Via",
+                                            "X-Amz-Meta-",  "X-Correlation-",
+                                            "X-Forwarded-", "X-Goog-Meta-",
+                                            "X-Ms-Meta-",   "X-Request-"};
 
-static bool is_public(const struct field *field)
+/* CGI and its heirs read _ as -. */
+static bool starts_with_any(const char *name, const char *const *starts, size_t count)
 {
-    for (size_t i = 0; i < COUNT(public_fields); i++)
-        if (strncasecmp(field->name, public_fields[i], strlen(public_fields[i])) == 0)
+    char buffer[32];
+    strlcpy(buffer, name, sizeof buffer);
+    for (char *at = buffer; (at = strchr(at, '_'));)
+        *at = '-';
+    for (size_t i = 0; i < count; i++)
+        if (strncasecmp(buffer, starts[i], strlen(starts[i])) == 0)
             return true;
     return false;
 }
@@ -32,7 +46,7 @@ static const char *find_host(const struct exchange *exchange, struct bytes *host
     bytes_add(host, value, (size_t)(rest - value));
     if (count != 1 || !host->length)
         return "a request needs exactly one Host";
-    if (*rest == ':' && (rest++, take_number(&rest) != connection->job.port))
+    if (*rest == ':' && *++rest && take_number(&rest) != connection->job.port)
         return "the port in Host is not that of the connection";
     return rest[strspn(rest, " \t")] ? "Host is malformed" : NULL;
 }
@@ -43,19 +57,37 @@ static const char *check_form(const struct message *request)
     bool whole_server = request->parser.method == HTTP_OPTIONS && strcmp(target, "*") == 0;
     if (request->parser.method == HTTP_CONNECT || (target[0] != '/' && !whole_server))
         return "the target must be a path, as it is in a request that is not for a proxy";
+    /* The next hop removes the fields that Connection names (RFC 9110, 7.6.1). */
+    for (struct field field = {0}; message_next_field(request, &field);)
+        if (field_is(&field, "Connection") &&
+            (strcasestr(field.value, "host") || strcasestr(field.value, "content-length") ||
+             strcasestr(field.value, "transfer-encoding")))
+            return "Connection names a field that frames or routes the request";
     return strchr(target, '\t') ? "the target is malformed" : NULL;
+}
+
+/* A server that expects no body may take it for the next request, which nobody has judged. */
+static bool must_be_last(const struct exchange *exchange)
+{
+    const http_parser *parser = &exchange->request.parser;
+    bool has_body = exchange->request.chunked ||
+                    (parser->flags & F_CONTENTLENGTH && parser->content_length > 0);
+    return has_body && parser->method != HTTP_POST && parser->method != HTTP_PUT &&
+           parser->method != HTTP_PATCH;
 }
 
 static bool is_dropped(const struct exchange *exchange, const struct field *field)
 {
     if (field_is(field, "Upgrade")) /* no other protocol could be judged */
         return !exchange->wants_websocket;
+    if (field_is(field, "Connection"))
+        return must_be_last(exchange);
     return field_is(field, "Proxy-Authorization") ||
-           (exchange->secrets.count &&
+           (exchange->secrets.inserted &&
             (field_is(field, "Accept-Encoding") || field_is(field, "Sec-WebSocket-Extensions")));
 }
 
-static bool add_head(struct exchange *exchange, struct bytes *out)
+static void add_head(struct exchange *exchange, struct bytes *out)
 {
     const struct connection *connection = exchange->connection;
     const struct message *request = &exchange->request;
@@ -69,21 +101,22 @@ static bool add_head(struct exchange *exchange, struct bytes *out)
                  for_proxy && request->start.data[0] == '*' ? "" : request->start.data,
                  request->parser.http_minor);
     for (struct field field = {0}; message_next_field(request, &field);) {
-        if (!is_public(&field) && !secrets_insert(&exchange->secrets, field.value))
-            return false;
+        if (!starts_with_any(field.name, public_fields, COUNT(public_fields)))
+            secrets_insert(&exchange->secrets, field.value);
+        if (field_is(&field, "Authorization"))
+            secrets_insert_basic(&exchange->secrets, field.value);
         if (!is_dropped(exchange, &field))
             bytes_format(out, "%s: %s\r\n", field.name, field.value);
     }
-    bytes_add_text(out, exchange->secrets.count ? "Accept-Encoding: identity\r\n" : "");
+    bytes_add_text(out, exchange->secrets.inserted ? "Accept-Encoding: identity\r\n" : "");
     bytes_add_text(out, for_proxy ? connection->settings->proxy_field.data : "");
-    bytes_add_text(out, "\r\n");
-    return true;
+    bytes_add_text(out, must_be_last(exchange) ? "Connection: close\r\n\r\n" : "\r\n");
 }
 
 static bool overrides(const struct message *request)
 {
-    for (size_t i = 0; i < COUNT(overriding_fields); i++)
-        if (*message_field(request, overriding_fields[i], NULL))
+    for (struct field field = {0}; message_next_field(request, &field);)
+        if (starts_with_any(field.name, overriding_fields, COUNT(overriding_fields)))
             return true;
     return false;
 }
@@ -95,11 +128,13 @@ static int on_head(http_parser *parser)
     struct message *request = &exchange->request;
     SCOPED_BYTES(host);
     SCOPED_BYTES(path);
-    SCOPED_BYTES(head);
     exchange->wants_no_body = parser->method == HTTP_HEAD;
     const char *problem = message_end_head(request);
     if (problem || (problem = check_form(request)) || (problem = find_host(exchange, &host)))
         return exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST, problem);
+    if (parser->method == HTTP_TRACE && connection->job.proxied && !connection->client.tls)
+        return exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST,
+                             "TRACE would show the proxy's password");
     if (connection->failure[0])
         return exchange_fail(exchange, HTTP_STATUS_BAD_GATEWAY, connection->failure);
     bytes_add(&path, request->start.data, strcspn(request->start.data, "?"));
@@ -112,10 +147,8 @@ static int on_head(http_parser *parser)
     exchange->wants_websocket =
         parser->upgrade && parser->method == HTTP_GET &&
         strcasecmp(message_field(request, "Upgrade", NULL), "websocket") == 0;
-    if (!add_head(exchange, &head))
-        return exchange_fail(exchange, HTTP_STATUS_BAD_REQUEST,
-                             "too many different Basic credentials on one connection");
-    bytes_add(&connection->server.out, head.data, head.length);
+    exchange->waited = connection->ruling.was_asked;
+    add_head(exchange, &connection->server.out);
     message_free(request);
     parser->upgrade = false; /* the response decides */
     exchange->pending = true;

@@ -28,8 +28,9 @@ static const char *check_response(struct exchange *exchange)
           strcasecmp(message_field(response, "Upgrade", NULL), "websocket") == 0))
         return "the server switched to a protocol that was not asked for";
     for (struct field field = {0}; message_next_field(response, &field);)
-        if (exchange->secrets.count && has_body(exchange) && field_is(&field, "Content-Encoding") &&
-            field.value[0] && strcasecmp(field.value, "identity") != 0)
+        if (exchange->secrets.inserted && has_body(exchange) &&
+            field_is(&field, "Content-Encoding") && field.value[0] &&
+            strcasecmp(field.value, "identity") != 0)
             return "the server compressed its response unasked, so a secret could hide in it";
     return NULL;
 }
@@ -93,7 +94,7 @@ static int on_end(http_parser *parser)
 static void take_frames(struct exchange *exchange)
 {
     struct bytes *in = &exchange->connection->server.in, *out = &exchange->connection->client.out;
-    if (!exchange->secrets.count) {
+    if (!exchange->secrets.inserted) {
         bytes_add(out, in->data, in->length);
         bytes_free(in);
     } else if (!frames_filter(&exchange->frames, &exchange->secrets, in, out)) {

@@ -1,129 +1,129 @@
 #include "gateway/secrets.h"
 
 #include <openssl/evp.h>
-#include <stdlib.h>
 #include <strings.h>
-
-#include "base/sys.h"
-
-void secrets_choose(struct secrets *secrets, const struct secret *all, uint32_t chosen)
-{
-    for (size_t i = 0; i < MOST_SECRETS; i++)
-        if (chosen >> i & 1 && all[i].real)
-            secrets->list[secrets->own++] = all[i];
-    secrets->count = secrets->own;
-}
-
-void secrets_free(struct secrets *secrets)
-{
-    for (size_t i = secrets->own; i < secrets->count; i++) {
-        free(secrets->list[i].real);
-        free(secrets->list[i].stand_in);
-    }
-}
-
-static void replace(char *data, size_t length, const char *from, const char *to, size_t size)
-{
-    for (char *at = data; (at = memmem(at, length - (size_t)(at - data), from, size));)
-        at = mempcpy(at, to, size);
-}
 
 void add_base64(struct bytes *bytes, const void *data, size_t length)
 {
-    unsigned char group[5];
-    for (size_t done = 0; done < length; done += 3)
-        bytes_add(bytes, group,
-                  (size_t)EVP_EncodeBlock(group, (const unsigned char *)data + done,
-                                          length - done < 3 ? (int)(length - done) : 3));
+    unsigned char *room = (unsigned char *)bytes_reserve(bytes, (length + 2) / 3 * 4);
+    bytes_extend(bytes, (size_t)EVP_EncodeBlock(room, data, (int)length));
 }
 
-/* Returns how many bytes at the start are sure to hold nothing secret; `length` if all. */
-static size_t insert_each(const struct secrets *secrets, char *data, size_t length)
+static const char *encode_after(size_t offset, const char *text)
 {
-    size_t plain = length;
-    for (const struct secret *secret = secrets->list; secret < secrets->list + secrets->own;
-         secret++) {
-        const char *first = memmem(data, length, secret->stand_in, secret->length);
-        if (first && (size_t)(first - data) + secret->shared < plain)
-            plain = (size_t)(first - data) + secret->shared;
-        replace(data, length, secret->stand_in, secret->real, secret->length);
+    SCOPED_BYTES(shifted);
+    struct bytes encoded = {0};
+    bytes_add(&shifted, "..", offset);
+    bytes_add_text(&shifted, text);
+    add_base64(&encoded, shifted.data, shifted.length);
+    return encoded.data;
+}
+
+/* The Base64 digits at either end also depend on what is around, and hold only shared bits. */
+struct secret secret_make(const char *real, const char *stand_in)
+{
+    size_t length = strlen(real), shared = public_length(real);
+    struct secret secret = {{{real, stand_in, length, shared}}};
+    for (size_t offset = 0; offset < SPELLINGS - 1; offset++) {
+        size_t first = (offset * 4 + 2) / 3;
+        secret.spellings[1 + offset] = (struct spelling){
+            encode_after(offset, real) + first, encode_after(offset, stand_in) + first,
+            (offset + length) * 4 / 3 - first, (offset + shared) * 4 / 3 - first};
     }
-    return plain;
+    return secret;
 }
 
-static bool insert_into_basic(struct secrets *secrets, char *token)
+/* Searches `seen`, so that one secret within another cannot hide it. */
+static void overwrite(char *data, const struct bytes *seen, const char *from, const char *to,
+                      size_t size)
 {
-    size_t length = strlen(token);
+    const char *end = seen->data + seen->length;
+    for (const char *at = seen->data; size && (at = memmem(at, (size_t)(end - at), from, size));
+         at++)
+        memcpy(data + (at - seen->data), to, size);
+}
+
+static void insert(const struct secrets *secrets, char *data, size_t length)
+{
+    SCOPED_BYTES(seen);
+    bytes_add(&seen, data, length);
+    for (uint64_t left = secrets->inserted; left; left &= left - 1) {
+        const struct spelling *plain = secrets->all[__builtin_ctzll(left)].spellings;
+        overwrite(data, &seen, plain->stand_in, plain->real, plain->length);
+    }
+}
+
+void secrets_insert(const struct secrets *secrets, char *value)
+{
+    insert(secrets, value, strlen(value));
+}
+
+void secrets_insert_basic(const struct secrets *secrets, char *value)
+{
     SCOPED_BYTES(decoded);
     SCOPED_BYTES(encoded);
-    bytes_add(&decoded, token, length);
-    int size = EVP_DecodeBlock((unsigned char *)decoded.data, (unsigned char *)token, (int)length);
+    if (strncasecmp(value, "Basic ", strlen("Basic ")) != 0)
+        return;
+    char *token = value + strlen("Basic");
+    token += strspn(token, " ");
+    size_t length = strlen(token);
+    int size = EVP_DecodeBlock((unsigned char *)bytes_reserve(&decoded, length),
+                               (unsigned char *)token, (int)length);
     if (size < 3)
-        return true;
-    size -= ends_with(token, "=") + ends_with(token, "==");
-    size_t plain = insert_each(secrets, decoded.data, (size_t)size);
-    add_base64(&encoded, decoded.data, (size_t)size);
-    if (plain == (size_t)size || encoded.length != length)
-        return true;
-    size_t known = secrets->own;
-    while (known < secrets->count && strcmp(secrets->list[known].stand_in, token) != 0)
-        known++;
-    if (known == COUNT(secrets->list))
-        return false;
-    if (known == secrets->count) {
-        /* Without its padding, which some servers drop. */
-        struct secret made = {strdup(encoded.data), strdup(token), strcspn(token, "="),
-                              plain * 4 / 3};
-        secrets->list[secrets->count++] = made;
-        if (!made.real || !made.stand_in)
-            return false;
-    }
-    memcpy(token, encoded.data, length);
-    return true;
+        return;
+    bytes_extend(&decoded, (size_t)size - ends_with(token, "=") - ends_with(token, "=="));
+    add_base64(&encoded, decoded.data, decoded.length);
+    if (strcmp(encoded.data, token) != 0)
+        return;
+    insert(secrets, decoded.data, decoded.length);
+    EVP_EncodeBlock((unsigned char *)token, (unsigned char *)decoded.data, (int)decoded.length);
 }
 
-bool secrets_insert(struct secrets *secrets, char *value)
-{
-    size_t length = strlen(value), scheme = strlen("Basic ");
-    if (insert_each(secrets, value, length) < length || !secrets->own ||
-        strncasecmp(value, "Basic ", scheme) != 0)
-        return true;
-    return insert_into_basic(secrets, value + scheme + strspn(value + scheme, " "));
-}
-
-/* The length of the longest end of `data` that starts as the secret does, and could go on. */
-static size_t unfinished_length(const struct secret *secret, const char *data, size_t length)
+/* The length of the longest end of `seen` that starts as the secret does, and could go on. */
+static size_t unfinished_length(const struct spelling *spelling, const struct bytes *seen)
 {
     size_t longest = 0;
-    for (size_t tail = 1; tail < secret->length && tail <= length; tail++) {
-        const char *start = data + length - tail;
+    for (size_t tail = 1; tail < spelling->length && tail <= seen->length; tail++) {
+        const char *start = seen->data + seen->length - tail;
         if ((unsigned char)*start < ' ')
             break;
-        if (memcmp(start, secret->stand_in, tail < secret->shared ? tail : secret->shared) == 0)
+        if (memcmp(start, spelling->stand_in, tail < spelling->shared ? tail : spelling->shared) ==
+            0)
             longest = tail;
     }
     return longest;
 }
 
-size_t secrets_remove(const struct secrets *secrets, char *data, size_t length)
-{
-    size_t held = 0;
-    for (size_t i = 0; length && i < secrets->count; i++)
-        replace(data, length, secrets->list[i].real, secrets->list[i].stand_in,
-                secrets->list[i].length);
-    for (size_t i = 0; length && i < secrets->count; i++) {
-        size_t unfinished = unfinished_length(&secrets->list[i], data, length);
-        held = unfinished > held ? unfinished : held;
-    }
-    return length - held;
-}
-
-void secrets_filter(const struct secrets *secrets, struct bytes *held, const char *data,
+void secrets_filter(const struct secrets *secrets, struct held *held, const char *data,
                     size_t length, bool last, struct bytes *out)
 {
-    bytes_add(held, data, length);
-    size_t ready = secrets_remove(secrets, held->data, held->length);
-    ready = last ? held->length : ready;
-    bytes_add(out, held->data, ready);
-    bytes_drop(held, ready);
+    size_t kept = 0;
+    bytes_add(&held->seen, data, length);
+    bytes_add(&held->clean, data, length);
+    for (uint64_t left = secrets->removed; left; left &= left - 1) {
+        const struct spelling *spellings = secrets->all[__builtin_ctzll(left)].spellings;
+        for (const struct spelling *each = spellings; each < spellings + SPELLINGS; each++) {
+            overwrite(held->clean.data, &held->seen, each->real, each->stand_in, each->length);
+            size_t unfinished = last ? 0 : unfinished_length(each, &held->seen);
+            kept = unfinished > kept ? unfinished : kept;
+        }
+    }
+    size_t ready = held->seen.length - kept;
+    bytes_add(out, held->clean.data, ready);
+    bytes_drop(&held->seen, ready);
+    bytes_drop(&held->clean, ready);
+}
+
+void secrets_remove(const struct secrets *secrets, char *data, size_t length)
+{
+    struct held held = {0};
+    SCOPED_BYTES(clean);
+    secrets_filter(secrets, &held, data, length, true, &clean);
+    memcpy(data, clean.data, length);
+}
+
+void held_free(struct held *held)
+{
+    bytes_free(&held->seen);
+    bytes_free(&held->clean);
 }

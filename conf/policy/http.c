@@ -19,9 +19,8 @@ static int hex_digit(char digit)
 /* The byte that a %XX at `at` stands for, or -1. */
 static int escaped_byte(const char *at)
 {
-    if (at[0] != '%' || hex_digit(at[1]) < 0 || hex_digit(at[2]) < 0)
-        return -1;
-    return hex_digit(at[1]) << 4 | hex_digit(at[2]);
+    int high = at[0] == '%' ? hex_digit(at[1]) : -1, low = high < 0 ? -1 : hex_digit(at[2]);
+    return low < 0 ? -1 : high * 16 + low;
 }
 
 /* What would become a wildcard or an escape stays encoded. The result is never longer. */
@@ -32,7 +31,8 @@ static void read_path(char out[HTTP_PATH_SIZE], const char *path, unsigned readi
         int escaped = escaped_byte(path);
         char byte = (char)(escaped < 0 ? *path : escaped);
         path += escaped < 0 ? 0 : 2;
-        in_parameters = reading & LOOSELY && byte != '/' && (in_parameters || byte == ';');
+        bool ends_segment = byte == '/' && (escaped < 0 || reading & SLASHES_DECODED);
+        in_parameters = reading & LOOSELY && !ends_segment && (in_parameters || byte == ';');
         if (in_parameters)
             continue;
         if (escaped >= 0 && strchr(reading & SLASHES_DECODED ? "*?%" : "*?%/", byte)) {
@@ -57,6 +57,9 @@ const char *http_path_ambiguity(const char *path)
         if (byte < ' ' || byte == '\\' || strchr(" #?\x7f", *at))
             return "the path has a control character, a backslash, a space, a # or a stray %";
     }
+    const char *parameters = strchr(path, ';');
+    if (parameters && strcasestr(parameters, "%2f"))
+        return "the path has an encoded slash after a ;";
     read_path(read, path, SLASHES_DECODED | LOOSELY);
     if (strstr(read, "%252e") || strstr(read, "%252f") || strstr(read, "%255c"))
         return "the path has a dot or a slash that is encoded twice";

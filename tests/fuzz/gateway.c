@@ -5,11 +5,14 @@
 #include "policy/http.h"
 
 #define REAL "sk-realvalue"
-#define STAND_IN "sk-STANDSFOR"
+#define STAND_IN "sk-STANDSFOe"
 
 static struct secrets one_secret(void)
 {
-    return (struct secrets){{{REAL, STAND_IN, strlen(REAL), strlen("sk-")}}, 1, 1};
+    static struct secret secret;
+    if (!secret.spellings[0].real)
+        secret = secret_make(REAL, STAND_IN);
+    return (struct secrets){&secret, 1, 1};
 }
 
 static bool same(const struct bytes *a, const struct bytes *b)
@@ -36,7 +39,7 @@ static void read_urls(char *text)
 static void filter_text(const char *data, size_t size, size_t step, struct bytes *out)
 {
     struct secrets secrets = one_secret();
-    SCOPED_BYTES(held);
+    struct held held = {0};
     for (size_t at = 0; at < size; at += step)
         secrets_filter(&secrets, &held, data + at, size - at < step ? size - at : step,
                        at + step >= size, out);
@@ -63,7 +66,7 @@ static bool filter_frames(const char *data, size_t size, size_t step, struct byt
         bytes_add(&in, data + at, size - at < step ? size - at : step);
         sound = frames_filter(&frames, &secrets, &in, out);
     }
-    bytes_free(&frames.held);
+    held_free(&frames.held);
     return sound;
 }
 
@@ -79,8 +82,9 @@ static void read_field(char *value)
 {
     struct secrets secrets = one_secret();
     size_t length = strlen(value);
-    REQUIRE(secrets_insert(&secrets, value) && strlen(value) == length);
-    secrets_free(&secrets);
+    secrets_insert(&secrets, value);
+    secrets_insert_basic(&secrets, value);
+    REQUIRE(strlen(value) == length);
 }
 
 static void read_response(const char *data, size_t size, size_t step)

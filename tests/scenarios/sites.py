@@ -96,6 +96,9 @@ class Pages(BaseHTTPRequestHandler):
     def page_echo(self):
         self.reply(self.credentials, X_Seen=self.credentials.decode())
 
+    def page_first(self):
+        self.reply(str(self.server.requests[0][2]).encode())
+
     def page_drip(self):
         self.begin(Transfer_Encoding="chunked")
         for byte in self.credentials:

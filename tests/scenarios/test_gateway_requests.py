@@ -37,7 +37,7 @@ def test_requests_are_judged_by_method_and_path(web):
                "GET /repos/acme//private", "GET /repos/acme/./private", "GET /repos/acme/..%2fx",
                "GET /repos/acme/..%5cx", "GET /repos/acme/%252e%252e/x", "GET /repos/acme/private#",
                "GET /repos/acme/private%00", "GET /other?/repos/acme/x", "POST /repos/a%2Fb/issues",
-               "GET /repos/acme/" + "x" * 9000]
+               "GET /repos/acme/private;v%2Fw/x", "GET /repos/acme/" + "x" * 9000]
     statuses = client(web, STATUSES, *map(request, allowed + refused))
     assert dict(zip(allowed + refused, statuses)) == {**dict.fromkeys(allowed, "200"),
                                                       **dict.fromkeys(refused, "403")}
@@ -68,7 +68,8 @@ def test_ambiguous_requests_never_reach_the_server(web):
         "Transfer-Encoding : chunked\r\n", "Content-Length : 5\r\n", "Content-Length: +5\r\n",
         "Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked\r\n", "Content-Length: 0 5\r\n",
         "Content-Length:\r\n", "X: a\rContent-Length: 5\r\n", f"Host: {NEIGHBOUR}\r\n",
-        "X-HTTP-Method-Override: DELETE\r\n", "X: " + "x" * 70000 + "\r\n"]]
+        "X-HTTP-Method-Override: DELETE\r\nX-HTTP-Method-Override:\r\n",
+        "X_HTTP_Method_Override: DELETE\r\n", "Connection: Content-Length\r\n", "X: " + "x" * 70000 + "\r\n"]]
     malformed += [request(f"GET https://{NEIGHBOUR}/"), request(f"CONNECT {NEIGHBOUR}:443"),
                   request("GET /", host=API + ":444"), "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
                   request("POST /", "Transfer-Encoding: chunked\r\n", chunks).replace("1.1", "1.0")]
@@ -77,6 +78,16 @@ def test_ambiguous_requests_never_reach_the_server(web):
     assert not web.site.requests
     assert client(web, STATUSES, request("GET /", "Empty:\r\nX: y\r\n", host=API + ":443")) == ["200"]
     assert web.site.requests[0][2].items()[2:] == [("Empty", ""), ("X", "y")]
+
+
+def test_a_body_that_the_server_ignores_is_no_second_request(web):
+    web.allow(f"http = GET https://{API}/echo\n")
+    inner = request("DELETE /x")
+    outer = request("GET /echo", f"Authorization: x\r\nContent-Length: {len(inner)}\r\n", inner)
+    outer = outer.replace("Connection: close\r\n", "", 1)
+    assert client(web, STATUSES, outer) == ["200"] and web.site.seen == [f"GET {API}/echo"]
+    client(web, STATUSES, outer, layer="none")
+    assert web.site.seen[-1] == f"DELETE {API}/x"
 
 
 def test_with_only_a_deny_the_connect_rule_covers_the_rest(web):

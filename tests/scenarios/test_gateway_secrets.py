@@ -33,7 +33,7 @@ def test_the_host_gets_the_key_and_the_command_a_stand_in(web_as_each_user):
 def test_no_other_host_gets_it_nor_plain_http_nor_a_path(web):
     web.allow(SECRET_RULES + f"connect = {API}:80\nhttp = https://{OTHER}\nconnect = {NEIGHBOUR}:443\n")
     web.world.sh("run", f"{BEARER} https://{OTHER}/ https://{NEIGHBOUR}/ http://{API}/;"
-                        f"curl -A $TOKEN https://{API}/$TOKEN; {BEARER} -H 'Host: {OTHER}' https://{API}/")
+                        f"curl -A $TOKEN -H X_Request_Id:$TOKEN https://{API}/$TOKEN; {BEARER} -H 'Host: {OTHER}' https://{API}/")
     assert (len(web.site.requests), len(web.plain.requests)) == (3, 1)
     assert KEY not in str([(path, str(head)) for _, path, head in web.site.requests + web.plain.requests])
 
@@ -61,6 +61,43 @@ def test_the_key_is_taken_out_of_what_comes_back(web):
     assert stand_in != KEY and "compressed" in refusal
     assert credentials(web.site)[:2] == [f"Bearer {KEY}", basic("me", KEY)]
     assert web.world.sh("none", script).stdout.count(KEY) == 6
+
+
+def test_no_spelling_of_basic_credentials_brings_the_key_back(web):
+    web.allow(SECRET_RULES)
+    script = """
+import base64
+def encode(text): return base64.b64encode(text.replace("#", os.environ["TOKEN"]).encode()).decode()
+sent = [*map(encode, ["a:#", "a:#x#", "ab:#", "abc:#!", "#:"]), "QQ==" + encode("a:#"), "=AAA" + encode("a:#")]
+for token in sent:
+    print(ask(tls(), get("/echo", fields=f"Authorization: Basic {token}\\r\\nConnection: close\\r\\n")).endswith(token))
+print(sent[0] in ask(tls(), get("/first")))
+"""
+    assert client(web, script) == ["True"] * 8
+    assert credentials(web.site)[1] == basic("a", f"{KEY}x{KEY}")
+
+
+def test_a_secret_that_contains_another_stays_whole(web):
+    web.allow(SECRET_RULES + f"secret = PAIR for {API}:443\nenv = COPY\n")
+    pair = KEY + ":SecondHalf12345678"
+    done = web.world.sh("run", f'curl -H "Authorization: $PAIR" https://{API}/{{echo,drip}}; env',
+                        env={"PAIR": pair, "COPY": pair})
+    assert credentials(web.site) == [pair] * 2 and "SecondHalf" not in done.stdout
+
+
+def test_a_proxy_that_quotes_the_request_does_not_give_away_its_password(web):
+    class Quoter(Echo):
+        def converse(self, connection):
+            self.head = connection.recv(65536)
+            connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + self.head)
+
+    proxy = web.keep(Quoter(web.bound("127.0.0.1")))
+    web.allow(f"connect = {OTHER}:80\n[policy]\nproxy = me:password@127.0.0.1:{proxy.address[1]}\n")
+    quoted = web.world.run("run", "curl", f"http://{OTHER}/", "--next", "-X", "TRACE",
+                           f"http://{OTHER}/").stdout
+    assert len(proxy.arrivals) == 2 and "TRACE would show" in quoted
+    assert basic("me", "password") in proxy.head.decode()
+    assert "Proxy-Authorization" in quoted and basic("me", "password")[-10:] not in quoted
 
 
 def test_a_websocket_works_and_hides_the_key(web):

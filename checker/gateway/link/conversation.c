@@ -70,6 +70,7 @@ static bool authorize_finding(struct conversation *conversation, const struct fi
 {
     const struct supervisor *supervisor = conversation->gateway->supervisor;
     struct reply reply = {finding->verdict.answer == ANSWER_ALLOW, NULL};
+    ruling->was_asked |= finding->verdict.answer == ANSWER_ASK;
     if (finding->verdict.answer == ANSWER_ASK)
         reply = gate_ask(supervisor->gate,
                          &(struct question){conversation->pid, conversation->program, "gateway",
@@ -183,13 +184,14 @@ static bool authorize_request(struct conversation *conversation, const struct ga
         text_add_char(&request, ':');
         text_add_number(&request, port, 1);
     }
-    for (const char *at = query->text; *at; at++)
+    bool whole_server = strcmp(query->text, "*") == 0; /* OPTIONS *, which is judged as the root */
+    for (const char *at = whole_server ? "/" : query->text; *at; at++)
         if (*at == '*' || *at == '$')
             text_add(&request, *at == '*' ? "%2A" : "%24");
         else
             text_add_char(&request, *at);
     struct finding finding = {ACTION_HTTP, buffer, buffer, .host = ruling->host};
-    finding.verdict = request.overflowed || query->text[0] != '/'
+    finding.verdict = request.overflowed || (query->text[0] != '/' && !whole_server)
                           ? verdict_because(ANSWER_DENY, "malformed request")
                           : decide_request(conversation->gateway->supervisor->policy, buffer,
                                            conversation->by_address);

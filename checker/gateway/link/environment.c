@@ -63,9 +63,9 @@ static uint32_t derive(const char *secret, uint32_t position)
 }
 
 /*
- * The same length, prefix and punctuation, with other letters and digits. Agents remember which key
- * was approved, so a long one gets the same stand-in each time. A short one could be guessed from
- * that.
+ * The same length, prefix, end and punctuation, with other letters and digits. Agents remember
+ * which key was approved, so a long one gets the same stand-in each time. A short one could be
+ * guessed from that.
  */
 static char *make_stand_in(const char *secret, struct arena *arena)
 {
@@ -74,7 +74,7 @@ static char *make_stand_in(const char *secret, struct arena *arena)
     const char *alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
     if (!rest[strspn(rest, "0123456789abcdef-")])
         alphabet = "0123456789abcdef";
-    for (char *at = stand_in + (rest - secret); *at; at++)
+    for (char *at = stand_in + (rest - secret); at[0] && at[1]; at++)
         if (isalnum((unsigned char)*at) || *at & 0x80)
             *at = alphabet[(strlen(rest) < TOO_LONG_TO_GUESS
                                 ? arc4random()
@@ -120,11 +120,27 @@ static bool add_secret(struct gateway *gateway, struct environment *environment,
         say("cannot keep %s as a secret: %s", name, problem);
         return false;
     }
-    replace_in(environment->entries, secret, stand_in, environment->arena);
-    replace_in(environment->argv, secret, stand_in, NULL); /* in place, for /proc shows them */
     set(environment, name, stand_in);
     gateway->secrets[gateway->secret_count++] = *find(environment, name);
     return true;
+}
+
+/* The longest first, for one secret may contain another. */
+static void replace_copies(const struct gateway *gateway, struct environment *environment)
+{
+    for (size_t length = gateway->secret_count ? LONGEST_SECRET : 0; length >= SHORTEST_SECRET;
+         length--) {
+        for (size_t i = 0; i < gateway->secret_count; i++) {
+            const char *entry = gateway->secrets[i], *stand_in = strchr(entry, '=') + 1;
+            if (strlen(stand_in) != length)
+                continue;
+            char *name = arena_copy(environment->arena, entry);
+            const char *secret = variable(strsep(&name, "="));
+            replace_in(environment->entries, secret, stand_in, environment->arena);
+            replace_in(environment->argv, secret, stand_in,
+                       NULL); /* in place, for /proc shows them */
+        }
+    }
 }
 
 static void add_git_setting(struct environment *environment, const char *key, const char *value)
@@ -182,5 +198,6 @@ bool prepare_environment(struct gateway *gateway, struct startup *startup)
         if (find(&environment, secret.name))
             offer_to_git(&environment, rule, secret.name);
     }
+    replace_copies(gateway, &environment);
     return true;
 }

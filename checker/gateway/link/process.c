@@ -105,9 +105,8 @@ static bool find_proxy(struct gateway *gateway, const char *url)
     }
     /* A proxy on localhost often listens on IPv4 alone. */
     const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET)
+    while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    chosen = chosen ? chosen : found;
     memcpy(&gateway->proxy_address.storage, chosen->ai_addr, chosen->ai_addrlen);
     gateway->proxy_address.length = chosen->ai_addrlen;
     freeaddrinfo(found);

@@ -57,7 +57,7 @@ struct gateway_query {
 struct gateway_ruling {
     bool allowed;
     bool intercepted; /* the host has `http` or `secret` rules */
-    bool has_http_rules;
+    bool has_http_rules, was_asked;
     uint32_t secrets; /* bit N: the Nth may go to this host */
     char host[HOST_NAME_SIZE];
     char grounds[1024]; /* of a refusal, for the command to read */

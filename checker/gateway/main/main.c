@@ -70,12 +70,17 @@ static void read_settings(struct settings *settings, char **stand_ins)
     for (size_t i = 0; i < MOST_SECRETS && stand_ins[i]; i++) {
         char *stand_in = stand_ins[i], *real = getenv(strsep(&stand_in, "="));
         if (real && stand_in && strlen(real) == strlen(stand_in))
-            settings->secrets[i] =
-                (struct secret){real, stand_in, strlen(real), public_length(real)};
+            settings->secrets[i] = secret_make(real, stand_in);
     }
     const char *credentials = getenv(PROXY_CREDENTIALS_VARIABLE);
     bytes_add_text(&settings->proxy_field, "");
     if (credentials && *credentials) {
+        struct bytes mask = {0};
+        bytes_add_text(&mask, credentials);
+        memset(mask.data + public_length(credentials), '*',
+               mask.length - public_length(credentials));
+        if (mask.length >= SHORTEST_SECRET) /* anything shorter turns up in ordinary pages */
+            settings->secrets[PROXY_SECRET] = secret_make(credentials, mask.data);
         bytes_add_text(&settings->proxy_field, "Proxy-Authorization: Basic ");
         add_base64(&settings->proxy_field, credentials, strlen(credentials));
         bytes_add_text(&settings->proxy_field, "\r\n");
