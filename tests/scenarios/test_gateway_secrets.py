@@ -87,15 +87,17 @@ def test_a_secret_that_contains_another_stays_whole(web):
 
 def test_a_proxy_that_quotes_the_request_does_not_give_away_its_password(web):
     class Quoter(Echo):
+        head = b""
+
         def converse(self, connection):
-            self.head = connection.recv(65536)
+            self.head += connection.recv(65536)
             connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + self.head)
 
     proxy = web.keep(Quoter(web.bound("127.0.0.1")))
     web.allow(f"connect = {OTHER}:80\n[policy]\nproxy = me:password@127.0.0.1:{proxy.address[1]}\n")
     quoted = web.world.run("run", "curl", f"http://{OTHER}/", "--next", "-X", "TRACE",
                            f"http://{OTHER}/").stdout
-    assert len(proxy.arrivals) == 2 and "TRACE would show" in quoted
+    assert b"TRACE" not in proxy.head and "TRACE would show" in quoted
     assert basic("me", "password") in proxy.head.decode()
     assert "Proxy-Authorization" in quoted and basic("me", "password")[-10:] not in quoted
 
