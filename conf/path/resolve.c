@@ -427,7 +427,9 @@ int resolve(struct resolved_path *resolved, const struct caller *caller, int dir
         resolve_at_once(resolved, caller, dir, name, flags, &error))
         return error;
     error = walk_name(&walk, dir, name, length);
-    if (error == -ENAMETOOLONG && abridger && name[0] != '/' && !(flags & RESOLVE_START_IS_ROOT)) {
+    bool too_deep = error == -ENAMETOOLONG &&
+                    (!resolved->length || strlen(last_component(resolved->path)) <= NAME_MAX);
+    if (too_deep && abridger && name[0] != '/' && !(flags & RESOLVE_START_IS_ROOT)) {
         resolved->abridger = abridger;
         walk.links = 0;
         return walk_name(&walk, dir, name, length);

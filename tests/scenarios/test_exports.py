@@ -1,4 +1,5 @@
 """The shim's symbols against libc's: nothing is unhooked without a reason, or untested."""
+# ctest labels: unsanitized
 
 import fnmatch
 import re

@@ -1,4 +1,5 @@
 """Every hook, by name: it works unguarded, works the same when allowed, and is refused when not."""
+# ctest labels: unsanitized
 
 import contextlib
 import os

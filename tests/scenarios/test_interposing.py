@@ -1,4 +1,5 @@
 """The ways in which preloaded libraries are known to break programs, or to miss them."""
+# ctest labels: unsanitized
 
 import ctypes.util
 import errno
