@@ -22,6 +22,7 @@ add_library(shim SHARED
     hooks/names.c
     hooks/net.c
     hooks/open.c
+    hooks/peer_name.c
     hooks/remote.c
     hooks/shell.c
     hooks/spawn.c

@@ -131,6 +131,19 @@ print(stream.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
             assert run.communicate()[0] == outcome + "\n"
 
 
+def test_a_timer_does_not_interrupt_getpeername(web):
+    web.allow(BY_NAME)
+    script = """
+import signal
+stream = socket.create_connection((ADDRESS, 443))
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
+print(*{stream.getpeername()[0] for _ in range(3000)})
+signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+    assert client(web, script) == [PUBLIC[0]]
+
+
 def test_ssh_passes_unless_the_host_has_http_rules(user_network):
     net = user_network
     net.resolver.names = {API: [PUBLIC[0]]}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import subprocess
+import time
 
 import pytest
 from harness import HOOK_LAYERS
@@ -112,6 +113,23 @@ def test_an_approver_is_asked_about_a_request(web):
     statuses = client(web, STATUSES, *map(request, lines), options=["--approver", approver])
     assert statuses == ["200", "403", "403"]
     assert web.world.records(action="http", verdict="allow", by="approver")
+
+
+def test_a_server_that_hangs_up_during_a_question_is_named(web):
+    web.allow(f"[ask]\nhttp = https://{API}\n")
+    approver, asked, gone = (web.world.outside / name for name in ("approver", "asked", "gone"))
+    approver.write_text(f"#!/bin/sh\n: >{asked}\nuntil [ -e {gone} ]; do sleep 0.05; done\n")
+    approver.chmod(0o755)
+
+    def hang_up(connection):
+        with web.site.context.wrap_socket(connection, True):
+            while not asked.exists():
+                time.sleep(0.05)
+        gone.touch()
+
+    web.site.converse = hang_up
+    done = web.world.run("run", "curl", f"https://{API}/", options=["--approver", approver])
+    assert "while the question was open" in done.stdout
 
 
 def test_allow_reaches_a_live_run(web):
