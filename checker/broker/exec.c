@@ -93,12 +93,14 @@ static bool is_what_was_judged(struct notification *notification, pid_t pid,
 static void end_impostor(struct notification *notification, pid_t pid,
                          const struct resolved_path *running)
 {
+    SCOPED int spare = sys_open(AT_FDCWD, "/", O_PATH, 0);
+    const char *reason = spare == -EMFILE ? "not verified: Too many open files; killed"
+                                          : "not what was judged; killed";
     kill(pid, SIGKILL);
     struct finding finding = {.action = ACTION_EXEC,
                               .requested = notification->call.path[0],
                               .resolved = running->path,
-                              .verdict =
-                                  verdict_because(ANSWER_DENY, "not what was judged; killed")};
+                              .verdict = verdict_because(ANSWER_DENY, reason)};
     account_finding(notification, &finding, OUTCOME_DENY, NULL);
 }
 

@@ -119,23 +119,35 @@ static void add_grant(struct grants *grants, const struct policy *policy,
     grants->list[grants->count++] = (struct grant){path, runs, runs ? inode_at(path) : 0};
 }
 
+/* From the rules alone. Finding one first spares a look at each path that may be read. */
+static const struct rule *plain_read_obstacle(const struct policy *policy)
+{
+    bool holes = has_holes(policy, ACTION_READ);
+    for (const struct rule *rule = policy->rules, *hole; rule < policy->rules + policy->rule_count;
+         rule++) {
+        if (rule_needs_broker(rule))
+            return rule;
+        if (holes && may_grant(rule) && rule->section != SECTION_PROTECT &&
+            (hole = hole_in(policy, rule, ACTION_READ)))
+            return hole;
+    }
+    return NULL;
+}
+
 struct grants grants_for(const struct policy *policy, const struct kernel *kernel,
                          struct arena *arena)
 {
     struct grants grants = {.list =
                                 arena_take(arena, (policy->rule_count + 1) * sizeof *grants.list)};
-    bool read_holes = has_holes(policy, ACTION_READ), exec_holes = has_holes(policy, ACTION_EXEC);
+    bool exec_holes = has_holes(policy, ACTION_EXEC);
+    grants.read_obstacle = plain_read_obstacle(policy);
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct rule *rule = &policy->rules[i];
         if (rule->action == ACTION_COMMAND)
             note_obstacle(&grants.exec_obstacle, rule);
-        if (rule_needs_broker(rule))
-            note_obstacle(&grants.read_obstacle, rule);
         if (!may_grant(rule) || (grants.read_obstacle && rule->action != ACTION_EXEC))
             continue;
         add_grant(&grants, policy, kernel, rule, arena);
-        if (read_holes && !grants.read_obstacle && rule->section != SECTION_PROTECT)
-            grants.read_obstacle = hole_in(policy, rule, ACTION_READ);
         if (exec_holes && !grants.exec_obstacle && rule->action == ACTION_EXEC &&
             rule->section != SECTION_PROTECT)
             grants.exec_obstacle = hole_in(policy, rule, ACTION_EXEC);

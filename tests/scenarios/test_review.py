@@ -207,17 +207,17 @@ def test_an_unlisted_host_is_looked_up_only_when_approved(user_network, open_des
     world = user_network.world
     world.policy("[policy]\nunlisted = ask\n")
     user_network.resolver.names["site.example.com"] = [PUBLIC[0]]
-    server = user_network.serve(PUBLIC[0], 80)
+    server = user_network.serve(PUBLIC[0], 8080)
     desk = open_desk(world)
-    run = world.start("run", "bash", "-c", "exec 3<>/dev/tcp/site.example.com/80; echo >&3; cat <&3")
+    run = world.start("run", "bash", "-c", "exec 3<>/dev/tcp/site.example.com/8080; echo >&3; cat <&3")
     lookup = desk.next()
     assert lookup["resolved"] == "site.example.com" and not user_network.resolver.queries
     desk.reply(lookup, "once")
     connection = desk.next()
-    assert connection["resolved"] == f"{PUBLIC[0]}:80" and not server.arrivals
+    assert connection["resolved"] == f"{PUBLIC[0]}:8080" and not server.arrivals
     desk.reply(connection, "always")
     assert GREETING in finish(run).stdout
-    assert "connect = site.example.com:80" in world.policy_file.read_text()
+    assert "connect = site.example.com:8080" in world.policy_file.read_text()
 
 
 REACH = """

@@ -71,7 +71,7 @@ def test_run_starts_with_few_descriptors_or_says_why_not(load, limit):
     done = load.world.run("none", "prlimit", f"--nofile={limit}", *command, timeout=PATIENCE)
     outcome = Outcome(done.stdout)
     load.assert_nothing_leaked(outcome)
-    assert outcome.rounds == [2, 2] or (done.returncode in (125, 126) and
+    assert outcome.rounds == [2, 2] or (done.returncode in (125, 126, -9) and
                                         "Too many open files" in done.stderr), done.stderr
 
 
