@@ -18,13 +18,14 @@
 enum { PIECE = 32 * 1024, LARGEST_INDEX = 64 << 20 };
 
 struct name {
-    char text[32];
+    char text[64];
 };
 
+/* ext4 scans a whole block of names for each new one, so short names make a large store slow. */
 static struct name name_of(uint64_t number, const char *suffix)
 {
     struct name name;
-    snprintf(name.text, sizeof name.text, "%" PRIu64 "%s", number, suffix);
+    snprintf(name.text, sizeof name.text, "%040" PRIu64 "%s", number, suffix);
     return name;
 }
 

@@ -155,6 +155,10 @@ static void save_parent(struct pending_change *change, const char *path)
 /* A file outside the trees can be one from inside, by a hard link. */
 static void save_bytes_at(struct pending_change *change, size_t which, bool last_name_goes)
 {
+    if (which == 0 && !change->link && change->pin >= 0) {
+        save_bytes(change, change->pin, last_name_goes);
+        return;
+    }
     SCOPED int pin = which == 0 && change->link ? sys_open(AT_FDCWD, change->link, O_PATH, 0)
                                                 : pin_own_path(change->paths[which]);
     save_bytes(change, pin, last_name_goes);
@@ -256,8 +260,10 @@ void journal_begin(struct journal *journal, struct pending_change *change)
         LIST_INSERT_HEAD(&journal->pending, change, others);
     }
     pthread_mutex_unlock(&journal->lock);
+    change->pin = -1;
     if (change->journal)
         save(change);
+    close_if_open(&change->pin);
 }
 
 void journal_end(struct pending_change *change, bool succeeded)

@@ -44,6 +44,7 @@ struct pending_change {
     /* The journal's own. */
     struct journal *journal;
     LIST_ENTRY(pending_change) others;
+    int pin; /* of the first path while it is being saved, or negative */
     struct object *kept;
     struct name *moved_in[2];
     bool lost;

@@ -94,6 +94,10 @@ static bool write_state(struct pending_change *change, const char *path, bool ab
         record_loss(change, path, 0,
                     "the run has made a million names, so later ones are left alone");
     free(extra.bytes);
+    if (change->pin < 0 && strcmp(path, change->paths[0]) == 0) {
+        change->pin = pin;
+        pin = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): its cleanup reads it */
+    }
     return !error && !state.mode;
 }
 
