@@ -113,11 +113,13 @@ static void await_outcome(struct notification *notification)
         pid_t pid = waitpid(-1, &status, __WALL | __WNOTHREAD);
         if (pid < 0 && errno == EINTR)
             continue;
-        if (pid < 0 || !WIFSTOPPED(status))
+        if (pid < 0)
             return;
         int event = status >> 16;
-        if (event != PTRACE_EVENT_EXEC)
+        if (event != PTRACE_EVENT_EXEC) /* it may even have exited before it could be stopped */
             account_for_failed_exec(notification);
+        if (!WIFSTOPPED(status))
+            return;
         if (event == PTRACE_EVENT_EXEC && !is_what_was_judged(notification, pid, &running))
             end_impostor(notification, pid, &running);
         else if (ptrace(PTRACE_DETACH, pid, NULL, event ? 0L : (long)WSTOPSIG(status)) == 0)
