@@ -6,11 +6,11 @@ import pty
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from harness import SOURCE
+from kernel import wait_until
 from probing import findings, having, need_bubblewrap, probe
 
 AREAS = ["read", "write", "network", "subprocess", "secrets", "persistence"]
@@ -29,13 +29,6 @@ def start_probe(world, *options, **keywords):
 def heed_ending_signals():
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.SIG_DFL)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def everything_in(directory):
