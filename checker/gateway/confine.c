@@ -12,6 +12,7 @@
 /* clang-format off */
 static const char *const allowed_calls[] = {
     "read", "write", "recvmsg", "splice", "pipe2", "poll", "ppoll", "shutdown", "close",
+    "epoll_create1", "epoll_ctl", "epoll_wait", "epoll_pwait",
     "brk", "munmap", "mremap", "madvise",
     "futex", "set_robust_list", "rseq", "sched_yield", "sched_getaffinity", "exit", "exit_group",
     "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall",

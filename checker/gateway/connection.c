@@ -92,7 +92,7 @@ static void intercept(struct connection *connection, SSL *tls)
         connection_report(connection, "the command's TLS failed; it may pin a certificate, ignore "
                                       "SSL_CERT_FILE, or speak only HTTP/2");
     else
-        exchange_serve(connection);
+        exchange_begin(connection);
 }
 
 static void serve_tls(struct connection *connection)
@@ -145,19 +145,22 @@ static void dispatch(struct connection *connection)
     } else if (client->in.length && client->in.data[0] == TLS_HANDSHAKE) {
         serve_tls(connection);
     } else if (client->in.length) {
-        exchange_serve(connection);
+        exchange_begin(connection);
     } else if (server->cut) {
         stream_abort(client);
     }
 }
 
-void connection_serve(struct connection *connection)
+bool connection_serve(struct connection *connection)
 {
     if (connection->job.unread)
         pass_through(connection, connection->job.host);
-    else
+    else if (!connection->exchange)
         dispatch(connection);
+    if (connection->exchange && exchange_advance(connection->exchange))
+        return true;
     close(connection->channel);
     stream_close(&connection->client);
     stream_close(&connection->server);
+    return false;
 }

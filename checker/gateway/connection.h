@@ -1,4 +1,4 @@
-/* One connection of the command's, served by one thread. */
+/* One connection of the command's, served by one thread at a time. */
 #pragma once
 
 #include "gateway/authority.h"
@@ -19,12 +19,13 @@ struct connection {
     struct gateway_job job;
     struct stream client, server;
     int channel;
+    struct exchange *exchange;    /* once it has turned out to be HTTP */
     struct gateway_ruling ruling; /* the latest */
     char failure[320];            /* why the server cannot be used, or "" */
 };
 
-/* Closes the connection's descriptors when it is done. */
-void connection_serve(struct connection *connection);
+/* True if it is idle, and to be served again for what its streams await. Otherwise it is closed. */
+bool connection_serve(struct connection *connection);
 
 /* Sets `ruling`. False for a refusal, or without a supervisor. */
 bool connection_ask(struct connection *connection, enum query_kind kind, const char *host,

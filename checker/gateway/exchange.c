@@ -1,6 +1,9 @@
 #include "gateway/exchange.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
+#include "util/parking.h"
 
 enum { LINGER_MS = 2000 };
 
@@ -96,26 +99,41 @@ static void finish(struct exchange *exchange)
     linger(client);
 }
 
-void exchange_serve(struct connection *connection)
+void exchange_begin(struct connection *connection)
 {
-    struct exchange exchange = {.connection = connection};
-    http_parser_init(&exchange.request.parser, HTTP_REQUEST);
-    http_parser_init(&exchange.response.parser, HTTP_RESPONSE);
-    exchange.request.parser.data = exchange.response.parser.data = &exchange;
-    exchange.secrets.all = connection->settings->secrets;
+    struct exchange *exchange = connection->exchange = malloc(sizeof *exchange);
+    if (!exchange)
+        return;
+    *exchange = (struct exchange){.connection = connection, .last_moved = milliseconds_now()};
+    http_parser_init(&exchange->request.parser, HTTP_REQUEST);
+    http_parser_init(&exchange->response.parser, HTTP_RESPONSE);
+    exchange->request.parser.data = exchange->response.parser.data = exchange;
+    exchange->secrets.all = connection->settings->secrets;
     if (connection->client.tls)
-        exchange.secrets.removed = exchange.secrets.inserted = connection->ruling.secrets;
+        exchange->secrets.removed = exchange->secrets.inserted = connection->ruling.secrets;
     else if (connection->job.proxied) /* a proxy may quote the request in an error page */
-        exchange.secrets.removed = UINT64_C(1) << PROXY_SECRET;
-    while (!exchange.over) {
-        connection->client.awaited = connection->server.awaited = 0;
-        bool moved = move_request(&exchange);
-        moved |= move_response(&exchange);
-        if (!moved && !stream_wait(&connection->client, &connection->server, IDLE_MS))
-            exchange.over = connection->server.cut = true;
+        exchange->secrets.removed = UINT64_C(1) << PROXY_SECRET;
+}
+
+bool exchange_advance(struct exchange *exchange)
+{
+    struct stream *client = &exchange->connection->client, *server = &exchange->connection->server;
+    while (!exchange->over) {
+        client->awaited = server->awaited = 0;
+        bool moved = move_request(exchange);
+        moved |= move_response(exchange);
+        if (moved)
+            exchange->last_moved = milliseconds_now();
+        else if (milliseconds_now() - exchange->last_moved >= IDLE_MS ||
+                 !(client->awaited | server->awaited))
+            exchange->over = server->cut = true;
+        else if (!stream_wait(client, server, PARK_AFTER_MS))
+            return true;
     }
-    finish(&exchange);
-    exchange_free(&exchange);
+    finish(exchange);
+    exchange_free(exchange);
+    free(exchange);
+    return false;
 }
 
 void exchange_free(struct exchange *exchange)

@@ -18,10 +18,15 @@ struct exchange {
     bool wants_no_body, wants_websocket, websocket;
     bool waited; /* the request was held for a question */
     bool over;
+    int64_t last_moved;       /* in milliseconds */
     enum http_status refusal; /* 0, or why it is over; the ruling has the words */
 };
 
-void exchange_serve(struct connection *connection);
+/* Sets the connection's `exchange`. */
+void exchange_begin(struct connection *connection);
+
+/* Returns true when both streams have been idle a moment; or false, with the exchange freed. */
+bool exchange_advance(struct exchange *exchange);
 void exchange_free(struct exchange *exchange);
 
 /* Each takes what it can from its side's `in`, and adds to the other side's `out`. */

@@ -55,25 +55,28 @@ bool stream_write(struct stream *stream)
     return true;
 }
 
-static struct pollfd take_awaited(struct stream *stream)
+static struct pollfd awaited_of(struct stream *stream)
 {
     if (!stream || !stream->awaited)
         return (struct pollfd){.fd = -1};
-    struct pollfd wait = {stream->fd, stream->awaited, 0};
-    stream->awaited = 0;
-    return wait;
+    return (struct pollfd){stream->fd, stream->awaited, 0};
 }
 
 bool stream_wait(struct stream *stream, struct stream *other, int milliseconds)
 {
-    struct pollfd waits[] = {take_awaited(stream), take_awaited(other)};
+    struct pollfd waits[] = {awaited_of(stream), awaited_of(other)};
     int ready = waits[0].events || waits[1].events
                     ? (int)TEMP_FAILURE_RETRY(poll(waits, 2, milliseconds))
                     : 0;
+    if (ready <= 0)
+        return false;
     stream->ready = waits[0].revents;
-    if (other)
+    stream->awaited = 0;
+    if (other) {
         other->ready = waits[1].revents;
-    return ready > 0;
+        other->awaited = 0;
+    }
+    return true;
 }
 
 bool stream_flush(struct stream *stream)

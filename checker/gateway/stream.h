@@ -23,7 +23,7 @@ struct stream {
 bool stream_read(struct stream *stream);
 bool stream_write(struct stream *stream);
 
-/* Waits for what either awaits. `other` may be NULL. False once the time is up. */
+/* Waits for what either awaits; `other` may be NULL. False, and they still do, after that long. */
 bool stream_wait(struct stream *stream, struct stream *other, int milliseconds);
 
 /* These block. */

@@ -3,6 +3,7 @@ add_layer(
         format.c
         output.c
         own_files.c
+        parking.c
         process.c
         quote.c
         replace.c

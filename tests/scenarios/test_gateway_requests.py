@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import time
 
 import pytest
 from harness import HOOK_LAYERS
+from kernel import wait_until
 from network import network, user_network  # noqa: F401
-from sites import API, CLIENT, NEIGHBOUR, SECRET_RULES, authority, client, web  # noqa: F401
+from sites import API, CLIENT, NEIGHBOUR, SECRET_RULES, authority, client, gateway_of, web  # noqa: F401
 
 RULES = f"""\
 http = GET,HEAD https://{API}/repos/acme/**
@@ -161,6 +163,27 @@ print(ask(upload, "0\\r\\nTrailer: dropped\\r\\n\\r\\n").split()[-1])
 """
     digest = hashlib.sha256(b"".join(bytes([part]) * 2**20 for part in range(20))).hexdigest()
     assert client(web, script) == ["data: first", "100", "data: second", digest]
+
+
+def test_an_idle_connection_holds_no_thread_and_is_still_judged(web):
+    web.allow(RULES)
+    script = """
+streams = [tls() for _ in range(40)]
+print(flush=True); input()
+print(*(ask(stream, get(f"/repos/{name}/x")).split()[1] for stream, name in zip(streams, ["acme", "b"] * 20)))
+"""
+    with web.world.start("run", "python3", "-c", CLIENT + script, stdin=subprocess.PIPE) as run:
+        run.stdout.readline()
+        tasks = [f"/proc/{pid}/task" for pid in (run.pid, gateway_of(run.pid))]
+        wait_until(lambda: sum(len(os.listdir(each)) for each in tasks) < 20)
+        assert run.communicate("\n")[0].split() == ["200", "403"] * 20
+
+
+def test_rare_but_valid_forms_are_passed_on(web):
+    web.allow(f"http = https://{API}\n")
+    client(web, STATUSES, request("GET /", host=API + ":"))
+    assert client(web, STATUSES, request("OPTIONS *")) == ["501"]  # the server's own answer
+    assert web.site.requests[0][2]["Host"] == API + ":"
 
 
 def test_one_connection_serves_a_client_that_offers_http2_and_a_cut_shows(web):

@@ -58,10 +58,14 @@ bool find_intercepted_name(const struct policy *policy, const struct endpoint *e
            strlcpy(name, search.found, HOST_NAME_SIZE);
 }
 
-static bool gateway_has_hung_up(void *context)
+static bool is_readable(const struct conversation *conversation, int milliseconds)
 {
-    const struct conversation *conversation = context;
-    return poll(&(struct pollfd){conversation->channel, POLLIN, 0}, 1, 0) > 0;
+    return poll(&(struct pollfd){conversation->channel, POLLIN, 0}, 1, milliseconds) > 0;
+}
+
+static bool gateway_has_hung_up(void *conversation)
+{
+    return is_readable(conversation, 0);
 }
 
 /* Asks where the policy says to, and records the outcome. */
@@ -218,15 +222,19 @@ static bool rule_on(struct conversation *conversation, const struct gateway_quer
     }
 }
 
-void converse(struct conversation *conversation)
+bool converse(struct conversation *conversation)
 {
     enum { FIXED = offsetof(struct gateway_query, text) };
     struct gateway_query query;
-    for (ssize_t size; (size = read(conversation->channel, &query, sizeof query)) > FIXED;) {
+    while (is_readable(conversation, PARK_AFTER_MS)) {
+        ssize_t size = read(conversation->channel, &query, sizeof query);
+        if (size <= FIXED)
+            return false;
         struct gateway_ruling ruling = {0};
         query.host[sizeof query.host - 1] = query.method[sizeof query.method - 1] = '\0';
         query.text[size - FIXED - 1] = '\0';
         ruling.allowed = rule_on(conversation, &query, &ruling);
         send(conversation->channel, &ruling, sizeof ruling, MSG_NOSIGNAL);
     }
+    return true;
 }

@@ -34,6 +34,7 @@ struct diversion {
     int server, listener, near_end;
     int watch; /* an epoll set with the command's socket, which it does not keep open */
     struct socket_address loopback, client;
+    struct parked_task task;
 };
 
 static struct sockaddr *raw(struct socket_address *address)
@@ -121,6 +122,19 @@ static bool complete(struct diversion *diversion)
                             (int[]){diversion->near_end, diversion->server, far_end});
 }
 
+static void *answer_queries(void *context)
+{
+    struct diversion *diversion = context;
+    struct conversation *conversation = &diversion->conversation;
+    diversion->task = (struct parked_task){
+        .resume = answer_queries, .context = diversion, .waits = {{conversation->channel, POLLIN}}};
+    while (converse(conversation))
+        if (park_task(&conversation->gateway->parking, &diversion->task))
+            return NULL;
+    discard(diversion);
+    return NULL;
+}
+
 static void *attend(void *context)
 {
     struct diversion *diversion = context;
@@ -130,7 +144,7 @@ static void *attend(void *context)
     release(&diversion->listener);
     release(&diversion->watch);
     if (handed_over)
-        converse(&diversion->conversation);
+        return answer_queries(diversion);
     discard(diversion);
     return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "gateway/link/gateway.h"
 #include "gateway/link/protocol.h"
+#include "util/parking.h"
 
 struct gateway {
     const struct supervisor *supervisor;
@@ -18,6 +19,7 @@ struct gateway {
     int control;          /* 0 until the gateway is started, and negative if that failed */
     struct diverted_socket *diverted; /* by loopback port */
     atomic_int conversations;
+    struct parking parking;
 };
 
 /* One diverted connection, as the supervisor judged it. */
@@ -46,5 +48,5 @@ bool prepare_environment(struct gateway *gateway, struct startup *startup);
 bool find_intercepted_name(const struct policy *policy, const struct endpoint *endpoint,
                            char name[HOST_NAME_SIZE]);
 
-/* Answers the gateway's queries until it closes the channel. */
-void converse(struct conversation *conversation);
+/* Answers the gateway's queries until they pause. False once it has closed the channel. */
+bool converse(struct conversation *conversation);

@@ -13,26 +13,41 @@
 #include "gateway/connection.h"
 #include "gateway/message.h"
 #include "util/output.h"
+#include "util/parking.h"
 #include "util/thread.h"
 
 enum { LAST_WORDS_MS = 2000 };
 
+struct tasks {
+    atomic_int running;
+    struct parking parking;
+};
+
 struct task {
     struct connection connection;
-    atomic_int *running;
+    struct tasks *all;
+    struct parked_task parked;
 };
 
 static void *serve(void *context)
 {
     struct task *task = context;
-    connection_serve(&task->connection);
-    --*task->running;
+    const struct stream *client = &task->connection.client, *server = &task->connection.server;
+    while (connection_serve(&task->connection)) {
+        task->parked = (struct parked_task){
+            .resume = serve,
+            .context = task,
+            .waits = {{client->fd, client->awaited}, {server->fd, server->awaited}}};
+        if (park_task(&task->all->parking, &task->parked))
+            return NULL;
+    }
+    task->all->running--;
     free(task);
     return NULL;
 }
 
 /* False once the supervisor has gone. */
-static bool take_job(const struct settings *settings, atomic_int *running)
+static bool take_job(const struct settings *settings, struct tasks *tasks)
 {
     struct gateway_job job;
     int fds[JOB_DESCRIPTORS] = {-1, -1, -1};
@@ -46,21 +61,21 @@ static bool take_job(const struct settings *settings, atomic_int *running)
     const struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
     if (rights)
         memcpy(fds, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
-    struct task *task = ++*running <= MOST_CONNECTIONS ? malloc(sizeof *task) : NULL;
+    struct task *task = ++tasks->running <= MOST_CONNECTIONS ? malloc(sizeof *task) : NULL;
     if (task)
-        *task = (struct task){{.settings = settings,
-                               .job = job,
-                               .client.fd = fds[CLIENT_SOCKET],
-                               .server.fd = fds[SERVER_SOCKET],
-                               .channel = fds[QUERY_CHANNEL]},
-                              running};
+        *task = (struct task){.connection = {.settings = settings,
+                                             .job = job,
+                                             .client.fd = fds[CLIENT_SOCKET],
+                                             .server.fd = fds[SERVER_SOCKET],
+                                             .channel = fds[QUERY_CHANNEL]},
+                              .all = tasks};
     if (task && start_thread(serve, task))
         return true;
     struct connection refused = {.channel = fds[QUERY_CHANNEL]};
     connection_report(&refused, "the gateway has 1024 connections, or no room for another");
     for (size_t i = 0; i < COUNT(fds); i++)
         close_if_open(&fds[i]);
-    --*running;
+    tasks->running--;
     free(task);
     return true;
 }
@@ -105,7 +120,7 @@ static void detach(void)
 int main(int argc, char **argv)
 {
     struct settings settings = {0};
-    atomic_int running = 0;
+    struct tasks tasks = {0};
     if (argc < 2 || getsockname(STDIN_FILENO, &(struct sockaddr){0}, &(socklen_t){0}) < 0) {
         say("only `agentguard run` starts " GATEWAY_COMPANION);
         return STATUS_OWN_FAILURE;
@@ -124,10 +139,10 @@ int main(int argc, char **argv)
     close(STDERR_FILENO);
     sys_write_all(STDIN_FILENO, "", 1);
     authority_load_roots(settings.authority);
-    while (take_job(&settings, &running))
+    while (take_job(&settings, &tasks))
         continue;
     /* What the command sent just before it ended may still be on its way. */
-    for (int waited = 0; running > 0 && waited < LAST_WORDS_MS; waited++)
+    for (int waited = 0; tasks.running > 0 && waited < LAST_WORDS_MS; waited++)
         usleep(1000);
     _exit(0);
 }
