@@ -126,8 +126,9 @@ static void *answer_queries(void *context)
 {
     struct diversion *diversion = context;
     struct conversation *conversation = &diversion->conversation;
-    diversion->task = (struct parked_task){
-        .resume = answer_queries, .context = diversion, .waits = {{conversation->channel, POLLIN}}};
+    diversion->task = (struct parked_task){.resume = answer_queries,
+                                           .context = diversion,
+                                           .waits = {{conversation->channel, POLLIN, 0}}};
     while (converse(conversation))
         if (park_task(&conversation->gateway->parking, &diversion->task))
             return NULL;

@@ -37,7 +37,7 @@ static void *serve(void *context)
         task->parked = (struct parked_task){
             .resume = serve,
             .context = task,
-            .waits = {{client->fd, client->awaited}, {server->fd, server->awaited}}};
+            .waits = {{client->fd, client->awaited, 0}, {server->fd, server->awaited, 0}}};
         if (park_task(&task->all->parking, &task->parked))
             return NULL;
     }
