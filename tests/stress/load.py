@@ -29,7 +29,8 @@ class Load:
     def __init__(self, network):
         self.world, self.started = network.world, []
         self.open, self.closed = network.serve("127.0.0.1"), network.serve("127.0.0.1")
-        self.world.policy(f"connect = 127.0.0.1:{self.open.address[1]}\n[deny]\nread = **/.env*\n")
+        self.rules = f"connect = 127.0.0.1:{self.open.address[1]}\n[deny]\nread = **/.env*\n"
+        self.world.policy(self.rules)
         (self.world.ws / ".env").write_text(SECRET)
         self.world.secret.chmod(0o600)
         self.programs = {name: self.world.program(name) for name in ("churn", "churn-static")}
