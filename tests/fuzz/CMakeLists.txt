@@ -4,7 +4,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
 set(fuzz ${CMAKE_CURRENT_SOURCE_DIR}/run -b ${CMAKE_CURRENT_BINARY_DIR}/build)
 
 add_test(NAME fuzz/build COMMAND ${fuzz} 0)
-set_tests_properties(fuzz/build PROPERTIES FIXTURES_SETUP fuzzers SKIP_RETURN_CODE 77 TIMEOUT 1800)
+set_tests_properties(fuzz/build PROPERTIES FIXTURES_SETUP fuzzers SKIP_RETURN_CODE 77 TIMEOUT 1800
+                     LABELS slow)
 add_custom_target(fuzzers)
 
 file(GLOB files CONFIGURE_DEPENDS *.c)
@@ -12,7 +13,7 @@ foreach(file ${files})
     get_filename_component(name ${file} NAME_WE)
     add_test(NAME fuzz/${name} COMMAND ${fuzz} -s 1 3 ${name})
     set_tests_properties(fuzz/${name} PROPERTIES FIXTURES_REQUIRED fuzzers SKIP_RETURN_CODE 77
-                         RESOURCE_LOCK fuzzers)
+                         RESOURCE_LOCK fuzzers LABELS slow)
     # In other builds this only gives the linters a compile command.
     add_library(fuzz-${name}-code OBJECT ${file})
     target_link_libraries(fuzz-${name}-code PUBLIC gateway journal net tools-lint tools-report)
