@@ -7,6 +7,8 @@
 
 enum { LINGER_MS = 2000 };
 
+_Static_assert((int)LONGEST_PARKED_MS <= (int)IDLE_MS, "a parked exchange must wake to time out");
+
 int exchange_fail(struct exchange *exchange, enum http_status status, const char *cause)
 {
     if (!exchange->refusal) {
@@ -102,8 +104,10 @@ static void finish(struct exchange *exchange)
 void exchange_begin(struct connection *connection)
 {
     struct exchange *exchange = connection->exchange = malloc(sizeof *exchange);
-    if (!exchange)
+    if (!exchange) {
+        connection_report(connection, "the gateway is out of memory");
         return;
+    }
     *exchange = (struct exchange){.connection = connection, .last_moved = milliseconds_now()};
     http_parser_init(&exchange->request.parser, HTTP_REQUEST);
     http_parser_init(&exchange->response.parser, HTTP_RESPONSE);
