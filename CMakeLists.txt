@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(agentguard VERSION 0.2.0 LANGUAGES C
+project(agentguard VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Confine and audit what coding agents run")
 
 include(GNUInstallDirs)

@@ -1,6 +1,8 @@
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET GLOBAL libseccomp)
 pkg_check_modules(nettle REQUIRED IMPORTED_TARGET GLOBAL nettle)
 pkg_check_modules(yajl REQUIRED IMPORTED_TARGET GLOBAL yajl)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+pkg_check_modules(git2 REQUIRED IMPORTED_TARGET GLOBAL libgit2)
 find_package(Threads REQUIRED)
 
 # An executable that agentguard finds from its own place.

@@ -10,6 +10,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "load/locations.h"
+#include "util/process.h"
 
 enum { MOST_RUNS = 256, PATIENCE_SECONDS = 3 };
 
@@ -88,6 +89,41 @@ const char **live_run_ids(struct arena *arena)
     if (sockets)
         fclose(sockets);
     return ids;
+}
+
+static bool peer_is_stopped(int connection)
+{
+    char status[STATUS_TEXT_SIZE];
+    struct ucred peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+           process_read_status(peer.pid, status) && *status_field(status, "State") == 'T';
+}
+
+/* A hold is answered only when the changes under way are done, which can take a while. */
+static int await_answer(int connection, char answer[LIVE_MESSAGE_SIZE + 1])
+{
+    while (!peer_is_stopped(connection)) {
+        ssize_t length = recv(connection, answer, LIVE_MESSAGE_SIZE, 0);
+        if (length > 0)
+            answer[length] = '\0';
+        if (length >= 0 || (errno != EAGAIN && errno != EINTR))
+            return length > 0 ? 0 : -ECONNRESET;
+    }
+    return -EAGAIN;
+}
+
+int live_run_ask(const char *run, const char *message, char answer[LIVE_MESSAGE_SIZE + 1],
+                 struct arena *arena)
+{
+    int connection = open_named(run, SYS_connect, arena);
+    if (connection < 0)
+        return connection;
+    bool sent =
+        is_own_user(connection) && send(connection, message, strlen(message), MSG_NOSIGNAL) >= 0;
+    int error = sent ? await_answer(connection, answer) : -ECONNRESET;
+    if (error)
+        sys_close(connection);
+    return error ? error : connection;
 }
 
 const char *live_run_tell(const char *run, const char *real_file, struct arena *arena)

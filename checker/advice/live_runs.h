@@ -1,7 +1,7 @@
 /*
- * How `allow` reaches the runs that are going on. Each listens on an abstract socket, which leaves
- * nothing behind. A message only names a file, and the run reads that file itself, so whoever else
- * may connect gains nothing.
+ * How `allow`, `checkpoint`, `diff` and `undo` reach the runs that are going on. Each listens on an
+ * abstract socket, which leaves nothing behind. A message names a policy file, which the run reads
+ * itself, or it marks or pauses the run's steps. So whoever else may connect is granted nothing.
  */
 #pragma once
 
@@ -20,3 +20,14 @@ const char **live_run_ids(struct arena *arena);
 const char *live_run_tell(const char *run, const char *real_file, struct arena *arena);
 
 #define LIVE_RUN_APPLIED "in effect"
+
+/* The other messages. A hold lasts until its connection is closed. */
+#define LIVE_RUN_WORKSPACE "workspace" /* answered only under `run` */
+#define LIVE_RUN_CHECKPOINT \
+    "checkpoint " /* and a name; answered with a number, or a negative errno */
+#define LIVE_RUN_HOLD "hold"
+#define LIVE_RUN_HOLD_TO_UNDO "hold to undo"
+
+/* Returns the connection, or a negative errno. A run that is stopped gives -EAGAIN at once. */
+int live_run_ask(const char *run, const char *message, char answer[LIVE_MESSAGE_SIZE + 1],
+                 struct arena *arena);

@@ -108,7 +108,7 @@ const char *request_parse(struct request *request, char **words, struct arena *a
     if (!words[0] || !words[1] || !words[1][0])
         return "expected an action and a target, as in: read ~/.ssh/config";
     int action = name_position(words[0], action_names, ACTION_COUNT);
-    if (action < 0 || action == ACTION_QUIET) {
+    if (action < 0 || action_only_marks((enum action)action)) {
         struct text message = text_over(arena_take(arena, MESSAGE_SIZE), MESSAGE_SIZE);
         text_add(&message, "unknown action; ");
         text_add_suggestion(&message, words[0], action_names, ACTION_COUNT);

@@ -93,13 +93,3 @@ void prune_logs(struct arena *arena)
     }
     free_entries(logs, count);
 }
-
-const char *latest_log(struct arena *arena)
-{
-    const char *directory = state_directory(arena);
-    struct dirent **logs = NULL;
-    int count = scandir(directory, &logs, is_run_log, by_name);
-    const char *latest = count > 0 ? join_path(arena, directory, logs[count - 1]->d_name) : NULL;
-    free_entries(logs, count);
-    return latest;
-}

@@ -13,9 +13,6 @@ enum { LOG_DAYS_KEPT = 30, LOGS_KEPT = 500, LOG_BYTES_KEPT = 1024 * 1024 * 1024 
  */
 void prune_logs(struct arena *arena);
 
-/* The log of the run that started last, or NULL. */
-const char *latest_log(struct arena *arena);
-
 /* A supervisor locks one byte of its log, chosen by the run's id, for as long as it lives. */
 void run_mark_live(int log, const char *run);
 

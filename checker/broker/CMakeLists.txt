@@ -21,5 +21,5 @@ add_layer(
         sockets.c
         system_v.c
         terminals.c
-    DEPENDS gateway/link history journal net
+    DEPENDS gateway/link history journal/write net
 )

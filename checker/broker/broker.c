@@ -116,7 +116,11 @@ static long broker_file_call(struct notification *notification)
     if (notification->call.row->kind != CALL_EXEC)
         return broker_change(notification);
     error = judge_file_call(&notification->judgement, &notification->call);
-    return error || (error = authorize(notification)) ? error : exec_for_target(notification);
+    if (error || (error = authorize(notification)))
+        return error;
+    journal_note_exec(notification->supervisor->journal, notification->thread,
+                      notification->judgement.findings[0].argv);
+    return exec_for_target(notification);
 }
 
 static int meet_link(void *notification, const char *path, pid_t proc_link_owner)
@@ -175,6 +179,7 @@ static notification_handler *const trap_handlers[TRAP_HANDLERS] = {
     [ON_LOCK] = handover_before_lock,
     [ON_WATCH] = handover_before_watch,
     [ON_CREDENTIALS] = credentials_will_change,
+    [ON_CHECKPOINT] = make_checkpoint,
 };
 
 long broker_notification(struct notification *notification)

@@ -1,5 +1,8 @@
 #include "broker/journaled.h"
 
+#include <errno.h>
+
+#include "notify/target.h"
 #include "notify/workers.h"
 
 /* A copy of this much is worth letting another worker take the next call. */
@@ -19,8 +22,10 @@ static enum operation operation_of(const struct call *call)
     default:
         if (call_has(call, CALL_CHANGES_NAMES | CALL_ON_SOCKET))
             return OPERATION_CREATE;
-        return call_has(call, CALL_OPENS | CALL_SETS_TIMES) ? OPERATION_WRITE
-                                                            : OPERATION_ATTRIBUTES;
+        if (call_has(call, CALL_OPENS))
+            return (call->flags & (O_APPEND | O_TRUNC)) == O_APPEND ? OPERATION_APPEND
+                                                                    : OPERATION_OPEN;
+        return call_has(call, CALL_SETS_TIMES) ? OPERATION_WRITE : OPERATION_ATTRIBUTES;
     }
 }
 
@@ -46,8 +51,9 @@ void journal_begin_call(struct notification *notification, struct pending_change
     *change = (struct pending_change){
         .operation = operation_of(&notification->call),
         .paths = {paths[0].path, notification->call.path_count > 1 ? paths[1].path : NULL},
-        .link = paths[0].proc_link[0] ? paths[0].proc_link : NULL};
-    if (paths[0].status.st_size > LARGE_FILE)
+        .link = paths[0].proc_link[0] ? paths[0].proc_link : NULL,
+        .process = notification_process(notification)};
+    if (paths[0].status.st_size > LARGE_FILE || journal_is_held(journal))
         workers_hand_over(notification);
     journal_begin(journal, change);
 }
@@ -57,6 +63,19 @@ long make_journaled(struct notification *notification, notification_handler *mak
     struct pending_change change;
     journal_begin_call(notification, &change);
     long result = make(notification);
-    journal_end(&change, result >= 0 || result == REPLY_DESCRIPTOR || result == REPLY_SENT);
+    journal_end(&change, result >= 0 || result == REPLY_DESCRIPTOR || result == REPLY_SENT,
+                result == REPLY_DESCRIPTOR ? notification->handover.fd : -1);
     return result;
+}
+
+long make_checkpoint(struct notification *notification)
+{
+    char name[CHECKPOINT_NAME_SIZE];
+    struct journal *journal = notification->supervisor->journal;
+    int error = target_read_string(notification, name, notification->arguments[1], sizeof name);
+    if (error || !journal)
+        return error ? error : -ENOTSUP;
+    if (journal_is_held(journal))
+        workers_hand_over(notification);
+    return journal_checkpoint(journal, name, notification_process(notification));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "journal/journal.h"
+#include "journal/write/journal.h"
 #include "notify/notification.h"
 
 /* Makes an authorized call with `make`, after saving for undo whatever it is about to change. */
@@ -9,9 +9,12 @@ long make_journaled(struct notification *notification, notification_handler *mak
 /* Its first half, for a call that is no handler. journal_end follows. */
 void journal_begin_call(struct notification *notification, struct pending_change *change);
 
+/* For `agentguard checkpoint` inside the run. */
+long make_checkpoint(struct notification *notification);
+
 static inline void end_replacement(struct pending_change *change)
 {
-    journal_end(change, true);
+    journal_end(change, true, -1);
 }
 
 /* For what the broker writes by its own decision: saves one or two paths, to be replaced in this

@@ -152,7 +152,7 @@ static long bind_for_target(struct notification *notification, int socket,
         return CALL_AS_TARGET(notification, SYS_bind, socket, &address->storage, address->length);
     journal_begin_call(notification, &change);
     result = bind_to_path(notification, socket, *address);
-    journal_end(&change, result == 0);
+    journal_end(&change, result == 0, -1);
     return result;
 }
 

@@ -1,15 +1,15 @@
 add_layer(
     SOURCES
         bytes.c
-        changes.c
-        compare.c
-        finish.c
         format.c
-        changeset.c
-        journal.c
-        save.c
+        ignore.c
+        reach.c
+        refs.c
         state.c
         store.c
         walk.c
     DEPENDS util
+    LIBRARIES PkgConfig::xxhash
 )
+add_subdirectory(read)
+add_subdirectory(write)

@@ -8,14 +8,15 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/proc_path.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "git/index.h"
-#include "journal/state.h"
+#include "journal/format.h"
 
-enum { PIECE = 32 * 1024, LARGEST_INDEX = 64 << 20 };
+enum { PIECE = 32 * 1024 };
 
 struct name {
     char text[64];
@@ -25,7 +26,9 @@ struct name {
 static struct name name_of(uint64_t number, const char *suffix)
 {
     struct name name;
-    snprintf(name.text, sizeof name.text, "%040" PRIu64 "%s", number, suffix);
+    snprintf(name.text, sizeof name.text, "%s%040" PRIu64 "%s",
+             number & OBJECT_IS_OUTPUT ? OUTPUT_DIRECTORY "/" : "", number & ~OBJECT_IS_OUTPUT,
+             suffix);
     return name;
 }
 
@@ -33,6 +36,11 @@ int bytes_keep(int directory, uint64_t number, int pin)
 {
     return (int)sys_call(SYS_linkat, AT_FDCWD, own_descriptor_path(pin).text, directory,
                          name_of(number, "").text, AT_SYMLINK_FOLLOW);
+}
+
+int bytes_link(int directory, uint64_t number, int parent, const char *name)
+{
+    return (int)sys_call(SYS_linkat, directory, name_of(number, "").text, parent, name, 0);
 }
 
 static int copy_range(int from, int to, off_t start, off_t end)
@@ -74,9 +82,18 @@ int bytes_copy(int directory, uint64_t number, int pin)
     return error;
 }
 
+bool bytes_are_saved(int directory, uint64_t number)
+{
+    return number && faccessat(directory, name_of(number, "").text, F_OK, 0) == 0;
+}
+
 int bytes_open(int directory, uint64_t number)
 {
-    SCOPED int pin = sys_open(directory, name_of(number, "").text, O_PATH | O_NOFOLLOW, 0);
+    struct name name = name_of(number, "");
+    int fd = sys_open(directory, name.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    if (fd != -EACCES)
+        return fd;
+    SCOPED int pin = sys_open(directory, name.text, O_PATH | O_NOFOLLOW, 0);
     return pin < 0 ? pin : open_pinned(pin, O_RDONLY | O_NONBLOCK);
 }
 
@@ -85,43 +102,31 @@ void bytes_drop(int directory, uint64_t number)
     unlinkat(directory, name_of(number, "").text, 0);
 }
 
-bool same_contents(int a, int b)
-{
-    char first[PIECE], second[PIECE];
-    for (off_t at = 0;; at += PIECE) {
-        ssize_t length = pread(a, first, PIECE, at);
-        if (length < 0 || pread(b, second, PIECE, at) != length ||
-            memcmp(first, second, (size_t)length) != 0)
-            return false;
-        if (length < PIECE)
-            return true;
-    }
-}
-
 bool is_git_index(const char *path)
 {
-    return strstr(path, "/.git/") && ends_with(path, "/index");
+    return strstr(path, ".git/") && ends_with(path, "/index");
 }
 
 static uint64_t hash_of_index(int fd)
 {
     struct arena arena = {0};
-    struct contents index = contents_of_descriptor(&arena, fd, LARGEST_INDEX);
+    struct contents index = contents_of_descriptor(&arena, fd, LARGEST_HASHED);
     uint64_t hash = git_index_hash(&index, &arena);
     arena_free(&arena);
     return hash;
 }
 
-uint64_t hash_of_file(const char *path)
+uint64_t hash_of_file(int fd, const char *path, uint64_t size)
 {
     char piece[PIECE];
-    uint64_t hash = HASH_SEED;
-    SCOPED int pin = pin_own_path(path);
-    SCOPED int fd = pin < 0 ? pin : open_pinned(pin, O_RDONLY | O_NONBLOCK);
-    if (is_git_index(path))
-        return hash_of_index(fd);
-    ssize_t length;
-    while ((length = read(fd, piece, sizeof piece)) > 0)
-        hash = hash_bytes(hash, piece, (size_t)length);
-    return length < 0 ? 0 : hash;
+    uint64_t hash = size > LARGEST_HASHED || !is_git_index(path) ? 0 : hash_of_index(fd);
+    if (hash || size > LARGEST_HASHED)
+        return hash;
+    for (uint64_t at = 0; at < size; at += PIECE) {
+        size_t wanted = size - at < PIECE ? size - at : PIECE;
+        if (pread(fd, piece, wanted, (off_t)at) != (ssize_t)wanted)
+            return 0;
+        hash = XXH3_64bits_withSeed(piece, wanted, hash);
+    }
+    return hash | 1;
 }

@@ -6,22 +6,26 @@
 
 /* These return 0, or a descriptor, or a negative errno. */
 
-/* Keeps the inode itself. Only for a file that is about to lose its last name. */
+/* Keeps the inode itself. Only for a file that is about to lose its other names. */
 int bytes_keep(int directory, uint64_t number, int pin);
 
 /* A reflink where there are such, or a copy. It takes the place of a kept inode. */
 int bytes_copy(int directory, uint64_t number, int pin);
 
+/* Gives the saved file a name in a work tree, which takes no room. It must then be dropped. */
+int bytes_link(int directory, uint64_t number, int parent, const char *name);
+
+bool bytes_are_saved(int directory, uint64_t number);
 int bytes_open(int directory, uint64_t number);
 void bytes_drop(int directory, uint64_t number);
 
 /* Makes `to`, which is empty, hold what `from` does. Holes stay holes. */
 int copy_contents(int from, int to);
 
-bool same_contents(int a, int b);
+enum { LARGEST_HASHED = 64 << 20 };
 
-/* Tells an edit that kept the size and time; it is no defence against a forger. 0 on failure. */
-uint64_t hash_of_file(const char *path);
+/* Of an open file. It tells an edit, and is no defence against a forger. 0 if it is too large. */
+uint64_t hash_of_file(int fd, const char *path, uint64_t size);
 
 /* Its hash is only of what is staged, since any `git status` writes it anew. */
 bool is_git_index(const char *path);

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/proc_path.h"
@@ -117,7 +119,8 @@ static int read_extra(int pin, mode_t mode, struct extra *extra)
     char text[PATH_MAX];
     text[0] = '\0';
     long error = S_ISLNK(mode) ? sys_readlink(pin, "", text, sizeof text) : 0;
-    bool has_xattrs = listxattr(link.text, NULL, 0) > 0;
+    ssize_t listed = flistxattr(pin, NULL, 0); /* quicker, but not for O_PATH */
+    bool has_xattrs = (listed < 0 && errno == EBADF ? listxattr(link.text, NULL, 0) : listed) > 0;
     if (error < 0 || (!text[0] && !has_xattrs))
         return (int)error;
     FILE *stream = open_memstream(&extra->bytes, &extra->size);
@@ -133,13 +136,12 @@ static int64_t nanoseconds(struct statx_timestamp time)
     return (int64_t)((uint64_t)time.tv_sec * BILLION + time.tv_nsec);
 }
 
-int state_of_pin(int pin, struct file_state *state, struct extra *extra)
+int state_of_inode(int fd, struct file_state *state)
 {
     struct statx status;
-    struct extra found = {0};
-    if (statx(pin, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+    *state = (struct file_state){0};
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
         return -errno;
-    int error = read_extra(pin, status.stx_mode, &found);
     *state = (struct file_state){
         .mode = status.stx_mode,
         .owner = status.stx_uid,
@@ -152,8 +154,17 @@ int state_of_pin(int pin, struct file_state *state, struct extra *extra)
         .accessed = nanoseconds(status.stx_atime),
         .modified = nanoseconds(status.stx_mtime),
         .changed = nanoseconds(status.stx_ctime),
-        .born = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
-        .extra_hash = hash_of(&found)};
+        .born = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0};
+    return 0;
+}
+
+int state_of_pin(int pin, struct file_state *state, struct extra *extra)
+{
+    struct extra found = {0};
+    int error = state_of_inode(pin, state);
+    if (!error)
+        error = read_extra(pin, state->mode, &found);
+    state->extra_hash = hash_of(&found);
     if (extra)
         *extra = found;
     else
@@ -192,10 +203,22 @@ static struct timespec timespec_of(int64_t time)
     return (struct timespec){time / BILLION - (time % BILLION < 0), fraction};
 }
 
+int64_t time_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    return time.tv_sec * BILLION + time.tv_nsec;
+}
+
+int set_modified(int pin, int64_t time)
+{
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(time)};
+    return utimensat(AT_FDCWD, own_descriptor_path(pin).text, times, 0) < 0 ? -errno : 0;
+}
+
 int state_apply(int pin, const struct file_state *state, const struct extra *extra)
 {
     struct proc_path link = own_descriptor_path(pin);
-    struct timespec times[] = {timespec_of(state->accessed), timespec_of(state->modified)};
     struct file_state now = {0};
     int error = state_of_pin(pin, &now, NULL);
     if (!error && (now.owner != state->owner || now.group != state->group))
@@ -205,32 +228,47 @@ int state_apply(int pin, const struct file_state *state, const struct extra *ext
         int failure = apply_xattrs(pin, link.text, extra);
         error = error ? error : failure;
     }
-    if (!S_ISLNK(state->mode) && chmod(link.text, state->mode) < 0)
-        return -errno;
-    return utimensat(AT_FDCWD, link.text, times, 0) < 0 ? -errno : error;
+    return !S_ISLNK(state->mode) && chmod(link.text, state->mode) < 0 ? -errno : error;
 }
 
 bool same_attributes(const struct file_state *a, const struct file_state *b)
 {
     return a->mode == b->mode && a->owner == b->owner && a->group == b->group &&
-           a->extra_hash == b->extra_hash;
-}
-
-bool same_state(const struct file_state *a, const struct file_state *b)
-{
-    return same_attributes(a, b) &&
-           (S_ISDIR(a->mode) || (a->size == b->size && a->modified == b->modified));
+           (S_ISLNK(a->mode) || a->extra_hash == b->extra_hash);
 }
 
 bool same_inode(const struct file_state *a, const struct file_state *b)
 {
-    return a->mode && (a->mode & S_IFMT) == (b->mode & S_IFMT) && a->device == b->device &&
-           a->inode == b->inode && a->born == b->born;
+    return a->mode && (a->mode & S_IFMT) == (b->mode & S_IFMT) && compare_inodes(a, b) == 0;
+}
+
+bool same_writing(const struct file_state *a, const struct file_state *b)
+{
+    return same_inode(a, b) && a->size == b->size && a->modified == b->modified;
+}
+
+bool is_untouched(const struct file_state *a, const struct file_state *b)
+{
+    if (!a->mode || !same_attributes(a, b))
+        return a->mode == b->mode && !a->mode;
+    return S_ISDIR(a->mode) ? same_inode(a, b) : same_writing(a, b) && a->changed == b->changed;
 }
 
 int compare_inodes(const struct file_state *a, const struct file_state *b)
 {
     if (a->inode != b->inode)
         return a->inode < b->inode ? -1 : 1;
+    if (a->born || b->born) /* a device's number can change with each boot */
+        return (a->born > b->born) - (a->born < b->born);
     return (a->device > b->device) - (a->device < b->device);
+}
+
+/* A lease is refused if there are any. An open that breaks it sends a signal: a harmless one. */
+enum openers other_openers(int fd, int lease)
+{
+    fcntl(fd, F_SETSIG, SIGURG);
+    if (fcntl(fd, F_SETLEASE, lease) < 0)
+        return errno == EAGAIN ? OPENERS_SOME : OPENERS_UNKNOWN;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return OPENERS_NONE;
 }

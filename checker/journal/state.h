@@ -13,7 +13,7 @@ struct file_state {
     uint64_t size, device, inode, special_device;
     int64_t accessed, modified, changed, born;
     uint64_t extra_hash;
-    uint64_t content_hash; /* 0 unless it was taken at the end of a run */
+    uint64_t content_hash; /* 0 unless it was taken */
 };
 
 /* A symlink's text and a NUL, then for each xattr its name, a NUL, a 32-bit size and the value. */
@@ -36,16 +36,30 @@ int open_pinned(int pin, int flags);
 /* These return 0 or a negative errno. `extra` may be NULL. */
 int state_of_pin(int pin, struct file_state *state, struct extra *extra);
 int state_of_path(const char *path, struct file_state *state);
+int state_of_inode(int fd, struct file_state *state); /* leaves out the extra bytes' hash */
 
-/* Gives the pinned object these attributes and times. */
+/* In nanoseconds, on the clock that stamps files. */
+int64_t time_now(void);
+int set_modified(int pin, int64_t time);
+
+/* Gives the pinned object this mode, owner and xattrs. */
 int state_apply(int pin, const struct file_state *state, const struct extra *extra);
 
 const char *extra_link_text(const struct extra *extra);
 
-/* Type, mode, owner, link text and xattrs; the second adds a non-directory's size and time. */
+/* Type, mode, owner and xattrs. */
 bool same_attributes(const struct file_state *a, const struct file_state *b);
-bool same_state(const struct file_state *a, const struct file_state *b);
 
-/* For sorting by device and inode number. */
+/* For sorting. An inode is known by its number and its time of birth, or else its device. */
 int compare_inodes(const struct file_state *a, const struct file_state *b);
 bool same_inode(const struct file_state *a, const struct file_state *b);
+
+/* The same inode, which as far as its size and time tell has not been written in between. */
+bool same_writing(const struct file_state *a, const struct file_state *b);
+
+/* Nothing at all has happened to it, apart from a directory's entries. */
+bool is_untouched(const struct file_state *a, const struct file_state *b);
+
+/* Who has the file open by another descriptor: with F_RDLCK for writing, with F_WRLCK at all. */
+enum openers { OPENERS_NONE, OPENERS_SOME, OPENERS_UNKNOWN };
+enum openers other_openers(int fd, int lease);

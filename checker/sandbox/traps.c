@@ -64,6 +64,7 @@ static const struct refusal signal_owner = {"a signal owner set through memory",
 
 const struct trap traps[] = {
     HANDLE(prctl, IN_CHECK, ON_HOOK_MESSAGE, IS(0, HOOK_MESSAGE_OPTION)),
+    HANDLE(prctl, IN_RUN, ON_CHECKPOINT, IS(0, CHECKPOINT_OPTION)),
     HANDLE(recvfrom, SERVING_DNS, ON_RECEIVE, NOT(4, 0)),
     HANDLE(recvmsg, EXPECTING_LOOKUPS, ON_RECEIVE, ANY),
     HANDLE(getpeername, DIVERTING, ON_PEER_NAME, ANY),

@@ -50,6 +50,7 @@ enum trap_handler {
     ON_STAGED_FILE,
     ON_WATCH,
     ON_CREDENTIALS,
+    ON_CHECKPOINT,
     TRAP_HANDLERS,
 };
 

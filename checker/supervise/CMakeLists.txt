@@ -1,6 +1,7 @@
 add_layer(
     SOURCES
         child.c
+        control.c
         first_exec.c
         job.c
         journaling.c
@@ -9,5 +10,5 @@ add_layer(
         session.c
         signals.c
         summary.c
-    DEPENDS broker observe
+    DEPENDS broker journal/read observe
 )

@@ -3,19 +3,23 @@
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "journal/reach.h"
 #include "journal/store.h"
-#include "load/locations.h"
-#include "record/mask.h"
+#include "policy/decide.h"
 #include "util/output.h"
-#include "util/quote.h"
 
 #define DEFAULT_UNDO_LIMIT (UINT64_C(2) << 30)
 
-enum { CHANGES_LOGGED = 200, COMMAND_WORDS = 16, WORD_SIZE = 256 };
+enum { CHANGES_LOGGED = 200 };
+
+struct journaling {
+    const struct supervisor *supervisor;
+    struct reach reach;
+};
 
 static void tell_of_loss(const void *context, const char *path, const char *reason)
 {
-    const struct audit *audit = context;
+    const struct audit *audit = ((const struct journaling *)context)->supervisor->audit;
     if (tally_count(audit->tallies, TALLY_UNDO_LOST, "", reason))
         say("undo cannot bring back %s: %s. The log lists any more like it", path, reason);
     struct text event = log_begin_event(audit->log, getpid(), "undo-lost");
@@ -24,30 +28,39 @@ static void tell_of_loss(const void *context, const char *path, const char *reas
     log_write(audit->log, &event);
 }
 
-/* Enough to know the run by, with credentials masked as in the log. */
-static const char *describe_command(char *const *argv, struct arena *arena)
+static size_t root_length(const void *context, const char *path)
 {
-    char *words[COMMAND_WORDS + 1] = {0};
-    for (size_t i = 0; i < COMMAND_WORDS && argv[i]; i++) {
-        struct text word = text_over(words[i] = arena_take(arena, WORD_SIZE), WORD_SIZE);
-        text_add_masked(&word, argv[i], i ? argv[i - 1] : NULL);
-    }
-    return shell_line(arena, words);
+    const struct journaling *journaling = context;
+    return reach_root_length(&journaling->reach, journaling->supervisor->policy, path);
 }
 
-struct journal *journaling_start(const struct startup *startup, const struct audit *audit)
+static bool is_hidden(const void *context, const char *path)
+{
+    const struct journaling *journaling = context;
+    return decide_path(journaling->supervisor->policy, ACTION_READ, path).answer == ANSWER_DENY;
+}
+
+struct journal *journaling_start(const struct startup *startup, const struct supervisor *supervisor)
 {
     const struct policy *policy = &startup->launch.policy;
-    struct journal_options options = {
-        .run = startup->launch.id,
-        .roots = {policy->workspace, linked_repository(startup->arena, policy->workspace)},
-        .excluded = policy->private_tmp,
-        .command = describe_command(startup->argv, startup->arena),
-        .limit =
-            policy->limits[LIMIT_UNDO].text ? policy->limits[LIMIT_UNDO].value : DEFAULT_UNDO_LIMIT,
-        .lost = tell_of_loss,
-        .context = audit};
-    return options.limit ? journal_new(&options, startup->arena) : NULL;
+    struct journaling *journaling = arena_take(startup->arena, sizeof *journaling);
+    struct journal_options options = {.run = startup->launch.id,
+                                      .workspace = policy->workspace,
+                                      .command = describe_command(startup->argv, startup->arena),
+                                      .limit = policy->limits[LIMIT_UNDO].text
+                                                   ? policy->limits[LIMIT_UNDO].value
+                                                   : DEFAULT_UNDO_LIMIT,
+                                      .root_length = root_length,
+                                      .is_hidden = is_hidden,
+                                      .lost = tell_of_loss,
+                                      .context = journaling};
+    if (!options.limit) {
+        struct text event = log_begin_event(supervisor->audit->log, getpid(), "undo-off");
+        log_write(supervisor->audit->log, &event);
+        return NULL;
+    }
+    *journaling = (struct journaling){supervisor, reach_of(policy, startup->arena)};
+    return journal_new(&options, startup->arena);
 }
 
 static void log_changes(const struct changes *changes, struct log *log)
@@ -65,21 +78,25 @@ static void log_changes(const struct changes *changes, struct log *log)
     log_write(log, &event);
 }
 
-void journaling_finish(struct run_changes *result, struct journal *journal,
-                       const struct audit *audit, struct arena *arena)
+void journaling_finish(struct run_changes *result, const struct supervisor *supervisor,
+                       struct arena *arena)
 {
-    SCOPED int directory = journal ? journal_directory(journal) : -1;
-    if (directory < 0 || changeset_read(&result->changeset, directory, true, arena))
+    SCOPED int directory = supervisor->journal ? journal_close(supervisor->journal) : -1;
+    if (directory < 0 || !changeset_open(&result->changeset, supervisor->launch->id, arena) ||
+        changeset_read(&result->changeset, directory, false))
         return;
+    struct ending ending = journal_ending(supervisor->journal);
     result->changes = changes_of(&result->changeset, NULL);
-    log_changes(&result->changes, audit->log);
+    ending.changes = result->changes.count;
+    ending_write(directory, ending);
+    log_changes(&result->changes, supervisor->audit->log);
     store_prune(arena);
 }
 
 void journaling_finish_orphan(const char *run, struct arena *arena)
 {
-    struct changeset changeset;
-    SCOPED int directory = store_lock(store_path(arena, run), true);
-    if (directory >= 0)
-        changeset_read(&changeset, directory, true, arena);
+    const char *path = store_path(arena, run);
+    SCOPED int directory = store_lock(path, true);
+    if (directory >= 0 && !ending_read(path, arena).finished)
+        journal_close_orphan(directory);
 }

@@ -1,21 +1,17 @@
 #include "supervise/reload.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "advice/live_runs.h"
-#include "base/sys.h"
 #include "load/locations.h"
 #include "policy/index.h"
 #include "util/own_files.h"
-#include "util/thread.h"
 
 /* A worker may still be reading an earlier policy, so none is ever freed. */
 enum { MOST_RELOADS = 256 };
 
 struct reloader {
     struct supervisor *supervisor;
-    int listener;
     struct arena kept;
     unsigned reloads;
 };
@@ -138,7 +134,6 @@ static const char *fixed_at_launch(const struct reload *reload, const struct pla
     return NULL;
 }
 
-/* Returns the answer for `allow`, which is "" if the file is not this run's. */
 static const char *apply(struct reloader *reloader, struct reload *reload)
 {
     struct supervisor *supervisor = reloader->supervisor;
@@ -171,32 +166,18 @@ static const char *apply(struct reloader *reloader, struct reload *reload)
     return rest ? rest : LIVE_RUN_APPLIED;
 }
 
-static void answer(struct reloader *reloader, int connection)
+struct reloader *reloader_new(struct supervisor *supervisor, struct arena *arena)
 {
-    char file[LIVE_MESSAGE_SIZE + 1] = "";
+    struct reloader *reloader = arena_take(arena, sizeof *reloader);
+    reloader->supervisor = supervisor;
+    return reloader;
+}
+
+const char *reload_policy(struct reloader *reloader, const char *file)
+{
     struct reload reload = {
         .supervisor = reloader->supervisor, .file = file, .kept = &reloader->kept};
-    const char *words =
-        recv(connection, file, LIVE_MESSAGE_SIZE, 0) > 0 ? apply(reloader, &reload) : "";
-    send(connection, words, strlen(words), MSG_NOSIGNAL);
+    const char *words = apply(reloader, &reload);
     arena_free(&reload.scratch);
-}
-
-static void *serve(void *context)
-{
-    struct reloader *reloader = context;
-    for (int connection; (connection = live_run_accept(reloader->listener)) >= 0;
-         sys_close(connection))
-        answer(reloader, connection);
-    sys_close(reloader->listener);
-    return NULL;
-}
-
-void reload_start(struct supervisor *supervisor, const struct startup *startup)
-{
-    struct reloader *reloader = arena_take(startup->arena, sizeof *reloader);
-    reloader->supervisor = supervisor;
-    reloader->listener = live_run_listen(startup->launch.id, startup->arena);
-    if (reloader->listener >= 0 && !start_thread(serve, reloader))
-        sys_close(reloader->listener);
+    return words;
 }

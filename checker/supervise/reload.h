@@ -1,8 +1,9 @@
-/* Takes what `agentguard allow` adds to the policy into a run that is going on. */
+/* Taking in, while a run goes on, the rules that `allow` has added to its policy. */
 #pragma once
 
-#include "launch/startup.h"
 #include "notify/supervisor.h"
 
-/* Starts a thread that replaces supervisor->policy. Without one, `allow` finds no run to tell. */
-void reload_start(struct supervisor *supervisor, const struct startup *startup);
+struct reloader *reloader_new(struct supervisor *supervisor, struct arena *arena);
+
+/* Returns the answer for `allow`, which is "" if the file is not this run's. */
+const char *reload_policy(struct reloader *reloader, const char *file);

@@ -18,8 +18,8 @@
 #include "notify/explain.h"
 #include "notify/workers.h"
 #include "observe/observe.h"
+#include "supervise/control.h"
 #include "supervise/job.h"
-#include "supervise/reload.h"
 #include "supervise/summary.h"
 #include "util/output.h"
 
@@ -68,7 +68,7 @@ static bool prepare(struct session *session)
     if (!in_mode(supervisor, IN_RUN))
         return (supervisor->observer = observer_new(supervisor, &session->audit, arena)) != NULL;
     supervisor->broker = broker_new(&session->startup->launch.policy, arena);
-    supervisor->journal = journaling_start(session->startup, &session->audit);
+    supervisor->journal = journaling_start(session->startup, supervisor);
     supervisor->explanations = explanations_new(arena);
     return (supervisor->credentials = credentials_new(arena)) &&
            (supervisor->gate = gate_open(session->startup, session->audit.log));
@@ -103,12 +103,14 @@ static int supervise(struct session *session)
         !prepare(session) || !child_start(&session->child, &setup))
         return -1;
     supervisor->subreaper = session->child.subreaper.pid;
+    if (supervisor->journal)
+        journal_follow(supervisor->journal, supervisor->subreaper, session->child.pid);
     stderr_queue_open();
     workers_start(supervisor, session->child.listener,
                   in_mode(supervisor, IN_RUN) ? broker_notification : observe_notification, arena);
     adjust_own_resources(supervisor->config);
     if (!supervisor->config->observing)
-        reload_start(supervisor, session->startup);
+        control_start(supervisor, session->startup);
     if (!supervisor->config->log)
         prune_logs(arena);
     int status = job_wait(&session->child, supervisor, &session->limits);
@@ -119,7 +121,7 @@ static int supervise(struct session *session)
         gateway_finish(supervisor->gateway);
     if (supervisor->gate)
         gate_close(supervisor->gate);
-    journaling_finish(&session->changed, supervisor->journal, &session->audit, arena);
+    journaling_finish(&session->changed, supervisor, arena);
     if (status < 0 && !limit_was_met(&session->limits))
         say("the command's subreaper was killed, so the command was ended too");
     return status;

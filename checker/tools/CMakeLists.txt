@@ -1,3 +1,4 @@
+add_subdirectory(runs)
 add_subdirectory(report)
 add_subdirectory(approve)
 add_subdirectory(init)

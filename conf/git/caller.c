@@ -20,15 +20,19 @@ bool caller_is_git(const struct caller *caller)
     return strcmp(name, "git") == 0 || starts_with(name, "git-");
 }
 
-bool caller_is_shell(const struct caller *caller)
+bool is_shell_name(const char *name)
 {
     static const char *const shells[] = {"sh", "bash", "dash", "zsh", "ksh", "fish", "busybox"};
-    char path[PROGRAM_SIZE];
-    const char *name = program_name(caller, path);
     for (size_t i = 0; i < COUNT(shells); i++)
         if (strcmp(name, shells[i]) == 0)
             return true;
     return false;
+}
+
+bool caller_is_shell(const struct caller *caller)
+{
+    char path[PROGRAM_SIZE];
+    return is_shell_name(program_name(caller, path));
 }
 
 bool caller_is_called(const struct caller *caller, const char *name)

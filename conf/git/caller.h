@@ -6,3 +6,4 @@
 bool caller_is_called(const struct caller *caller, const char *name);
 bool caller_is_git(const struct caller *caller);
 bool caller_is_shell(const struct caller *caller);
+bool is_shell_name(const char *name);

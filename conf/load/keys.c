@@ -28,6 +28,8 @@ static const char *misplacement(int key, enum section section)
         return section == SECTION_DENY ? NULL : "blank belongs in [deny]";
     case ACTION_QUIET:
         return section == SECTION_DENY ? NULL : "quiet belongs in [deny]";
+    case ACTION_JOURNAL:
+        return section == SECTION_DENY ? NULL : "journal belongs in [deny]";
     case ACTION_SECRET:
         return section == SECTION_ALLOW ? NULL
                                         : "secret belongs in [allow]; remove a variable with env";
@@ -58,12 +60,13 @@ void add_entry(struct loader *loader, uint8_t source, enum section section, cons
         return;
     }
     struct entry *entry = arena_take(loader->arena, sizeof *entry);
-    *entry = (struct entry){.value = value,
-                            .line = loader->line,
-                            .source = source,
-                            .section = (uint8_t)(key == ACTION_QUIET ? SECTION_ALLOW : section),
-                            .action = (uint8_t)(key == KEY_BLANK ? ACTION_READ : key),
-                            .flags = key == KEY_BLANK ? RULE_BLANK : 0};
+    *entry = (struct entry){
+        .value = value,
+        .line = loader->line,
+        .source = source,
+        .section = (uint8_t)(action_only_marks((enum action)key) ? SECTION_ALLOW : section),
+        .action = (uint8_t)(key == KEY_BLANK ? ACTION_READ : key),
+        .flags = key == KEY_BLANK ? RULE_BLANK : 0};
     STAILQ_INSERT_TAIL(&loader->entries, entry, link);
     loader->entry_count++;
 }

@@ -3,8 +3,6 @@
 
 #include <stddef.h>
 
-#define PROFILE_PREFIX "profile:"
-
 extern const char *const profile_names[];
 extern const char *const profile_texts[];
 extern const size_t profile_count;

@@ -20,8 +20,9 @@ enum action {
     ACTION_SECRET,
     ACTION_ENV,
     ACTION_COMMAND,
-    ACTION_LIST,  /* a call that it allows is recorded as a read */
-    ACTION_QUIET, /* written in [deny], but kept as an allow rule, since it restricts nothing */
+    ACTION_LIST,    /* a call that it allows is recorded as a read */
+    ACTION_QUIET,   /* written in [deny], but kept as an allow rule, since it restricts nothing */
+    ACTION_JOURNAL, /* likewise: what it covers is never journaled */
     ACTION_COUNT,
 };
 
@@ -45,7 +46,13 @@ static inline bool action_is_on_file(enum action action)
 
 static inline bool action_takes_path(enum action action)
 {
-    return action_is_on_file(action) || action == ACTION_LIST;
+    return action_is_on_file(action) || action == ACTION_LIST || action == ACTION_JOURNAL;
+}
+
+/* True for the keys that say something about a path, and neither grant nor restrict it. */
+static inline bool action_only_marks(enum action action)
+{
+    return action == ACTION_QUIET || action == ACTION_JOURNAL;
 }
 
 static inline bool action_is_on_socket(enum action action)
@@ -150,6 +157,9 @@ bool rule_covers(const struct rule *rule, const char *path);
 
 /* True if one path rule's literal part lies within the other's. */
 bool rules_overlap(const struct rule *a, const struct rule *b);
+
+#define PROFILE_PREFIX "profile:"
+bool rule_is_built_in(const struct policy *policy, const struct rule *rule);
 
 /* "FILE:LINE", and "[deny] read = PATTERN". */
 void text_add_rule_origin(struct text *text, const struct policy *policy, const struct rule *rule);

@@ -11,6 +11,9 @@
 
 #define HOOK_MESSAGE_OPTION 0x61677561
 
+/* How `agentguard checkpoint` reaches the supervisor from inside a run. Its argument is a name. */
+#define CHECKPOINT_OPTION 0x61677563
+
 enum hook_message {
     HOOK_DENIAL, /* a struct told_denial: a hook refused this, so the kernel never saw it */
     HOOK_JUDGED, /* a real path: a hook judged it, and libc will now make the call */

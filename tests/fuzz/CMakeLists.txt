@@ -16,7 +16,7 @@ foreach(file ${files})
                          RESOURCE_LOCK fuzzers LABELS slow)
     # In other builds this only gives the linters a compile command.
     add_library(fuzz-${name}-code OBJECT ${file})
-    target_link_libraries(fuzz-${name}-code PUBLIC gateway journal net tools-lint tools-report)
+    target_link_libraries(fuzz-${name}-code PUBLIC gateway journal-read net tools-lint tools-report)
     if(AGENTGUARD_FUZZERS)
         add_executable(fuzz-${name} ../unit/support/naive.c)
         target_link_libraries(fuzz-${name} PRIVATE fuzz-${name}-code -fsanitize=fuzzer)

@@ -1,24 +1,27 @@
 /* Any bytes as a run's journal: no path that is read may lie outside the trees that it names. */
+#include "base/text.h"
 #include "fuzz.h"
-#include "journal/changes.h"
+#include "journal/read/parse.h"
+
+static void check_path(const struct changeset *changeset, const char *path)
+{
+    REQUIRE(changeset_root_of(changeset, path) && !strstr(path, "/../"));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
-    struct changeset changeset = {.directory = -1, .arena = &arena};
     char *bytes = terminated_copy(data, size);
-    /* A second time, as the file that ends a journal adds to the first. */
-    const char *problem = changeset_parse(&changeset, bytes, size);
-    if (!problem && !changeset_parse(&changeset, bytes, size)) {
-        struct changes changes = changes_of(&changeset, NULL);
-        changes_in_words(&changes, &arena);
-        for (const struct changed_path *path = changeset.paths;
-             path < changeset.paths + changeset.count; path++) {
-            REQUIRE(path_within(path->path, changeset.roots[0]) ||
-                    path_within(path->path, changeset.roots[1]));
-            REQUIRE(!strstr(path->path, "/../") && strlen(extra_link_text(&path->extra)) <= size);
-            changeset_holder(&changeset, path);
+    struct changeset changeset = {.directory = -1, .arena = &arena, .mapping = {bytes, size, 0}};
+    if (parse_heading(&changeset) && !parse_entries(&changeset)) {
+        for (const struct change *change = changeset.changes;
+             change < changeset.changes + changeset.change_count; change++) {
+            check_path(&changeset, change->before.path);
+            REQUIRE(change->step <= changeset.step_count);
+            REQUIRE(strlen(extra_link_text(&change->before.extra)) <= size);
         }
+        for (size_t i = 0; i < changeset.ref_note_count; i++)
+            check_path(&changeset, changeset.ref_notes[i].path);
     }
     free(bytes);
     arena_free(&arena);

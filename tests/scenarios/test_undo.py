@@ -9,38 +9,8 @@ import time
 import pytest
 from harness import SECRET, SOURCE
 from network import Network
-from reviewing import read_until
-from trees import picture
-
-GIT = "git -c user.name=t -c user.email=t@example.test"
-
-
-@pytest.fixture
-def project(user_world):
-    world = user_world
-    world.policy(base="[policy]\ninclude = base\ntmpdir = private\n[allow]\nwrite = ${WORKSPACE}\n"
-                      "write = ${TMPDIR}\n")
-    made = world.sh("none", "mkdir src empty; seq 9 >src/main.c; echo old >notes; ln -s notes link;"
-                            f"echo '*.o' >.gitignore; head -c 99 /dev/zero >main.o; git init -q;"
-                            f"git add .; {GIT} commit -qm unpushed")
-    assert made.returncode == 0, made.stderr
-    return world
-
-
-def guarded(world, script):
-    result = world.sh("run", script)
-    assert result.returncode == 0, result.stderr
-    return result
-
-
-def undo(world, *words, status=0):
-    result = world.cli("undo", "--yes", *words)
-    assert result.returncode == status, result.stdout + result.stderr
-    return result.stdout
-
-
-def store(world):
-    return world.home / ".local/state/agentguard/undo"
+from trees import picture, without_objects
+from undoing import GIT, guarded, project, store, undo  # noqa: F401
 
 
 def test_a_wiped_repository_comes_back(project):
@@ -68,7 +38,8 @@ def test_what_the_broker_writes_for_git_is_undone(project, script):
     guarded(project, "set -e; " + script)
     assert picture(project.ws) != before
     undo(project)
-    assert picture(project.ws) == before
+    assert without_objects(picture(project.ws)) == without_objects(before)
+    assert project.sh("none", "git status --porcelain; git fsck --no-dangling").stdout == ""
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])
@@ -93,7 +64,7 @@ def test_a_refreshed_index_is_no_conflict(project):
     assert (project.ws / ".git/index").stat().st_mtime_ns != index
     undo(project)
     assert project.sh("none", "git status --porcelain").stdout == ""
-    assert picture(project.ws).keys() == before.keys()
+    assert without_objects(picture(project.ws)) == without_objects(before)
 
 
 def test_a_run_that_changes_nothing_keeps_nothing(project):
@@ -106,7 +77,7 @@ def test_the_patch_applies(project):
     guarded(project, "sed -i s/5/five/ src/main.c; mv notes 'my \"notes\"'; printf x >src/new;"
                      f": >src/blank; chmod +x .gitignore; ln -sfn src link; echo 1 >>main.o; git add .")
     patch = project.cli("diff").stdout
-    assert "# main.o: modified, binary\n# .git: " in patch
+    assert "# main.o: modified, ignored by git\n# .git: " in patch
     subprocess.run(["git", "-c", "safe.directory=*", "apply"], input=patch, text=True, cwd=original,
                    check=True)
     subprocess.run(["diff", "-r", "--no-dereference", "-x.git", "-xmain.o", original, project.ws],
@@ -211,16 +182,6 @@ def test_the_store_is_out_of_reach(project, layer):
     assert SECRET in project.sh("none", search).stdout
 
 
-def test_a_live_run_is_marked_and_refused(project):
-    with project.start("run", "sh", "-c", "rm notes; echo done; read x", stdin=subprocess.PIPE) as run:
-        read_until(run.stdout.fileno(), b"done\n")
-        assert "LIVE" in project.cli("runs").stdout
-        result = project.cli("undo", "--yes")
-        assert result.returncode == 125 and "still live" in result.stderr
-        run.communicate("\n")
-    undo(project)
-
-
 def test_this_projects_runs_come_first(project):
     guarded(project, "rm notes")
     elsewhere = project.home / "elsewhere"
@@ -235,7 +196,7 @@ def test_an_old_journal_is_removed(project):
     [old] = store(project).iterdir()
     guarded(project, "rm link")
     assert old.exists()
-    os.utime(old / "before", (0, time.time() - 15 * 24 * 3600))
+    os.utime(old / "journal", (0, time.time() - 15 * 24 * 3600))
     guarded(project, "rm main.o")
     assert not old.exists() and len(list(store(project).iterdir())) == 2
 

@@ -69,7 +69,7 @@ def test_with_the_supervisor_killed(user_world, seed):
         time.sleep(random.Random(seed).uniform(0.005, 0.06))
         supervisor.kill()
         supervisor.communicate(timeout=60)  # the subreaper has stderr until it is done
-    if list(world.home.glob(".local/state/agentguard/undo/*/after")):
+    if list(world.home.glob(".local/state/agentguard/undo/*/journal")):
         undo(world)
     assert trees.picture(world.ws) == before
 

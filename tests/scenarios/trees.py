@@ -33,7 +33,7 @@ def picture(root):
             with open(path, "rb") as file:
                 content = file.read()
         found[os.path.relpath(path, root)] = (
-            oct(status.st_mode), status.st_uid, status.st_gid, status.st_mtime_ns, xattrs, content,
+            oct(status.st_mode), status.st_uid, status.st_gid, xattrs, content,
             first_names.setdefault(status.st_ino, path))
         for name in sorted(os.listdir(path)) if kind == stat.S_IFDIR else ():
             visit(os.path.join(path, name))
@@ -42,6 +42,11 @@ def picture(root):
 
     visit(str(root))
     return found
+
+
+def without_objects(found):
+    """Git's objects only grow, and its index is written anew by whoever looks."""
+    return {path: found[path] for path in found if ".git/objects/" not in path and not path.endswith(".git/index")}
 
 
 def some_path(rng):

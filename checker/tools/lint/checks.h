@@ -21,10 +21,8 @@ size_t present_length(struct lint *lint, const char *path);
 /* "FILE:LINE", or "protected". */
 const char *origin_of(const struct lint *lint, const struct rule *rule);
 
-bool rule_is_built_in(const struct policy *policy, const struct rule *rule);
-
 static inline bool rule_grants(const struct rule *rule)
 {
-    return rule->section == SECTION_ALLOW && rule->action != ACTION_QUIET &&
+    return rule->section == SECTION_ALLOW && !action_only_marks(rule->action) &&
            !(rule->flags & RULE_EXCEPTION);
 }

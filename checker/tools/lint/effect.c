@@ -124,7 +124,7 @@ bool check_effect(struct lint *lint, const struct rule *rule)
         return true;
     if (rule->flags & RULE_EXCEPTION)
         return check_exception(lint, rule) || check_read_exception(lint, rule);
-    if (rule->action == ACTION_QUIET)
+    if (action_only_marks(rule->action))
         return false;
     return check_overruled(lint, rule) || check_exec_denial(lint, rule) ||
            check_single_file(lint, rule);

@@ -53,12 +53,6 @@ const char *origin_of(const struct lint *lint, const struct rule *rule)
     return arena_copy(lint->arena, buffer);
 }
 
-bool rule_is_built_in(const struct policy *policy, const struct rule *rule)
-{
-    return rule->section == SECTION_PROTECT ||
-           starts_with(policy->sources[rule->source], PROFILE_PREFIX);
-}
-
 /* A rule with no line, for a warning about a whole file. */
 static const struct rule *whole_source(struct lint *lint, size_t source)
 {

@@ -36,6 +36,6 @@ add_layer(
         topics.c
         verify.c
         ${CMAKE_CURRENT_BINARY_DIR}/page_files.c
-    DEPENDS audit cli
+    DEPENDS audit tools/runs
     LIBRARIES PkgConfig::yajl
 )

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "audit/retention.h"
 #include "cli/command.h"
 #include "load/locations.h"
 #include "tools/report/page.h"
 #include "tools/report/terminal.h"
+#include "tools/runs/runs.h"
 #include "util/output.h"
 
 struct report_flags {
@@ -100,15 +100,23 @@ static const char *log_of_run(struct arena *arena, const char *run)
     return found;
 }
 
+static const char *log_of_project(struct arena *arena)
+{
+    for (const struct known_run *run = known_runs(arena); run->id && run->in_project; run++)
+        if (run->log)
+            return run->log;
+    return NULL;
+}
+
 static const char *choose_log(struct invocation *invocation, const char *run)
 {
     struct arena *arena = &invocation->arena;
     if (invocation->operand_count || invocation->config.log)
         return invocation->operand_count ? invocation->operands[0] : invocation->config.log;
-    const char *log = run ? log_of_run(arena, run) : latest_log(arena);
+    const char *log = run ? log_of_run(arena, run) : log_of_project(arena);
     if (!log)
-        say("no log%s%s in %s; name one, or first run `agentguard check -- CMD`",
-            run ? " of run " : "", run ? run : "", state_directory(arena));
+        say("no log of %s%s in %s; name one, or first run `agentguard check -- CMD`",
+            run ? "run " : "this project", run ? run : "", state_directory(arena));
     return log;
 }
 
@@ -253,7 +261,7 @@ static int report_main(struct invocation *invocation)
 const struct command command_report = {
     .name = "report",
     .operands = "[LOG]",
-    .details = "LOG defaults to $AGENTGUARD_LOG, else the last run's; - is stdin.\n"
+    .details = "LOG defaults to $AGENTGUARD_LOG, else that of the project's last run; - is stdin.\n"
                "With --verify the exit status is 1 unless every record is in an intact chain.\n\n"
                "Examples:\n"
                "  agentguard report\n"

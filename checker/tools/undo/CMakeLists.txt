@@ -1,15 +1,22 @@
 add_layer(
     SOURCES
+        checkpoint_command.c
+        databases.c
         diff_command.c
-        links.c
+        merge.c
+        objects.c
+        open.c
         patch.c
+        place.c
         plan.c
         progress.c
+        ref_values.c
         repository.c
         restore.c
-        runs.c
-        runs_command.c
+        steps.c
+        steps_command.c
+        take_back.c
         undo_command.c
-    DEPENDS advice cli journal
-    LIBRARIES PkgConfig::yajl
+    DEPENDS journal/write tools/runs
+    LIBRARIES PkgConfig::git2
 )

@@ -1,93 +1,55 @@
 #include "tools/undo/patch.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <spawn.h>
+#include <git2.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/sys.h"
-#include "journal/changes.h"
+#include "journal/read/changes.h"
+#include "tools/undo/merge.h"
 #include "util/output.h"
-
-enum { LARGEST_TEXT = 16 << 20, GIT_FILE = 0100644, GIT_PROGRAM = 0100755, GIT_LINK = 0120000 };
 
 /* One side of a patch. Without a mode there is nothing, or nothing that git tracks. */
 struct side {
     unsigned mode;
-    int fd;
+    struct contents text;
 };
 
-static void close_side(const struct side *side)
+static unsigned git_mode_of(mode_t mode)
 {
-    if (side->mode)
-        close_if_open(&side->fd);
-}
-
-#define SIDE __attribute__((cleanup(close_side))) struct side
-
-static struct side link_side(const char *text)
-{
-    int fd = memfd_create("link", MFD_CLOEXEC);
-    return (struct side){GIT_LINK, fd < 0 || pwrite(fd, text, strlen(text), 0) < 0 ? -EIO : fd};
-}
-
-static struct side old_side(struct changeset *changeset, const struct changed_path *path)
-{
-    mode_t mode = path->before->mode;
-    if (S_ISLNK(mode))
-        return link_side(extra_link_text(&path->extra));
-    return S_ISREG(mode) ? (struct side){mode & S_IXUSR ? GIT_PROGRAM : GIT_FILE,
-                                         changeset_open_old(changeset, path)}
-                         : (struct side){0};
-}
-
-static struct side new_side(const struct changed_path *path)
-{
-    char text[PATH_MAX];
-    struct stat status;
-    SCOPED int pin = path->after->mode ? pin_own_path(path->path) : -ENOENT;
-    if (pin < 0 || fstat(pin, &status) < 0)
-        return (struct side){0};
-    if (S_ISLNK(status.st_mode) && sys_readlink(pin, "", text, sizeof text) > 0)
-        return link_side(text);
-    return S_ISREG(status.st_mode)
-               ? (struct side){status.st_mode & S_IXUSR ? GIT_PROGRAM : GIT_FILE,
-                               open_pinned(pin, O_RDONLY)}
-               : (struct side){0};
+    if (S_ISREG(mode))
+        return mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB;
+    return S_ISLNK(mode) ? GIT_FILEMODE_LINK : 0;
 }
 
 static const char *why_not_text(const struct side *side)
 {
-    char piece[64 * 1024];
-    ssize_t length;
-    if (side->mode && side->fd < 0)
-        return "content not available";
-    for (off_t at = 0; side->mode && (length = pread(side->fd, piece, sizeof piece, at)) > 0;
-         at += length)
-        if (memchr(piece, '\0', (size_t)length) || at >= LARGEST_TEXT)
-            return at >= LARGEST_TEXT ? "larger than 16 MiB" : "binary";
+    int error = side->text.error;
+    if (error == -EFBIG || error == -EILSEQ)
+        return error == -EFBIG ? "larger than 16 MiB" : "binary";
+    return error ? "content not available" : NULL;
+}
+
+/* Returns NULL, or why there can be no patch. */
+static const char *read_sides(struct changeset *changeset, const struct change *first,
+                              const struct change *last, struct side sides[2], struct arena *arena)
+{
+    const struct version *versions[] = {&first->before, &last->after};
+    for (size_t i = 0; i < 2; i++)
+        sides[i] = (struct side){git_mode_of(versions[i]->state->mode), {0}};
+    if (!sides[0].mode && !sides[1].mode)
+        return S_ISDIR(first->before.state->mode | last->after.state->mode) ? "directory"
+                                                                            : "no file";
+    if ((first->flags | last->flags) & FLAG_HIDDEN)
+        return "hidden by the policy";
+    if (first == last && first->effect == EFFECT_ATTRIBUTES)
+        return sides[0].mode == sides[1].mode ? "attributes" : NULL;
+    for (size_t i = 0; i < 2; i++) {
+        if (sides[i].mode)
+            sides[i].text = text_of(changeset, versions[i], arena);
+        if (why_not_text(&sides[i]))
+            return why_not_text(&sides[i]);
+    }
     return NULL;
-}
-
-static const char *why_left_out(const struct changed_path *path, const struct side *old,
-                                const struct side *new)
-{
-    if (!old->mode && !new->mode)
-        return S_ISDIR(path->before->mode | path->after->mode) ? "directory" : "no file";
-    if (path->effect == EFFECT_ATTRIBUTES)
-        return old->mode == new->mode ? "attributes" : NULL;
-    const char *reason = why_not_text(old);
-    return reason ? reason : why_not_text(new);
-}
-
-const char *why_no_patch(struct changeset *changeset, const struct changed_path *path)
-{
-    SIDE old = old_side(changeset, path);
-    SIDE new = new_side(path);
-    return why_left_out(path, &old, &new);
 }
 
 void print_git_name(FILE *stream, const char *prefix, const char *name)
@@ -105,21 +67,23 @@ void print_git_name(FILE *stream, const char *prefix, const char *name)
     fputs(quoted ? "\"" : "", stream);
 }
 
-static void print_line(const struct patch_output *output, char *line, size_t length)
+static void print_line(const struct patch_output *output, const char *mark, const char *text,
+                       size_t length)
 {
-    if (!output->visible) {
-        fwrite(line, 1, length, output->stream);
-        return;
-    }
-    const char *colour = line[0] == '+'   ? "\033[32m"
-                         : line[0] == '-' ? "\033[31m"
-                         : line[0] == '@' ? "\033[36m"
-                                          : "";
-    fputs(output->colour ? colour : "", output->stream);
-    line[length - (line[length - 1] == '\n')] = '\0';
-    for (const char *part; (part = strsep(&line, "\t")); fputs(line ? "\t" : "", output->stream))
+    char *line =
+             output->visible ? strndup(text, length - (length && text[length - 1] == '\n')) : NULL,
+         *rest = line;
+    const char *colour = *mark == '+'   ? "\033[32m"
+                         : *mark == '-' ? "\033[31m"
+                         : !*mark       ? "\033[36m"
+                                        : "";
+    fprintf(output->stream, "%s%s", output->colour ? colour : "", mark);
+    if (!output->visible)
+        fwrite(text, 1, length - (length && text[length - 1] == '\n'), output->stream);
+    for (const char *part; (part = strsep(&rest, "\t")); fputs(rest ? "\t" : "", output->stream))
         print_visible(output->stream, part);
     fputs(output->colour && *colour ? "\033[0m\n" : "\n", output->stream);
+    free(line);
 }
 
 static void print_heading(FILE *stream, const char *name, const struct side *old,
@@ -146,75 +110,79 @@ static void print_sides(FILE *stream, const char *name, const struct side *old,
     fputc('\n', stream);
 }
 
-/* diff(1) finds the hunks. Returns a file that holds its output, or NULL. */
-static FILE *compare_sides(const struct side *old, const struct side *new)
+static void print_hunks(const struct patch_output *output, git_patch *patch)
 {
-    char first[32], second[32];
-    posix_spawn_file_actions_t actions;
-    pid_t child;
-    int status = 0, output = memfd_create("hunks", MFD_CLOEXEC);
-    snprintf(first, sizeof first, old->mode ? "/dev/fd/%d" : "/dev/null", old->fd);
-    snprintf(second, sizeof second, new->mode ? "/dev/fd/%d" : "/dev/null", new->fd);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    for (const struct side *side = old; side; side = side == old ? new : NULL)
-        if (side->mode)
-            posix_spawn_file_actions_adddup2(&actions, side->fd, side->fd);
-    char *argv[] = {"diff", "-au", first, second, NULL};
-    bool done = posix_spawn(&child, "/usr/bin/diff", &actions, NULL, argv, (char *[]){NULL}) == 0 &&
-                waitpid(child, &status, 0) == child && WIFEXITED(status) &&
-                WEXITSTATUS(status) <= 1;
-    posix_spawn_file_actions_destroy(&actions);
-    if (done && lseek(output, 0, SEEK_SET) == 0)
-        return fdopen(output, "r");
-    close_if_open(&output);
-    return NULL;
+    const git_diff_hunk *hunk;
+    const git_diff_line *line;
+    size_t lines;
+    for (size_t i = 0; git_patch_get_hunk(&hunk, &lines, patch, i) == 0; i++) {
+        print_line(output, "", hunk->header, hunk->header_len);
+        for (size_t j = 0; j < lines && git_patch_get_line_in_hunk(&line, patch, i, j) == 0; j++) {
+            if (strchr("+- ", line->origin))
+                print_line(output, (char[]){line->origin, '\0'}, line->content, line->content_len);
+            else
+                fputs("\\ No newline at end of file\n", output->stream);
+        }
+    }
 }
 
 static void write_change(const struct patch_output *output, const char *name,
-                         const struct side *old, const struct side *new, struct patch *patch)
+                         const struct side *old, const struct side *new, struct patch *totals)
 {
-    enum { OWN_HEADING_LINES = 2 };
-    char *line = NULL;
-    size_t size = 0, number = 0;
-    FILE *hunks = compare_sides(old, new);
-    if (!hunks) {
-        patch->left_out = "diff(1) failed";
-        patch->failed = true;
+    git_diff_options options = {
+        .version = GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_FORCE_TEXT, .context_lines = 3};
+    git_patch *patch = NULL;
+    size_t added = 0, removed = 0;
+    start_libgit2();
+    if (git_patch_from_buffers(&patch, old->text.data, old->text.length, NULL, new->text.data,
+                               new->text.length, NULL, &options) < 0) {
+        totals->left_out = "it could not be compared";
         return;
     }
-    bool has_hunks = ungetc(getc(hunks), hunks) != EOF;
-    if (output->stream && (has_hunks || old->mode != new->mode)) {
+    git_patch_line_stats(NULL, &added, &removed, patch);
+    totals->added += added;
+    totals->removed += removed;
+    if (output->stream && (added || removed || old->mode != new->mode)) {
         fputs(output->colour ? "\033[1m" : "", output->stream);
         print_heading(output->stream, name, old, new);
-        if (has_hunks)
+        if (added || removed)
             print_sides(output->stream, name, old, new);
         fputs(output->colour ? "\033[0m" : "", output->stream);
+        print_hunks(output, patch);
     }
-    for (ssize_t length; (length = getline(&line, &size, hunks)) > 0;) {
-        if (++number <= OWN_HEADING_LINES)
-            continue;
-        patch->added += line[0] == '+';
-        patch->removed += line[0] == '-';
-        if (output->stream)
-            print_line(output, line, (size_t)length);
-    }
-    free(line);
-    fclose(hunks);
+    git_patch_free(patch);
+}
+
+static void write_span(const struct patch_output *output, struct changeset *changeset,
+                       const struct change *first, const struct change *last, struct patch *totals)
+{
+    enum { SMALL_FILES = 16 << 10 };
+    _Alignas(max_align_t) char space[SMALL_FILES] = ""; /* spares a mapping for each */
+    struct arena arena = {.next = space, .left = sizeof space};
+    struct side sides[2], none = {0};
+    const char *name = path_to_show(changeset, first->before.path),
+               *reason = read_sides(changeset, first, last, sides, &arena);
+    bool changes_kind =
+        sides[0].mode && sides[1].mode &&
+        (sides[0].mode == GIT_FILEMODE_LINK) != (sides[1].mode == GIT_FILEMODE_LINK);
+    if (reason)
+        totals->left_out = reason;
+    else
+        write_change(output, name, &sides[0], changes_kind ? &none : &sides[1], totals);
+    if (!reason && changes_kind)
+        write_change(output, name, &none, &sides[1], totals);
+    arena_free(&arena);
 }
 
 struct patch write_patch(const struct patch_output *output, struct changeset *changeset,
                          const struct changed_path *path)
 {
-    const char *name = path_to_show(changeset, path->path);
-    SIDE old = old_side(changeset, path);
-    SIDE new = new_side(path);
-    struct patch patch = {.left_out = why_left_out(path, &old, &new)};
-    bool changes_kind = old.mode && new.mode && (old.mode == GIT_LINK) != (new.mode == GIT_LINK);
-    if (patch.left_out)
-        return patch;
-    write_change(output, name, &old, changes_kind ? &(struct side){0} : &new, &patch);
-    if (changes_kind)
-        write_change(output, name, &(struct side){0}, &new, &patch);
-    return patch;
+    struct patch totals = {0};
+    for (const struct change *first = path->first, *last = first; last <= path->last; last++) {
+        if (last < path->last && last[1].follows)
+            continue;
+        write_span(output, changeset, first, last, &totals);
+        first = last + 1;
+    }
+    return totals;
 }

@@ -3,11 +3,10 @@
 
 #include <stdio.h>
 
-#include "journal/changeset.h"
+#include "journal/read/changeset.h"
 
 struct patch {
-    const char *left_out; /* why there is no text, or NULL */
-    bool failed;
+    const char *left_out;  /* why there is no text, or NULL */
     size_t added, removed; /* lines */
 };
 
@@ -17,12 +16,9 @@ struct patch_output {
     bool visible, colour;
 };
 
-/* From the old state to the present one. */
+/* Only the run's doing: one patch for each span of its changes. */
 struct patch write_patch(const struct patch_output *output, struct changeset *changeset,
                          const struct changed_path *path);
-
-/* Says only why write_patch would leave the path out. */
-const char *why_no_patch(struct changeset *changeset, const struct changed_path *path);
 
 /* As git writes a name: in quotes, with escapes, if it needs them. */
 void print_git_name(FILE *stream, const char *prefix, const char *name);

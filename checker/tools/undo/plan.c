@@ -1,202 +1,312 @@
-#include <errno.h>
+#include "tools/undo/plan.h"
+
+#include <stdlib.h>
 
 #include "base/sys.h"
-#include "journal/bytes.h"
-#include "journal/changes.h"
+#include "journal/read/changes.h"
+#include "journal/read/compare.h"
+#include "journal/refs.h"
 #include "journal/store.h"
 #include "journal/walk.h"
-#include "tools/undo/links.h"
+#include "load/locations.h"
 #include "tools/undo/progress.h"
-#include "tools/undo/repository.h"
-#include "tools/undo/steps.h"
 #include "util/format.h"
 
-struct planner {
-    struct changeset *changeset;
-    struct step *steps;
-    bool force;
-    struct changeset *undos; /* earlier tries, whose work is no conflict */
-    size_t undo_count;
-};
-
-static void read_earlier_tries(struct planner *planner)
+static int by_path(const void *a, const void *b)
 {
-    struct arena *arena = planner->changeset->arena;
-    const char **runs = store_runs(arena);
+    return strcmp(((const struct item *)a)->path, ((const struct item *)b)->path);
+}
+
+struct item *find_item(const struct plan *plan, const char *path)
+{
+    return bsearch(&(struct item){.path = path}, plan->items, plan->count, sizeof *plan->items,
+                   by_path);
+}
+
+void choose_item(struct plan *plan, struct item *item)
+{
+    if (!item || item->is_chosen || item->deed == DEED_NONE)
+        return;
+    item->is_chosen = true;
+    plan->revisions++;
+}
+
+void leave_alone(struct plan *plan, struct item *item, const char *reason)
+{
+    if (!item_acts(item))
+        return;
+    item->conflict = reason;
+    plan->revisions++;
+}
+
+int64_t start_of_selection(const struct plan *plan)
+{
+    /* Files are stamped by a clock that runs up to this far behind. */
+    enum { TICK = 10 * 1000 * 1000 };
+    const struct changeset *changeset = plan->changeset;
+    return changeset->since > changeset->step_count
+               ? changeset->began
+               : changeset->steps[changeset->since].began - TICK;
+}
+
+/* A ref that was packed has no file of its own that the run changed, and may have no directory. */
+static size_t list_ref_files(const struct changeset *changeset, struct item *items)
+{
     size_t count = 0;
-    while (runs[count])
-        count++;
-    planner->undos = arena_take(arena, count * sizeof *planner->undos);
-    for (; *runs; runs++) {
-        struct changeset *undo = &planner->undos[planner->undo_count];
-        if (!changeset_read_heading(undo, *runs, arena) || !undo->undoes ||
-            strcmp(undo->undoes, planner->changeset->run) != 0)
+    for (const struct ref_note *note = changeset->ref_notes;
+         note < changeset->ref_notes + changeset->ref_note_count; note++) {
+        if (note->takes_lock || !ref_name(note->path))
             continue;
-        SCOPED int directory = store_lock(store_path(arena, *runs), false);
-        planner->undo_count += directory >= 0 && !changeset_read(undo, directory, false, arena);
+        for (const char *path = note->path;; path = directory_of(changeset->arena, path), count++) {
+            bool is_last = !ref_name(path);
+            if (items)
+                items[count].path = is_last ? ref_packed_file(note->path, changeset->arena) : path;
+            if (is_last)
+                break;
+        }
+        count++;
+    }
+    return count;
+}
+
+static void list_items(struct plan *plan)
+{
+    const struct changeset *changeset = plan->changeset;
+    size_t most = changeset->count + list_ref_files(changeset, NULL);
+    plan->items = arena_take(changeset->arena, most * sizeof *plan->items);
+    for (size_t i = 0; i < changeset->count; i++)
+        plan->items[i].path = changeset->paths[i].path;
+    list_ref_files(changeset, plan->items + changeset->count);
+    if (most > changeset->count)
+        qsort(plan->items, most, sizeof *plan->items, by_path);
+    plan->count = 0;
+    for (size_t i = 0; i < most; i++)
+        if ((i == 0 || by_path(&plan->items[i], &plan->items[plan->count - 1]) != 0) &&
+            changeset_root_of(changeset, plan->items[i].path))
+            plan->items[plan->count++] = plan->items[i];
+}
+
+/* The paths that earlier tries were in the middle of, and that nobody has touched since. */
+static bool *find_half_done(const struct plan *plan)
+{
+    struct arena *arena = plan->changeset->arena;
+    bool *half_done = arena_take(arena, plan->count);
+    for (const char **run = store_runs(arena); *run; run++) {
+        struct changeset undo;
+        const char *path = store_path(arena, *run);
+        if (strcmp(*run, plan->changeset->run) <= 0 || ending_read(path, arena).finished ||
+            !changeset_open(&undo, *run, arena) || !undo.undoes ||
+            strcmp(undo.undoes, plan->changeset->run) != 0)
+            continue;
+        SCOPED int directory = store_lock(path, false);
+        if (directory < 0 || changeset_read(&undo, directory, false))
+            continue;
+        for (const struct changed_path *tried = undo.paths; tried < undo.paths + undo.count;
+             tried++)
+            if ((tried->last->flags & (FLAG_UNSETTLED | FLAG_SHARED)) == FLAG_UNSETTLED &&
+                tried->last->after.state->mode && find_item(plan, tried->path))
+                half_done[find_item(plan, tried->path) - plan->items] = true;
+    }
+    return half_done;
+}
+
+static void look_at(struct plan *plan, struct item *item, bool is_half_done)
+{
+    const struct item *shown = plan->shown ? find_item(plan->shown, item->path) : NULL;
+    int error = version_now(plan->changeset, item->path, &item->now);
+    item->changed = changeset_find(plan->changeset, item->path);
+    item->was_there = item->now.state->mode;
+    item->content = item->now;
+    item->attributes = item->now;
+    item->is_chosen = is_chosen(item->path, plan->chosen);
+    if (!item->changed)
+        return;
+    item->keeps_time = item->changed->flags & FLAG_IGNORED;
+    plan_path(plan, item, is_half_done);
+    if (error) {
+        item->deed = DEED_REPLACE;
+        item->conflict = strerror(-error);
+    } else if (shown && item->is_forced && !is_untouched(shown->now.state, item->now.state)) {
+        item->conflict = "it was changed while the question waited";
     }
 }
 
-static bool is_as_left(const struct changed_path *path, const struct file_state *now)
+/* The workspace has been checked already. */
+static void spare_other_directories(struct plan *plan)
 {
-    const struct file_state *left = path->after;
-    return (same_state(now, left) || (left->content_hash && is_git_index(path->path))) &&
-           (!left->content_hash || left->content_hash == hash_of_file(path->path));
-}
-
-/* The state in which the run, or an earlier try at undoing it, left the path; if it still has it.
- */
-static const struct file_state *accounted_for(const struct planner *planner,
-                                              const struct changed_path *path,
-                                              const struct file_state *now)
-{
-    for (size_t i = planner->undo_count; i-- > 0;) {
-        const struct changed_path *later = changeset_find(&planner->undos[i], path->path);
-        if (later && is_as_left(later, now))
-            return later->after;
+    const struct changeset *changeset = plan->changeset;
+    for (const struct root *root = changeset->roots + 1;
+         root < changeset->roots + changeset->root_count; root++) {
+        struct file_state now;
+        if (!S_ISDIR(root->identity->mode) || changeset_find(changeset, root->path) ||
+            (state_of_path(root->path, &now) == 0 && same_inode(&now, root->identity)))
+            continue;
+        const char *reason = arena_format(
+            changeset->arena, "%s is no longer the directory that the run changed", root->path);
+        for (struct item *item = plan->items; item < plan->items + plan->count; item++)
+            if (changeset_root_of(changeset, item->path) == root)
+                leave_alone(plan, item, reason);
     }
-    return is_as_left(path, now) ? path->after : NULL;
 }
 
-static enum step_action action_for(const struct changed_path *path, const struct step *step)
+static bool loses_its_file(const struct item *item)
 {
-    const struct file_state *before = path->before, *now = &step->now;
-    if (!before->mode)
-        return STEP_REMOVE;
-    if (S_ISDIR(before->mode) && S_ISDIR(now->mode))
-        return STEP_ATTRIBUTES;
-    /* Through a link that the command made, a change in place could reach a file outside. */
-    if (!same_inode(before, now) || (before->links == 1 && now->links > 1))
-        return STEP_RECREATE;
-    if (step->effect != EFFECT_MODIFIED)
-        return STEP_ATTRIBUTES;
-    return S_ISREG(before->mode) ? STEP_REWRITE : STEP_RECREATE;
+    return item->changed && item->now.state->mode && !S_ISDIR(item->now.state->mode) &&
+           item->deed != DEED_NONE && item->deed != DEED_ATTRIBUTES;
 }
 
-static void check_old_bytes(struct planner *planner, const struct changed_path *path,
-                            struct step *step)
+static bool brings_another_file(const struct change *change)
 {
-    struct changeset *changeset = planner->changeset;
-    if (!S_ISREG(path->before->mode) || step->action == STEP_ATTRIBUTES)
-        return;
-    SCOPED int old = changeset_open_old(changeset, path);
-    if (old == -ESTALE)
-        step->conflict =
-            arena_format(changeset->arena, "it was moved to %s, which has changed since",
-                         path_to_show(changeset, changeset_holder(changeset, path)->path));
-    else if (old < 0)
-        step->conflict = arena_format(changeset->arena, "its old content was not saved: %s",
-                                      path->lost ? path->lost : strerror(-old));
+    const struct file_state *after = change->after.state;
+    return after->mode && !S_ISDIR(after->mode) && !same_inode(after, change->before.state);
 }
 
-static void plan_path(struct planner *planner, const struct changed_path *path, struct step *step)
+struct item *moved_from(const struct plan *plan, const struct item *item)
 {
-    int error = state_of_path(path->path, &step->now);
-    const struct file_state *left = error ? NULL : accounted_for(planner, path, &step->now);
-    bool directory = S_ISDIR(path->before->mode) && S_ISDIR(step->now.mode);
-    step->effect =
-        error ? EFFECT_MODIFIED : changeset_compare(planner->changeset, path, &step->now);
-    bool foreign = !left || (directory && step->effect == EFFECT_TIMES &&
-                             left->modified != step->now.modified);
-    /* What the run left as it was is not this undo's business, nor is another's time on a
-     * directory. */
-    if (foreign && (path->effect == EFFECT_NONE || (directory && !effect_is_shown(path->effect))))
-        return;
-    if (step->effect == EFFECT_NONE && !directory)
-        return;
-    step->action = action_for(path, step);
-    step->forced = !left && planner->force;
-    step->needs_force = !left && !error && !planner->force;
-    if (error || (!left && !planner->force))
-        step->conflict = error            ? strerror(-error)
-                         : step->now.mode ? "it has changed since the run"
-                                          : "it has been removed since the run";
-    else
-        check_old_bytes(planner, path, step);
-}
-
-/* A file can come back only into a real directory, never through a link. */
-static void check_parent(struct planner *planner, const struct changed_path *path,
-                         struct step *step)
-{
-    char *parent = strdupa(path->path);
-    struct file_state now;
-    cut_to_parent(parent);
-    const struct changed_path *known = changeset_find(planner->changeset, parent);
-    struct step *above = step_for(planner->changeset, planner->steps, parent);
-    if (above && S_ISDIR(known->before->mode) && step_acts(above))
-        return;
-    if (state_of_path(parent, &now) == 0 && S_ISDIR(now.mode))
-        return;
-    if (above && S_ISDIR(known->before->mode) && above->action == STEP_NONE) {
-        plan_path(planner, known, above); /* it was not among the chosen */
-        if (step_acts(above))
-            check_parent(planner, known, above);
-        if (step_acts(above))
-            return;
+    if (!loses_its_file(item))
+        return NULL;
+    for (const struct change *change = item->changed->first; change <= item->changed->last;
+         change++) {
+        struct versions same = brings_another_file(change)
+                                   ? versions_of_inode(plan->changeset, change->after.state)
+                                   : (struct versions){0};
+        for (size_t i = 0; i < same.count; i++) {
+            struct item *other = find_item(plan, same.list[i]->path);
+            if (other && other != item && other->changed && other->deed != DEED_NONE &&
+                same_inode(other->changed->first->before.state, change->after.state) &&
+                !same_inode(other->now.state, change->after.state))
+                return other;
+        }
     }
-    step->conflict = "its directory is not there";
+    return NULL;
 }
 
-struct directory_check {
-    const struct planner *planner;
-    const char *stays;
-};
-
-static void note_what_stays(void *context, const char *path, int pin)
+/* Whether some path had the file before the run had given it that path. */
+static bool began_inside(const struct changeset *changeset, const struct file_state *file)
 {
-    struct directory_check *check = context;
-    const struct step *step = step_for(check->planner->changeset, check->planner->steps, path);
-    (void)pin;
-    if (!check->stays && !(step && step_acts(step) && step->action == STEP_REMOVE))
-        check->stays = arena_copy(check->planner->changeset->arena, path);
+    struct versions same = versions_of_inode(changeset, file);
+    for (size_t i = 0; i < same.count; i++) {
+        size_t first = 0;
+        while (strcmp(same.list[first]->path, same.list[i]->path) != 0)
+            first++;
+        if (same.list[first]->was_found)
+            return true;
+    }
+    return false;
 }
 
-/* Not even --force removes what is not the run's. */
-static void check_emptied(const struct planner *planner, const struct changed_path *path,
-                          struct step *step)
+/* A file older than the run, that no journaled path ever had. This may be its only copy. */
+static bool came_from_outside(const struct plan *plan, const struct item *item)
 {
-    struct directory_check check = {planner, NULL};
-    walk_directory(path->path, note_what_stays, &check);
-    if (check.stays)
-        step->conflict = arena_format(planner->changeset->arena, "it holds %s, which stays",
-                                      path_to_show(planner->changeset, check.stays));
+    const struct changeset *changeset = plan->changeset;
+    for (const struct change *change = item->changed->first; change <= item->changed->last;
+         change++) {
+        const struct file_state *after = change->after.state;
+        if (!brings_another_file(change) || !after->born || after->born >= changeset->began ||
+            after->links > 1)
+            continue;
+        if (!began_inside(changeset, after))
+            return true;
+    }
+    return false;
+}
+
+static void spare_arrivals(struct plan *plan)
+{
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
+        if (!item_acts(item) || !loses_its_file(item) || plan->changeset->undoes ||
+            !came_from_outside(plan, item))
+            continue;
+        item->is_forced = plan->force;
+        item->needs_force = !plan->force;
+        if (!plan->force)
+            leave_alone(plan, item, "it was moved here from a place that is not journaled");
+    }
 }
 
 /* A file that cannot go back to its old name keeps its new one. */
-static void keep_holder(struct planner *planner, const struct changed_path *path)
+static void check_origin(struct plan *plan, struct item *item)
 {
-    const struct changed_path *holder =
-        path->object ? changeset_holder(planner->changeset, path) : NULL;
-    struct step *step = holder ? &planner->steps[holder - planner->changeset->paths] : NULL;
-    if (step && step->action == STEP_REMOVE && !step->conflict)
-        step->conflict = arena_format(planner->changeset->arena, "it cannot go back to %s",
-                                      path_to_show(planner->changeset, path->path));
+    struct item *origin = item_acts(item) ? moved_from(plan, item) : NULL;
+    if (origin && item->is_chosen)
+        choose_item(plan, origin);
+    if (origin && origin->conflict)
+        leave_alone(plan, item,
+                    arena_format(plan->changeset->arena, "it cannot go back to %s",
+                                 path_to_show(plan->changeset, origin->path)));
 }
 
-struct step *plan_steps(struct changeset *changeset, const char *const *chosen, bool force)
+/* A file can come back only into a real directory, never through a link. */
+static void check_parent(struct plan *plan, struct item *item)
 {
-    struct planner planner = {.changeset = changeset, .force = force};
-    read_earlier_tries(&planner);
-    add_other_links(changeset);
-    const struct changed_path *paths = changeset->paths;
-    struct step *steps = planner.steps =
-        arena_take(changeset->arena, changeset->count * sizeof *steps);
-    struct progress progress = progress_begin("looking", changeset->count);
-    for (size_t i = 0; i < changeset->count; progress_advance(&progress), i++)
-        if (is_chosen(paths[i].path, chosen))
-            plan_path(&planner, &paths[i], &steps[i]);
-    progress_end(&progress);
-    spare_used_repositories(changeset, steps);
-    for (size_t i = 0; i < changeset->count; i++) {
-        if (step_acts(&steps[i]) && steps[i].action == STEP_RECREATE)
-            check_parent(&planner, &paths[i], &steps[i]);
-        if (steps[i].conflict && !force)
-            keep_holder(&planner, &paths[i]);
+    char *parent = strdupa(item->path);
+    struct file_state now;
+    cut_to_parent(parent);
+    struct item *above = find_item(plan, parent);
+    if (item_acts(above) && above->deed == DEED_REPLACE && S_ISDIR(above->content.state->mode)) {
+        if (item->is_chosen)
+            choose_item(plan, above);
+    } else if (above ? !S_ISDIR(above->now.state->mode)
+                     : state_of_path(parent, &now) < 0 || !S_ISDIR(now.mode)) {
+        leave_alone(plan, item, "its directory is not there");
+        item->is_implied = above && above->conflict && above->is_chosen;
     }
-    for (size_t i = changeset->count; i-- > 0;)
-        if (step_acts(&steps[i]) && S_ISDIR(steps[i].now.mode) &&
-            steps[i].action != STEP_ATTRIBUTES)
-            check_emptied(&planner, &paths[i], &steps[i]);
-    return steps;
+}
+
+struct directory_check {
+    struct plan *plan;
+    struct item *directory;
+};
+
+/* Not even --force removes what is not the run's. */
+static void check_member(void *context, const char *path, int pin)
+{
+    const struct directory_check *check = context;
+    const struct changeset *changeset = check->plan->changeset;
+    struct item *member = find_item(check->plan, path);
+    (void)pin;
+    if (!item_acts(check->directory) || ends_with(path, "/" TEMPORARY_NAME))
+        return;
+    if (!item_acts(member) || member->deed != DEED_REMOVE)
+        leave_alone(check->plan, check->directory,
+                    arena_format(changeset->arena, "it holds %s, which stays",
+                                 path_to_show(changeset, path)));
+    else if (check->directory->is_chosen)
+        choose_item(check->plan, member);
+    check->directory->is_implied = check->directory->conflict && member && member->conflict;
+}
+
+static void keep_tree_whole(struct plan *plan)
+{
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
+        check_origin(plan, item);
+        if (item_acts(item) && !item->now.state->mode)
+            check_parent(plan, item);
+    }
+    for (struct item *item = plan->items + plan->count; item-- > plan->items;)
+        if (item_acts(item) && S_ISDIR(item->now.state->mode) && item->deed != DEED_ATTRIBUTES)
+            walk_directory(item->path, check_member, &(struct directory_check){plan, item});
+}
+
+void make_plan(struct plan *plan)
+{
+    list_items(plan);
+    const bool *half_done = find_half_done(plan);
+    struct progress progress = progress_begin("looking", plan->count);
+    for (size_t i = 0; i < plan->count; progress_advance(&progress), i++)
+        look_at(plan, &plan->items[i], half_done[i]);
+    progress_end(&progress);
+    struct repository *repositories = find_repositories(plan);
+    spare_other_directories(plan);
+    spare_arrivals(plan);
+    for (size_t settled = SIZE_MAX; settled != plan->revisions;) {
+        keep_databases_whole(plan);
+        keep_repositories_whole(plan, repositories);
+        settled = plan->revisions;
+        keep_tree_whole(plan);
+    }
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
+        item->deed = item->is_chosen ? item->deed : DEED_NONE;
+        item->conflict = item->deed == DEED_NONE ? NULL : item->conflict;
+    }
 }

@@ -1,71 +1,270 @@
+/* Git's objects only grow. Its refs, HEAD and index go back together or not at all. */
 #include "tools/undo/repository.h"
 
-#include "base/text.h"
-#include "journal/walk.h"
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/sys.h"
+#include "journal/bytes.h"
+#include "journal/read/changes.h"
 #include "load/locations.h"
+#include "util/format.h"
 
-struct inspection {
-    const struct changeset *changeset;
-    struct step *steps;
-    const char *objects;
-    bool used;
-};
-
-static void inspect(void *context, const char *path, int pin)
+static bool is_in_object_store(const char *relative)
 {
-    struct inspection *inspection = context;
-    struct file_state now;
-    if (inspection->used || path_within(path, inspection->objects) || pin < 0 ||
-        state_of_pin(pin, &now, NULL) < 0)
-        return;
-    const struct step *step = step_for(inspection->changeset, inspection->steps, path);
-    if (S_ISDIR(now.mode))
-        walk_directory(path, inspect, inspection);
-    else if (!step || !step_acts(step))
-        inspection->used =
-            now.modified > inspection->changeset->ended || (step && effect_is_shown(step->effect));
+    const char *store = strstr(relative, "/objects"), *refs = strstr(relative, "/refs/");
+    for (; store && (!refs || store < refs); store = strstr(store + 1, "/objects")) {
+        const char *rest = store + strlen("/objects");
+        if (!*rest || starts_with(rest, "/pack") || starts_with(rest, "/info") ||
+            starts_with(rest, "/tmp_") ||
+            (rest[0] == '/' && isxdigit((unsigned char)rest[1]) &&
+             isxdigit((unsigned char)rest[2]) && (!rest[3] || rest[3] == '/')))
+            return true;
+    }
+    return false;
 }
 
-/* The git directory that `path` is an object of, or NULL. */
-static char *repository_of(const char *path, struct arena *arena)
+enum git_part git_part_of(const struct repository *repository, const char *path)
 {
-    struct file_state head;
-    for (const char *at = path; (at = strstr(at, "/objects/")); at++) {
-        char *directory = arena_copy(arena, path);
-        directory[at - path] = '\0';
-        if (state_of_path(join_path(arena, directory, "HEAD"), &head) == 0 && head.mode)
-            return directory;
+    const char *relative = path + strlen(repository->path), *name = last_component(path);
+    const char *refs = strstr(relative, "/refs/"), *logs = strstr(relative, "/logs/");
+    if (is_in_object_store(relative))
+        return GIT_PART_OBJECT;
+    if (logs && (logs + strlen("/logs") == refs || strcmp(logs, "/logs/HEAD") == 0))
+        return GIT_PART_HISTORY;
+    if (refs || strcmp(name, "packed-refs") == 0)
+        return GIT_PART_REF;
+    if (ends_with(name, "_EDITMSG") || strcmp(name, "FETCH_HEAD") == 0 ||
+        strcmp(name, "ORIG_HEAD") == 0 || strcmp(name, "logs") == 0 ||
+        ends_with(relative, "/logs/refs") || ends_with(relative, "/info/refs"))
+        return GIT_PART_HISTORY;
+    return strcmp(name, "config") == 0 || strstr(relative, "/hooks/") || strstr(relative, "/info/")
+               ? GIT_PART_SETTING
+               : GIT_PART_STATE;
+}
+
+static bool is_or_was_there(const struct plan *plan, const char *directory, const char *name)
+{
+    const char *path = join_path(plan->changeset->arena, directory, name);
+    return find_item(plan, path) || access(path, F_OK) == 0;
+}
+
+/* A bare one is known by what it holds. */
+static const char *git_directory_of(const struct plan *plan, const char *path)
+{
+    static const char *const signs[] = {"/objects/", "/refs/", "/worktrees/", "/packed-refs",
+                                        "/HEAD"};
+    const char *sign = strstr(path, "/.git/");
+    if (sign)
+        return arena_format(plan->changeset->arena, "%.*s/.git", (int)(sign - path), path);
+    for (size_t i = 0; i < COUNT(signs); i++)
+        for (sign = path; (sign = strstr(sign, signs[i])); sign++) {
+            const char *directory =
+                arena_format(plan->changeset->arena, "%.*s", (int)(sign - path), path);
+            if (is_or_was_there(plan, directory, "HEAD") &&
+                is_or_was_there(plan, directory, "objects"))
+                return directory;
+        }
+    return NULL;
+}
+
+static bool lies_beneath(const char *path, const char *directory)
+{
+    return path_within(path, directory) && path[strlen(directory)];
+}
+
+static bool holds_files(const struct item *item)
+{
+    return S_ISDIR(item->now.state->mode) || S_ISDIR(item->content.state->mode);
+}
+
+/* An object may go only back to where it was moved from. Returns whether one that the run added
+ * stays. */
+static bool spare_objects(struct plan *plan, const struct repository *repository)
+{
+    bool spared = false;
+    for (struct item *item = repository->first; item < repository->end; item++) {
+        item->is_git_object = git_part_of(repository, item->path) == GIT_PART_OBJECT;
+        item->keeps_time = item->is_git_object || is_git_index(item->path);
+        if (!item->is_git_object || !item->now.state->mode || holds_files(item) ||
+            moved_from(plan, item))
+            continue;
+        /* One that the run has damaged is mended. */
+        bool is_object = !strstr(item->path + strlen(repository->path), "/info/");
+        if (is_object && item_acts(item) && item->deed != DEED_REMOVE && !item->is_forced)
+            continue;
+        spared |= item->deed == DEED_REMOVE;
+        item->deed = DEED_NONE;
+        for (const char *above = item->path; is_in_object_store(
+                 (above = directory_of(plan->changeset->arena, above)) + strlen(repository->path));)
+            if (find_item(plan, above))
+                find_item(plan, above)->deed = DEED_NONE;
+    }
+    return spared;
+}
+
+static bool git_is_at_work(const struct plan *plan, const struct repository *repository)
+{
+    for (const struct item *item = repository->first; item < repository->end; item++) {
+        const char *lock = item_acts(item) && !item->is_git_object
+                               ? arena_format(plan->changeset->arena, "%s.lock", item->path)
+                               : NULL;
+        if (plan->live && item->deed == DEED_REMOVE && ends_with(item->path, ".lock"))
+            return true;
+        if (lock && access(lock, F_OK) == 0 && !item_acts(find_item(plan, lock)))
+            return true;
+    }
+    return false;
+}
+
+static const char *check_objects(struct plan *plan, const struct repository *repository)
+{
+    for (const struct item *item = repository->first; item < repository->end; item++)
+        if (item->is_git_object && item->deed == DEED_REPLACE && !holds_files(item))
+            return item->conflict ? "some of its objects cannot come back" : NULL;
+    for (struct item *item = repository->first; item < repository->end; item++) {
+        if (!item_acts(item) || item->is_git_object ||
+            !names_missing_object(plan, repository, item))
+            continue;
+        if (git_part_of(repository, item->path) != GIT_PART_HISTORY)
+            return "what it would go back to has been pruned";
+        item->deed = DEED_NONE;
     }
     return NULL;
 }
 
-static void spare_if_used(const struct changeset *changeset, struct step *steps,
-                          const char *directory, const char *objects)
+/* Not even --force moves a ref that somebody else has moved. */
+static void take_force_away(const struct repository *repository)
 {
-    struct inspection inspection = {changeset, steps, objects, false};
-    walk_directory(directory, inspect, &inspection);
-    const struct changed_path *head =
-        changeset_find(changeset, join_path(changeset->arena, directory, "HEAD"));
-    bool is_new = head && !head->before->mode;
-    for (size_t i = 0; inspection.used && i < changeset->count; i++) {
-        if (steps[i].action != STEP_REMOVE ||
-            !path_within(changeset->paths[i].path, is_new ? directory : objects))
+    for (struct item *item = repository->first; item < repository->end; item++) {
+        enum git_part part = git_part_of(repository, item->path);
+        if (part == GIT_PART_SETTING)
             continue;
-        steps[i] = (struct step){.now = steps[i].now};
-        if (is_new && strcmp(changeset->paths[i].path, directory) == 0)
-            steps[i].conflict = "this repository has been used since the run";
+        if (item->is_forced && !item->conflict)
+            item->conflict = "somebody else has changed it too";
+        item->is_forced = item->needs_force = false;
     }
 }
 
-void spare_used_repositories(const struct changeset *changeset, struct step *steps)
+static const char *judge_repository(struct plan *plan, struct repository *repository)
 {
-    const char *objects = NULL;
-    for (size_t i = 0; i < changeset->count; i++) {
-        const char *path = changeset->paths[i].path, *directory;
-        if (steps[i].action != STEP_REMOVE || (objects && path_within(path, objects)) ||
-            !(directory = repository_of(path, changeset->arena)))
+    take_force_away(repository);
+    bool keeps_objects = spare_objects(plan, repository);
+    const struct item *head =
+        find_item(plan, join_path(plan->changeset->arena, repository->path, "HEAD"));
+    if (keeps_objects && head && head->deed == DEED_REMOVE)
+        return "it is new, but git's objects are never deleted";
+    for (const struct item *item = repository->first; keeps_objects && item < repository->end;
+         item++)
+        if (item->deed == DEED_REMOVE && ends_with(item->path, "/HEAD") &&
+            strstr(item->path, "/modules/") &&
+            access(join_path(plan->changeset->arena,
+                             directory_of(plan->changeset->arena, item->path), "objects"),
+                   F_OK) == 0)
+            return "it has a new submodule, and git's objects are never deleted";
+    const char *obstacle =
+        git_is_at_work(plan, repository) ? "git is at work in it" : plan_refs(plan, repository);
+    obstacle = obstacle ? obstacle : check_heads(plan, repository);
+    return obstacle ? obstacle : check_objects(plan, repository);
+}
+
+struct repository *find_repositories(struct plan *plan)
+{
+    struct repository *found = NULL;
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
+        const char *path = git_directory_of(plan, item->path);
+        if (!path)
             continue;
-        objects = join_path(changeset->arena, directory, "objects");
-        spare_if_used(changeset, steps, directory, objects);
+        struct repository *repository = arena_take(plan->changeset->arena, sizeof *repository);
+        *repository = (struct repository){found, path, item, item, NULL};
+        while (repository->first > plan->items && lies_beneath(repository->first[-1].path, path))
+            repository->first--;
+        while (repository->end < plan->items + plan->count &&
+               lies_beneath(repository->end->path, path))
+            repository->end++;
+        repository->obstacle = judge_repository(plan, repository);
+        found = repository;
+        item = repository->end > item ? repository->end - 1 : item;
     }
+    return found;
+}
+
+/* Unlike that of a work tree or a rebase, such a directory means nothing by being there. */
+static bool only_groups_files(const struct item *item, enum git_part part)
+{
+    const char *name = last_component(item->path);
+    return holds_files(item) && (part != GIT_PART_STATE ||
+                                 !(starts_with(name, "rebase-") || strcmp(name, "sequencer") == 0 ||
+                                   strstr(item->path, "/worktrees/")));
+}
+
+/* Returns the obstacle, if a part that the rest depends on is left alone. */
+static const char *check_parts(struct plan *plan, const struct repository *repository)
+{
+    for (struct item *item = repository->first; item < repository->end; item++) {
+        enum git_part part =
+            item->conflict ? git_part_of(repository, item->path) : GIT_PART_SETTING;
+        if (part == GIT_PART_SETTING)
+            continue;
+        if (part != GIT_PART_HISTORY &&
+            !(item->deed == DEED_REMOVE && only_groups_files(item, part)))
+            return arena_format(plan->changeset->arena, "%s: %s",
+                                item->path + strlen(repository->path) + 1, item->conflict);
+        item->deed = DEED_NONE;
+        item->conflict = NULL;
+    }
+    return NULL;
+}
+
+/* Objects that were removed still come back. One line names the whole. */
+static void leave_repository_alone(struct plan *plan, const struct repository *repository)
+{
+    const char *reason = arena_format(plan->changeset->arena, "the repository stays as it is: %s",
+                                      repository->obstacle);
+    bool is_named = false;
+    for (struct item *item = repository->first; item < repository->end; item++) {
+        if (item->deed == DEED_NONE ||
+            (item->is_git_object && item->deed == DEED_REPLACE && !item->conflict))
+            continue;
+        leave_alone(plan, item, reason);
+        item->conflict = reason;
+        item->is_implied = is_named;
+        item->stands_for = repository->path;
+        is_named = true;
+    }
+}
+
+/* A linked work tree's .git file stays for as long as what it points to. */
+static void check_git_file(struct plan *plan, struct item *item)
+{
+    static const char label[] = "gitdir: ";
+    struct arena *arena = plan->changeset->arena;
+    struct contents file = contents_of(arena, item->path, GIT_FILE_LIMIT);
+    if (!file.data || !starts_with(file.data, label))
+        return;
+    file.data[strcspn(file.data, "\r\n")] = '\0';
+    const char *head =
+        join_path(arena, resolve_beside(arena, item->path, file.data + strlen(label)), "HEAD");
+    const struct item *planned = find_item(plan, head);
+    if (planned && planned->conflict && planned->deed == DEED_REMOVE)
+        leave_alone(plan, item, "it belongs with its repository, which stays");
+}
+
+void keep_repositories_whole(struct plan *plan, struct repository *repositories)
+{
+    for (struct repository *repository = repositories; repository; repository = repository->next) {
+        bool is_chosen = false;
+        for (const struct item *item = repository->first; item < repository->end; item++)
+            is_chosen |= item->is_chosen && item->deed != DEED_NONE &&
+                         git_part_of(repository, item->path) != GIT_PART_SETTING;
+        for (struct item *item = repository->first; is_chosen && item < repository->end; item++)
+            choose_item(plan, item);
+        if (!repository->obstacle)
+            repository->obstacle = check_parts(plan, repository);
+        if (repository->obstacle)
+            leave_repository_alone(plan, repository);
+    }
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++)
+        if (item_acts(item) && item->deed == DEED_REMOVE && ends_with(item->path, "/.git"))
+            check_git_file(plan, item);
 }

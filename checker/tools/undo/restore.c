@@ -1,247 +1,268 @@
-/*
- * Carrying out an undo. Each change goes through a journal of its own, so that it can be taken back
- * in turn, and so that a second try can tell its work from somebody else's.
- */
-#include <errno.h>
-#include <unistd.h>
+#include "tools/undo/restore.h"
 
-#include "base/proc_path.h"
+#include <search.h>
+#include <stdlib.h>
+
 #include "base/sys.h"
 #include "journal/bytes.h"
-#include "journal/changes.h"
+#include "journal/read/compare.h"
 #include "load/launch.h"
+#include "tools/undo/place.h"
 #include "tools/undo/progress.h"
-#include "tools/undo/steps.h"
 #include "util/format.h"
-#include "util/output.h"
-
-enum { PHASES = 4 };
 
 struct restorer {
-    struct changeset *changeset;
-    struct step *steps;
-    struct journal *journal;
-    const char **names; /* by object: a path that has its inode, for its other links */
-    size_t name_count, failures;
-    struct progress progress;
+    struct plan *plan;
+    struct placer placer;
+    void *linked;     /* items that are done, by the inode that they had before the run */
+    void *rewritten;  /* and by the inode that they have */
+    const char *loss; /* why the journal last could not keep something */
 };
 
-typedef int step_phase(struct restorer *restorer, const struct changed_path *path,
-                       const struct step *step);
-typedef int entry_change(struct restorer *restorer, const struct changed_path *path, int parent,
-                         const char *name);
+typedef int phase(struct restorer *restorer, struct item *item);
 
-static void warn_of_loss(const void *unused, const char *path, const char *reason)
+static size_t root_length(const void *context, const char *path)
 {
-    (void)unused;
-    say("warning: %s cannot be brought back as it is now: %s", path, reason);
+    const struct root *root =
+        changeset_root_of(((const struct restorer *)context)->plan->changeset, path);
+    return root ? strlen(root->path) : 0;
 }
 
-/* Somebody's later work is overwritten only if it has been saved. */
-static int begin_change(struct restorer *restorer, struct pending_change *change,
-                        const struct changed_path *path)
+static bool is_hidden(const void *context, const char *path)
 {
-    change->paths[0] = path->path;
-    journal_begin(restorer->journal, change);
-    return change->lost && restorer->steps[path - restorer->changeset->paths].forced ? -ENOSPC : 0;
+    const struct item *item = find_item(((const struct restorer *)context)->plan, path);
+    return item && item->changed && item->changed->flags & FLAG_HIDDEN;
 }
 
-/* The directory is opened to its owner for that moment, as a read-only one has to be. */
-static int change_entry(struct restorer *restorer, const struct changed_path *path,
-                        enum operation operation, entry_change *make)
+static void note_loss(const void *context, const char *path, const char *reason)
 {
-    char *directory = strdupa(path->path);
-    struct pending_change change = {.operation = operation};
-    struct stat status = {0};
-    cut_to_parent(directory);
-    int error = begin_change(restorer, &change, path);
-    SCOPED int parent = error ? error : pin_own_path(directory);
-    struct proc_path link = own_descriptor_path(parent);
-    error = parent < 0 ? parent : make(restorer, path, parent, last_component(path->path));
-    if (error == -EACCES && parent >= 0 && journal_covers(restorer->journal, directory) &&
-        fstat(parent, &status) == 0 && chmod(link.text, status.st_mode | S_IRWXU) == 0) {
-        error = make(restorer, path, parent, last_component(path->path));
-        chmod(link.text, status.st_mode);
-    }
-    journal_end(&change, !error);
-    return error;
+    (void)path;
+    ((struct restorer *)context)->loss = reason;
 }
 
-static void note_surviving_inode(struct restorer *restorer, const struct changed_path *path,
-                                 const struct step *step)
+static int by_old_time(const void *a, const void *b)
 {
-    bool stays =
-        step_acts(step) ? step->action != STEP_RECREATE : same_state(path->before, &step->now);
-    if (stays && path->object < restorer->name_count && same_inode(path->before, &step->now))
-        restorer->names[path->object] = path->path;
+    int64_t first = (*(struct item *const *)a)->content.state->modified,
+            second = (*(struct item *const *)b)->content.state->modified;
+    return (first > second) - (first < second);
 }
 
-/* Bytes that were only moved lie in a file that may be about to go. */
-static int fetch_moved_bytes(struct restorer *restorer, const struct changed_path *path,
-                             const struct step *step)
+/* Source gets the present time, in its old order, so that `make` notices. Output gets its old one.
+ */
+static void choose_times(const struct plan *plan)
 {
-    struct changeset *changeset = restorer->changeset;
-    const struct changed_path *holder = path->object ? changeset_holder(changeset, path) : NULL;
-    note_surviving_inode(restorer, path, step);
-    if (!holder || !step_acts(&restorer->steps[holder - changeset->paths]))
-        return 0;
-    SCOPED int saved = bytes_open(changeset->directory, path->object);
-    SCOPED int old = saved == -ENOENT && (holder != path || step->action == STEP_RECREATE)
-                         ? changeset_open_old(changeset, path)
-                         : -1;
-    return old >= 0 ? bytes_copy(changeset->directory, path->object, old) : 0;
-}
-
-static int remove_entry(struct restorer *restorer, const struct changed_path *path, int parent,
-                        const char *name)
-{
-    bool directory = S_ISDIR(restorer->steps[path - restorer->changeset->paths].now.mode);
-    return (int)sys_call(SYS_unlinkat, parent, name, directory ? AT_REMOVEDIR : 0);
-}
-
-static int clear_the_way(struct restorer *restorer, const struct changed_path *path,
-                         const struct step *step)
-{
-    bool goes = step_acts(step) && step->now.mode &&
-                (step->action == STEP_REMOVE || step->action == STEP_RECREATE);
-    return goes ? change_entry(restorer, path, OPERATION_REMOVE, remove_entry) : 0;
-}
-
-static int create_file(struct restorer *restorer, const struct changed_path *path, int parent,
-                       const char *name)
-{
-    SCOPED int old = changeset_open_old(restorer->changeset, path);
-    SCOPED int file = old < 0 ? old : sys_open(parent, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    return file < 0 ? file : copy_contents(old, file);
-}
-
-static int create_inode(struct restorer *restorer, const struct changed_path *path, int parent,
-                        const char *name)
-{
-    mode_t mode = path->before->mode;
-    if (S_ISREG(mode))
-        return create_file(restorer, path, parent, name);
-    if (S_ISLNK(mode))
-        return (int)sys_call(SYS_symlinkat, extra_link_text(&path->extra), parent, name);
-    if (S_ISDIR(mode))
-        return (int)sys_call(SYS_mkdirat, parent, name, S_IRWXU);
-    return mknodat(parent, name, mode, path->before->special_device) < 0 ? -errno : 0;
-}
-
-static int create_entry(struct restorer *restorer, const struct changed_path *path, int parent,
-                        const char *name)
-{
-    const char **sibling =
-        path->object && path->before->links > 1 && path->object < restorer->name_count
-            ? &restorer->names[path->object]
-            : NULL;
-    if (sibling && *sibling) {
-        /* Its attributes may be put back through the new name. */
-        struct pending_change change = {.operation = OPERATION_ATTRIBUTES, .paths = {*sibling}};
-        journal_begin(restorer->journal, &change);
-        journal_end(&change, true);
-        SCOPED int pin = pin_own_path(*sibling);
-        return pin < 0 ? pin
-                       : (int)sys_call(SYS_linkat, AT_FDCWD, own_descriptor_path(pin).text, parent,
-                                       name, AT_SYMLINK_FOLLOW);
-    }
-    int error = create_inode(restorer, path, parent, name);
-    if (sibling && !error)
-        *sibling = path->path;
-    return error;
-}
-
-static int rewrite_file(struct restorer *restorer, const struct changed_path *path)
-{
-    struct pending_change change = {.operation = OPERATION_WRITE};
-    int error = begin_change(restorer, &change, path);
-    SCOPED int old = error ? error : changeset_open_old(restorer->changeset, path);
-    SCOPED int pin = old < 0 ? old : pin_own_path(path->path);
-    SCOPED int file = pin < 0 ? pin : open_pinned(pin, O_WRONLY | O_TRUNC | O_NONBLOCK);
-    error = file < 0 ? file : copy_contents(old, file);
-    journal_end(&change, !error);
-    return error;
-}
-
-static int bring_back(struct restorer *restorer, const struct changed_path *path,
-                      const struct step *step)
-{
-    if (step_acts(step) && step->action == STEP_REWRITE)
-        return rewrite_file(restorer, path);
-    return step_acts(step) && step->action == STEP_RECREATE
-               ? change_entry(restorer, path, OPERATION_CREATE, create_entry)
-               : 0;
-}
-
-/* Last, since each new name changes its directory's time. */
-static int restore_attributes(struct restorer *restorer, const struct changed_path *path,
-                              const struct step *step)
-{
-    struct file_state now;
-    if (!step_acts(step) || step->action == STEP_REMOVE)
-        return 0;
-    SCOPED int pin = pin_own_path(path->path);
-    int error = pin < 0 ? pin : state_of_pin(pin, &now, NULL);
-    if (error || (now.mode ^ path->before->mode) & S_IFMT)
-        return error ? error : -ESTALE;
-    if (same_attributes(&now, path->before) && now.modified == path->before->modified)
-        return 0;
-    struct pending_change change = {.operation = S_ISREG(now.mode) &&
-                                                         step->action == STEP_ATTRIBUTES &&
-                                                         now.modified != path->before->modified
-                                                     ? OPERATION_WRITE
-                                                     : OPERATION_ATTRIBUTES};
-    if (!(error = begin_change(restorer, &change, path)))
-        error = state_apply(pin, path->before, &path->extra);
-    journal_end(&change, !error);
-    return error;
-}
-
-static void take_phase(struct restorer *restorer, step_phase *phase, bool deepest_first)
-{
-    size_t count = restorer->changeset->count;
-    for (size_t done = 0; done < count; done++) {
-        size_t i = deepest_first ? count - 1 - done : done;
-        const struct changed_path *path = &restorer->changeset->paths[i];
-        int error = phase(restorer, path, &restorer->steps[i]);
-        progress_advance(&restorer->progress);
-        if (!error)
-            continue;
-        progress_end(&restorer->progress);
-        say("cannot put back %s: %s", path_to_show(restorer->changeset, path->path),
-            strerror(-error));
-        restorer->steps[i].action = STEP_NONE;
-        restorer->failures++;
+    struct item **items = arena_take(plan->changeset->arena, plan->count * sizeof(struct item *));
+    for (size_t i = 0; i < plan->count; i++)
+        items[i] = &plan->items[i];
+    qsort(items, plan->count, sizeof(struct item *), by_old_time);
+    int64_t now = time_now();
+    for (size_t i = 0; i < plan->count; i++) {
+        now += i > 0 && by_old_time(&items[i - 1], &items[i]) != 0;
+        items[i]->time =
+            items[i]->keeps_time && !items[i]->text.data ? items[i]->content.state->modified : now;
     }
 }
 
-size_t take_steps(struct changeset *changeset, struct step *steps, const char **undo_run)
+/* Bytes that were only moved lie in a file that may be about to go, so the store gets it first. */
+static int secure_moved_bytes(struct restorer *restorer, struct item *item)
 {
+    struct changeset *changeset = restorer->plan->changeset;
+    const struct version *content = &item->content;
+    const char *path =
+        item->deed != DEED_ATTRIBUTES && !item->text.data ? holder_of(changeset, content) : NULL;
+    struct item *holder = path ? find_item(restorer->plan, path) : NULL;
+    if (!item_acts(holder) || holder->deed == DEED_ATTRIBUTES || holder == item || !content->object)
+        return 0;
+    SCOPED int pin = pin_own_path(holder->path);
+    if (content->object & OBJECT_IS_OUTPUT)
+        mkdirat(changeset->directory, OUTPUT_DIRECTORY, 0700);
+    item->is_moved_back = pin >= 0 && item->deed == DEED_REPLACE && holder->deed != DEED_REWRITE &&
+                          !holder->is_forced && same_writing(holder->now.state, content->state) &&
+                          holder->now.state->links == content->state->links &&
+                          same_attributes(holder->now.state, item->attributes.state) &&
+                          bytes_keep(changeset->directory, content->object, pin) == 0;
+    holder->moves_away |= item->is_moved_back;
+    return item->is_moved_back ? 0
+           : pin < 0           ? pin
+                               : bytes_copy(changeset->directory, content->object, pin);
+}
+
+static bool changes_type(const struct item *item)
+{
+    return item_acts(item) && item->deed == DEED_REPLACE && item->now.state->mode &&
+           S_ISDIR(item->now.state->mode) != S_ISDIR(item->content.state->mode);
+}
+
+static int clear_the_way(struct restorer *restorer, struct item *item)
+{
+    bool is_in_the_way = changes_type(item);
+    for (char *above = strdupa(item->path);
+         item->deed == DEED_REMOVE && !is_in_the_way && above[1];) {
+        cut_to_parent(above);
+        const struct item *directory = find_item(restorer->plan, above);
+        if (!item_acts(directory))
+            break;
+        is_in_the_way = changes_type(directory);
+    }
+    item->is_done = is_in_the_way && item->deed == DEED_REMOVE;
+    return is_in_the_way ? remove_path(&restorer->placer, item) : 0;
+}
+
+static int by_old_inode(const void *a, const void *b)
+{
+    return compare_inodes(((const struct item *)a)->content.state,
+                          ((const struct item *)b)->content.state);
+}
+
+/* Another name that the file had, and that has it now or is about to be given its old bytes. */
+static const char *sibling_of(struct restorer *restorer, struct item *item)
+{
+    struct changeset *changeset = restorer->plan->changeset;
+    const struct file_state *old = item->content.state;
+    if (old->links < 2 || S_ISDIR(old->mode) || item->text.data)
+        return NULL;
+    struct item **done = tfind(item, &restorer->linked, by_old_inode);
+    if (done && same_version(changeset, &(*done)->content, &item->content))
+        return (*done)->path;
+    struct versions same = versions_of_inode(changeset, old);
+    for (size_t i = 0; i < same.count; i++) {
+        struct item *other = find_item(restorer->plan, same.list[i]->path);
+        struct version now;
+        bool will_have_it = item_acts(other) &&
+                            (other->deed == DEED_REWRITE || other->deed == DEED_ATTRIBUTES) &&
+                            same_inode(other->now.state, old);
+        if (will_have_it || (!item_acts(other) && same.list[i]->was_found &&
+                             version_now(changeset, same.list[i]->path, &now) == 0 &&
+                             same_version(changeset, &now, &item->content)))
+            return same.list[i]->path;
+    }
+    return NULL;
+}
+
+static int bring_back(struct restorer *restorer, struct item *item)
+{
+    if (item->deed != DEED_REPLACE)
+        return 0;
+    int error = replace_path(&restorer->placer, item, sibling_of(restorer, item));
+    item->is_done = !error;
+    if (!error && item->content.state->links > 1)
+        tsearch(item, &restorer->linked, by_old_inode);
+    return error;
+}
+
+/* Before any ref or index that names them. */
+static int bring_back_directories_and_objects(struct restorer *restorer, struct item *item)
+{
+    return item->is_git_object || S_ISDIR(item->content.state->mode) ? bring_back(restorer, item)
+                                                                     : 0;
+}
+
+static int remove_added(struct restorer *restorer, struct item *item)
+{
+    const struct item *origin = item->deed == DEED_REMOVE ? moved_from(restorer->plan, item) : NULL;
+    if (origin && origin->conflict) {
+        item->conflict = "it could not go back to its old name";
+        item->has_failed = true;
+    }
+    return item->deed == DEED_REMOVE && !item->conflict ? remove_path(&restorer->placer, item) : 0;
+}
+
+static int set_inode_attributes(struct restorer *restorer, struct item *item)
+{
+    return item->deed == DEED_ATTRIBUTES ? set_attributes(&restorer->placer, item) : 0;
+}
+
+static int by_present_inode(const void *a, const void *b)
+{
+    return compare_inodes(((const struct item *)a)->now.state, ((const struct item *)b)->now.state);
+}
+
+/* Once is enough for all of a file's names. */
+static int rewrite(struct restorer *restorer, struct item *item)
+{
+    if (item->deed != DEED_REWRITE)
+        return 0;
+    struct item **done = tfind(item, &restorer->rewritten, by_present_inode);
+    int error = done ? 0 : rewrite_file(&restorer->placer, item);
+    if (!error)
+        tsearch(item, &restorer->rewritten, by_present_inode);
+    return error;
+}
+
+static void take_phase(struct restorer *restorer, phase *take, bool deepest_first,
+                       struct progress *progress)
+{
+    const struct plan *plan = restorer->plan;
+    for (size_t i = 0; i < plan->count; progress_advance(progress), i++) {
+        struct item *item = &plan->items[deepest_first ? plan->count - 1 - i : i];
+        int error = item_acts(item) && !item->is_done ? take(restorer, item) : 0;
+        if (error == NOT_KEPT)
+            item->conflict = arena_format(plan->changeset->arena,
+                                          "what it has now could not be kept: %s", restorer->loss);
+        else if (error)
+            item->conflict = error == CHANGED_MEANWHILE
+                                 ? "it has just been changed"
+                                 : arena_format(plan->changeset->arena,
+                                                "it could not be put back: %s", strerror(-error));
+        item->has_failed |= error != 0;
+    }
+}
+
+static void leave_to_plan(void *item)
+{
+    (void)item;
+}
+
+static void take_phases(struct restorer *restorer)
+{
+    static const struct {
+        phase *take;
+        bool deepest_first;
+    } phases[] = {{secure_moved_bytes, false},
+                  {clear_the_way, true},
+                  {bring_back_directories_and_objects, false},
+                  {bring_back, false},
+                  {remove_added, true},
+                  {set_inode_attributes, true},
+                  {rewrite, false}};
+    const struct plan *plan = restorer->plan;
+    struct progress progress = progress_begin("putting back", COUNT(phases) * plan->count);
+    for (size_t i = 0; i < COUNT(phases); i++)
+        take_phase(restorer, phases[i].take, phases[i].deepest_first, &progress);
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++)
+        if (item->is_done && item->is_moved_back)
+            set_time(&restorer->placer, item);
+    progress_end(&progress);
+    tdestroy(restorer->linked, leave_to_plan);
+    tdestroy(restorer->rewritten, leave_to_plan);
+}
+
+const char *carry_out(struct plan *plan)
+{
+    struct changeset *changeset = plan->changeset;
     struct arena *arena = changeset->arena;
-    struct journal_options options = {.run = launch_new_id(arena),
-                                      .roots = {changeset->roots[0], changeset->roots[1]},
-                                      .command = arena_format(arena, "undo of %s", changeset->run),
-                                      .undoes = changeset->run,
-                                      .limit = UINT64_MAX,
-                                      .lost = warn_of_loss};
-    struct restorer restorer = {.changeset = changeset,
-                                .steps = steps,
-                                .journal = journal_new(&options, arena),
-                                .name_count = changeset->count + 1,
-                                .progress =
-                                    progress_begin("putting back", PHASES * changeset->count)};
-    restorer.names = arena_take(arena, restorer.name_count * sizeof *restorer.names);
-    take_phase(&restorer, fetch_moved_bytes, false);
-    if (restorer.failures == 0) {
-        take_phase(&restorer, clear_the_way, true);
-        take_phase(&restorer, bring_back, false);
-        take_phase(&restorer, restore_attributes, true);
-    }
-    progress_end(&restorer.progress);
-    changeset_page_out(changeset);
-    struct changeset own;
-    int directory = journal_directory(restorer.journal);
-    if (directory >= 0 && !changeset_read(&own, directory, true, arena))
-        *undo_run = options.run;
-    return restorer.failures;
+    struct restorer restorer = {.plan = plan, .placer.changeset = changeset};
+    struct journal_options options = {
+        .run = launch_new_id(arena),
+        .workspace = changeset->roots[0].path,
+        .command = changeset->since > 1 ? arena_format(arena, "undo of %s since step %u",
+                                                       changeset->run, changeset->since)
+                                        : arena_format(arena, "undo of %s", changeset->run),
+        .undoes = changeset->run,
+        .limit = INT64_MAX,
+        .root_length = root_length,
+        .is_hidden = is_hidden,
+        .lost = note_loss,
+        .context = &restorer};
+    restorer.placer.journal = journal_new(&options, arena);
+    choose_times(plan);
+    take_phases(&restorer);
+    SCOPED int directory = journal_close(restorer.placer.journal);
+    if (directory < 0)
+        return NULL;
+    struct ending ending = journal_ending(restorer.placer.journal);
+    for (size_t i = 0; i < plan->count; i++)
+        ending.changes += item_acts(&plan->items[i]);
+    ending_write(directory, ending);
+    return options.run;
 }

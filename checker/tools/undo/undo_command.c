@@ -1,119 +1,135 @@
 #include <unistd.h>
 
-#include "journal/changes.h"
-#include "launch/startup.h"
-#include "tools/undo/runs.h"
-#include "tools/undo/steps.h"
+#include "journal/read/changes.h"
+#include "tools/undo/open.h"
+#include "tools/undo/restore.h"
 #include "util/output.h"
 
-enum { STATUS_CONFLICTS = 1, MOST_SHOWN = 30 };
+enum { STATUS_LEFT_ALONE = 1, MOST_SHOWN = 30 };
 
 struct undo_flags {
-    const char *run;
-    bool yes, dry_run, force;
+    struct run_choice choice;
+    bool yes, dry_run;
 };
 
-struct undoing {
-    struct changeset changeset;
-    struct step *steps;
-    const char **chosen;
-    size_t shown_steps, conflicts, losses;
-    bool acts, force_helps;
+struct totals {
+    size_t acting, left_alone, failed;
+    bool force_helps;
 };
 
-static bool is_shown(const struct undoing *undoing, size_t i)
+/* A path whose state was never saved has no item. */
+static bool is_unrecorded(const struct plan *plan, const struct loss *loss)
 {
-    const struct step *step = &undoing->steps[i];
-    return step_acts(step) && (effect_is_shown(step->effect) ||
-                               (step->effect == EFFECT_TIMES && !S_ISDIR(step->now.mode)));
+    return !loss->object && is_chosen(loss->path, plan->chosen);
 }
 
-static const char *verb_for(const struct step *step)
+static bool is_named_conflict(const struct item *item)
 {
-    return step->action == STEP_REMOVE ? "remove" : step->now.mode ? "restore" : "bring back";
+    return item->conflict && !item->is_implied;
 }
 
-/* A path whose state was never saved has no step. */
-static bool is_unrecorded(const struct undoing *undoing, const struct loss *loss)
+static struct totals totals_of(const struct plan *plan)
 {
-    const struct changed_path *path = changeset_find(&undoing->changeset, loss->path);
-    return is_chosen(loss->path, undoing->chosen) && !(path && path->lost);
-}
-
-static void count_steps(struct undoing *undoing)
-{
-    for (size_t i = 0; i < undoing->changeset.count; i++) {
-        undoing->shown_steps += is_shown(undoing, i);
-        undoing->conflicts += undoing->steps[i].conflict != NULL;
-        undoing->force_helps |= undoing->steps[i].needs_force;
-        undoing->acts |= step_acts(&undoing->steps[i]) && undoing->steps[i].effect != EFFECT_NONE;
+    struct totals totals = {0};
+    for (const struct item *item = plan->items; item < plan->items + plan->count; item++) {
+        totals.acting += item_acts(item);
+        totals.left_alone += item->conflict != NULL;
+        totals.failed += item->has_failed;
+        totals.force_helps |= item->conflict && item->needs_force;
     }
-    for (const struct loss *loss = undoing->changeset.losses; loss; loss = loss->next)
-        undoing->losses += is_unrecorded(undoing, loss);
+    for (size_t i = 0; i < plan->changeset->loss_count; i++)
+        totals.left_alone += is_unrecorded(plan, &plan->changeset->losses[i]);
+    return totals;
 }
 
-static void print_row(const struct changeset *changeset, const char *label, const char *path,
+static const char *verb_for(const struct item *item)
+{
+    if (item->deed == DEED_REMOVE)
+        return "remove";
+    return item->is_merged ? "merge" : item->was_there ? "restore" : "bring back";
+}
+
+static void print_row(const struct plan *plan, const char *label, const char *path,
                       const char *note)
 {
     printf("  %-11s ", label);
-    print_visible(stdout, path_to_show(changeset, path));
+    print_visible(stdout, path_to_show(plan->changeset, path));
     fputs(note ? ": " : "", stdout);
     print_visible(stdout, note ? note : "");
     putchar('\n');
 }
 
-static void print_plan(const struct undoing *undoing, size_t most)
+/* With `shown`, only those that it did not have. */
+static void print_conflicts(const struct plan *plan, const struct plan *shown)
 {
-    const struct changeset *changeset = &undoing->changeset;
-    size_t shown = 0;
-    printf("Run %s: ", changeset->run);
-    print_visible(stdout, changeset->command);
-    putchar('\n');
-    for (enum rank rank = 0; rank < RANK_COUNT; rank++)
-        for (size_t i = 0; i < changeset->count; i++)
-            if (is_shown(undoing, i) && (shown < most || undoing->steps[i].forced) &&
-                rank_of(changeset, changeset->paths[i].path) == rank) {
-                print_row(changeset, verb_for(&undoing->steps[i]), changeset->paths[i].path,
-                          undoing->steps[i].forced ? "overwrites a later change" : NULL);
-                shown++;
-            }
-    if (shown < undoing->shown_steps)
-        printf("  and %zu more; --dry-run lists them all\n", undoing->shown_steps - shown);
-    for (size_t i = 0; i < changeset->count; i++)
-        if (undoing->steps[i].conflict)
-            print_row(changeset, "CONFLICT", changeset->paths[i].path, undoing->steps[i].conflict);
-    for (const struct loss *loss = changeset->losses; loss; loss = loss->next)
-        if (is_unrecorded(undoing, loss))
-            print_row(changeset, "NOT SAVED", loss->path, loss->reason);
+    for (const struct item *item = plan->items; item < plan->items + plan->count; item++)
+        if (is_named_conflict(item) &&
+            (!shown || item->has_failed || !find_item(shown, item->path)->conflict))
+            print_row(plan, item->has_failed ? "FAILED" : "CONFLICT",
+                      item->stands_for ? item->stands_for : item->path, item->conflict);
 }
 
-static void print_as_json(const struct undoing *undoing, const char *undo_run, size_t failures)
+static void print_heading(const struct changeset *changeset)
 {
-    const struct changeset *changeset = &undoing->changeset;
+    const struct step *step = changeset->since > 1 ? &changeset->steps[changeset->since] : NULL;
+    printf("Run %s", changeset->run);
+    if (step)
+        printf(", since step %u", changeset->since);
+    fputs(": ", stdout);
+    print_visible(stdout, !step ? changeset->command : *step->name ? step->name : step->command);
+    putchar('\n');
+}
+
+static void print_plan(const struct plan *plan, size_t most)
+{
+    const struct changeset *changeset = plan->changeset;
+    size_t shown = 0, acting = totals_of(plan).acting;
+    print_heading(changeset);
+    for (enum rank rank = 0; rank < RANK_COUNT; rank++)
+        for (const struct item *item = plan->items; item < plan->items + plan->count; item++)
+            if (item_acts(item) && (shown < most || item->is_forced) &&
+                rank_of(item->path, item->changed ? item->changed->flags : 0) == rank) {
+                print_row(plan, verb_for(item), item->path,
+                          item->is_forced   ? "overwrites somebody else's change"
+                          : item->is_merged ? "keeps somebody else's change"
+                                            : NULL);
+                shown++;
+            }
+    if (shown < acting)
+        printf("  and %zu more; --dry-run lists them all\n", acting - shown);
+    print_conflicts(plan, NULL);
+    for (const struct loss *loss = changeset->losses;
+         loss < changeset->losses + changeset->loss_count; loss++)
+        if (is_unrecorded(plan, loss))
+            print_row(plan, "NOT SAVED", loss->path, loss->reason);
+}
+
+static void print_as_json(const struct plan *plan, const char *undo_run)
+{
     struct json json = json_document_on(stdout);
-    json_string(&json, "run", changeset->run);
+    json_string(&json, "run", plan->changeset->run);
+    json_count(&json, "since", plan->changeset->since);
     json_string(&json, "undo_run", undo_run);
-    json_count(&json, "failures", failures);
+    json_count(&json, "failures", totals_of(plan).failed);
     json_begin_array(&json, "paths");
-    for (size_t i = 0; i < changeset->count; i++) {
-        if (!is_shown(undoing, i) && !undoing->steps[i].conflict)
+    for (const struct item *item = plan->items; item < plan->items + plan->count; item++) {
+        if (item->deed == DEED_NONE)
             continue;
         json_begin_object(&json, NULL);
-        json_bytes(&json, "path", changeset->paths[i].path);
-        json_string(&json, "step", verb_for(&undoing->steps[i]));
-        json_bytes(&json, "conflict", undoing->steps[i].conflict);
+        json_bytes(&json, "path", item->path);
+        json_string(&json, "step", verb_for(item));
+        json_bytes(&json, "conflict", item->conflict);
         json_end_object(&json);
     }
     json_end_array(&json);
     json_end_document(&json);
 }
 
-static bool person_agrees(const struct undoing *undoing)
+static bool person_agrees(size_t count)
 {
     char answer[16] = "";
     fflush(stdout);
-    fprintf(stderr, "Put back %zu %s? [y/N] ", undoing->shown_steps,
-            plural(undoing->shown_steps, "path", "paths"));
+    fprintf(stderr, "Put back %zu %s? [y/N] ", count, plural(count, "path", "paths"));
     bool answered = fgets(answer, sizeof answer, stdin);
     answer[strcspn(answer, "\r\n")] = '\0';
     if (strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0)
@@ -123,74 +139,88 @@ static bool person_agrees(const struct undoing *undoing)
     return false;
 }
 
-static void print_outcome(const struct undoing *undoing, const char *undo_run, size_t failures)
+static void print_outcome(const struct plan *plan, const char *undo_run)
 {
-    size_t left = undoing->conflicts + undoing->losses;
-    if (failures)
-        printf("Not finished: %zu failed. When that is put right, the same command goes on.\n",
-               failures);
-    else if (undoing->acts)
-        printf("Put back %zu %s.\n", undoing->shown_steps,
-               plural(undoing->shown_steps, "path", "paths"));
-    else
-        puts("There is nothing to put back. `agentguard runs` lists older runs, for --run.");
-    if (left)
-        printf("%zu %s left alone%s.\n", left, plural(left, "path was", "paths were"),
-               undoing->force_helps ? "; --force overwrites later changes" : "");
+    struct totals totals = totals_of(plan);
+    if (totals.acting)
+        printf("Put back %zu %s.\n", totals.acting, plural(totals.acting, "path", "paths"));
+    else if (!totals.left_alone)
+        puts("There is nothing to put back. `agentguard steps` and `agentguard runs` list what "
+             "came before.");
+    if (totals.left_alone)
+        printf("%zu %s left alone%s.\n", totals.left_alone,
+               plural(totals.left_alone, "path was", "paths were"),
+               totals.force_helps ? "; --force overwrites others' changes" : "");
+    if (totals.failed)
+        puts("When what failed is put right, the same command goes on.");
     if (undo_run)
         printf("To take this back: agentguard undo --run %s\n", undo_run);
 }
 
+/* The person may have saved or committed while the question waited. */
+static struct plan plan_again(const struct plan *shown)
+{
+    struct plan plan = *shown;
+    plan.shown = shown;
+    make_plan(&plan);
+    return plan;
+}
+
 static int undo_main(struct invocation *invocation)
 {
-    const struct undo_flags *flags = invocation->options;
-    struct undoing undoing = {0};
-    const char *undo_run = NULL;
-    if (inside_guarded_tree()) {
-        say("a guarded command cannot undo a run; use another terminal");
-        return STATUS_OWN_FAILURE;
-    }
-    int status = open_changeset(&undoing.changeset, flags->run, true, &invocation->arena);
-    if (status || !undoing.changeset.run)
+    struct undo_flags *flags = invocation->options;
+    struct opened_run opened;
+    flags->choice.to_undo = true;
+    int status = open_run(&opened, &flags->choice, invocation);
+    if (status || !opened.changeset.run)
         return status;
-    if (!(undoing.chosen = chosen_paths(&undoing.changeset, invocation)))
-        return STATUS_OWN_FAILURE;
-    undoing.steps = plan_steps(&undoing.changeset, undoing.chosen, flags->force);
-    count_steps(&undoing);
+    struct plan shown = {.changeset = &opened.changeset,
+                         .chosen = opened.chosen,
+                         .force = flags->choice.force,
+                         .live = opened.live};
+    make_plan(&shown);
     if (!invocation->config.json)
-        print_plan(&undoing, flags->dry_run ? SIZE_MAX : MOST_SHOWN);
-    bool goes_on = undoing.acts && !flags->dry_run;
-    if (goes_on && !flags->yes && !person_agrees(&undoing))
+        print_plan(&shown, flags->dry_run ? SIZE_MAX : MOST_SHOWN);
+    bool goes_on = totals_of(&shown).acting && !flags->dry_run, asks = goes_on && !flags->yes;
+    if (asks && !person_agrees(totals_of(&shown).acting))
         return STATUS_OWN_FAILURE;
     fflush(stdout);
-    size_t failures = goes_on ? take_steps(&undoing.changeset, undoing.steps, &undo_run) : 0;
-    if (invocation->config.json)
-        print_as_json(&undoing, undo_run, failures);
-    else if (!flags->dry_run)
-        print_outcome(&undoing, undo_run, failures);
-    return failures                             ? STATUS_OWN_FAILURE
-           : undoing.conflicts + undoing.losses ? STATUS_CONFLICTS
-                                                : 0;
+    struct plan plan = asks ? plan_again(&shown) : shown;
+    const char *undo_run = goes_on ? carry_out(&plan) : NULL;
+    release_run(&opened);
+    if (invocation->config.json) {
+        print_as_json(&plan, undo_run);
+    } else if (!flags->dry_run) {
+        print_conflicts(&plan, &shown);
+        print_outcome(&plan, undo_run);
+    }
+    return totals_of(&plan).left_alone ? STATUS_LEFT_ALONE : 0;
 }
 
 const struct command command_undo = {
     .name = "undo",
     .operands = "[PATH...]",
-    .details =
-        "Shows its plan, asks, and puts back what the project's last `run` changed, or only PATH.\n"
-        "What has changed again since is a conflict, and is left alone. An undo can itself be\n"
-        "undone, and one that was interrupted can be given again.\n"
-        "The exit status is 0 when done, 1 if conflicts were left alone, and 125 if it failed.\n\n"
-        "Examples:\n"
-        "  agentguard undo\n"
-        "  agentguard undo --run 5be1c09a --yes src/main.c\n",
+    .details = "Shows its plan, asks, and takes back what the project's last `run` changed, or "
+               "only PATH.\n"
+               "A live run waits meanwhile, and then goes on. Anybody else's change stays: it is "
+               "merged, or\n"
+               "the path is left alone. An undo can itself be undone, and can be given again if "
+               "interrupted.\n"
+               "The exit status is 0 when done, 1 if something was left alone, and 125 if nothing "
+               "was tried.\n\n"
+               "Examples:\n"
+               "  agentguard undo --since last\n"
+               "  agentguard undo --run 5be1c09a --yes src/main.c\n",
     .shared_flags = JSON_FLAG,
-    .flags = {{"run", "ID", "the run with this text in its id", IN_OPTIONS(struct undo_flags, run)},
+    .flags = {{"run", "ID", "the run with this text in its id",
+               IN_OPTIONS(struct undo_flags, choice.run)},
+              {"since", "STEP", "only that step and later ones: a number, a name or last",
+               IN_OPTIONS(struct undo_flags, choice.since)},
               {"yes", NULL, "do not ask", IN_OPTIONS(struct undo_flags, yes), .letter = 'y'},
               {"dry-run", NULL, "show the whole plan, and change nothing",
                IN_OPTIONS(struct undo_flags, dry_run)},
-              {"force", NULL, "overwrite what has changed since the run",
-               IN_OPTIONS(struct undo_flags, force)}},
+              {"force", NULL, "overwrite others' changes to files, after keeping them",
+               IN_OPTIONS(struct undo_flags, choice.force)}},
     .options_size = sizeof(struct undo_flags),
     .main = undo_main,
 };

@@ -1,4 +1,4 @@
-#include "tools/undo/runs.h"
+#include "tools/runs/runs.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -7,9 +7,9 @@
 
 #include "advice/live_runs.h"
 #include "base/sys.h"
-#include "journal/store.h"
+#include "journal/read/changeset.h"
 #include "load/locations.h"
-#include "util/format.h"
+#include "tools/runs/project.h"
 #include "util/output.h"
 #include "util/quote.h"
 
@@ -67,6 +67,8 @@ static void add_logged_run(struct run_list *list, const char *path)
                                .layer = copy_text(list->arena, start, "layer"),
                                .workspace = copy_text(list->arena, start, "workspace"),
                                .command = command_in(start, list->arena),
+                               .log = arena_copy(list->arena, path),
+                               .began = start_of_run(last_component(path)),
                                .status = status_at_end(log)};
     yajl_tree_free(start);
     free(line);
@@ -87,7 +89,8 @@ static void add_journaled_run(struct run_list *list, const char *id)
 {
     struct changeset heading;
     struct known_run *run = find_run(list, id);
-    if (!changeset_read_heading(&heading, id, list->arena) && !run)
+    bool readable = changeset_open(&heading, id, list->arena);
+    if (!readable && !run)
         return;
     if (!run)
         *(run = &list->runs[list->count++]) =
@@ -97,24 +100,14 @@ static void add_journaled_run(struct run_list *list, const char *id)
                                .status = -1};
     const char *path = store_path(list->arena, id);
     SCOPED int lock = store_lock(path, false);
-    run->workspace = heading.roots[0] ? heading.roots[0] : run->workspace;
+    if (readable) {
+        run->workspace = heading.roots[0].path;
+        run->identity = heading.roots[0].identity;
+        run->began = heading.began;
+    }
     run->journaled = true;
-    run->ending = changeset_ending(path, list->arena);
+    run->ending = ending_read(path, list->arena);
     run->live = lock == -EWOULDBLOCK && !run->ending.finished;
-}
-
-/* The project is the deepest workspace that holds the current directory. */
-static void mark_project(struct run_list *list)
-{
-    const char *named = variable("AGENTGUARD_WORKSPACE");
-    const char *here = real_path(list->arena, named ? named : "."), *project = "";
-    for (size_t i = 0; here && i < list->count; i++)
-        if (list->runs[i].workspace && path_within(here, list->runs[i].workspace) &&
-            strlen(list->runs[i].workspace) > strlen(project))
-            project = list->runs[i].workspace;
-    for (size_t i = 0; i < list->count; i++)
-        list->runs[i].in_project =
-            project[0] && list->runs[i].workspace && strcmp(list->runs[i].workspace, project) == 0;
 }
 
 static int project_then_newest(const void *a, const void *b)
@@ -142,16 +135,16 @@ const struct known_run *known_runs(struct arena *arena)
     for (const char **id = live_run_ids(arena); *id; id++)
         if (find_run(&list, *id))
             find_run(&list, *id)->live = true;
-    mark_project(&list);
+    mark_project(list.runs, list.count, arena);
     qsort(list.runs, list.count, sizeof *list.runs, project_then_newest);
     return list.runs;
 }
 
 /* An undo is never the default, so that the same command can be given again. */
-static const struct known_run *choose_run(const struct known_run *runs, const char *wanted)
+const struct known_run *choose_run(const char *wanted, struct arena *arena)
 {
     const struct known_run *found = NULL;
-    for (const struct known_run *run = runs; run->id; run++) {
+    for (const struct known_run *run = known_runs(arena); run->id; run++) {
         if (!wanted && run->in_project && strcmp(run->layer, "run") == 0)
             return run;
         if (!wanted || !strstr(run->id, wanted))
@@ -170,68 +163,16 @@ static const struct known_run *choose_run(const struct known_run *runs, const ch
     return found;
 }
 
-int open_changeset(struct changeset *changeset, const char *wanted, bool to_change,
-                   struct arena *arena)
+bool run_changed_nothing(const struct known_run *run)
 {
-    const struct known_run *run = choose_run(known_runs(arena), wanted);
-    *changeset = (struct changeset){0};
-    if (!run)
-        return STATUS_OWN_FAILURE;
-    int directory = run->journaled ? store_lock(store_path(arena, run->id), to_change) : -ENOENT;
-    if (run->live || directory == -EWOULDBLOCK) {
-        say("run %s is %s; try again when that has ended", run->id,
-            run->live ? "still live" : "in use by another undo or diff");
-        return STATUS_OWN_FAILURE;
-    }
-    if (!run->journaled) {
-        say("run %s has no journal: it changed nothing, undo was off, or it is too old. "
-            "`agentguard runs` lists the others",
-            run->id);
-        return strcmp(run->layer, "run") == 0 ? 0 : STATUS_OWN_FAILURE;
-    }
-    const char *problem =
-        directory < 0 ? strerror(-directory) : changeset_read(changeset, directory, false, arena);
-    if (problem)
-        say("cannot read the journal of run %s: %s", run->id, problem);
-    changeset->run = run->id;
-    return problem ? STATUS_OWN_FAILURE : 0;
-}
-
-/* The last name is not followed: it may be a link that the command left there. */
-static const char *resolve_operand(const struct changeset *changeset, const char *typed,
-                                   struct arena *arena)
-{
-    const char *here = real_path(arena, ".");
-    char *plain = join_path(arena, here ? here : changeset->roots[0], typed);
-    while (plain[1] && ends_with(plain, "/"))
-        plain[strlen(plain) - 1] = '\0';
-    const char *name = last_component(plain),
-               *parent = real_path(arena, directory_of(arena, plain));
-    if (changeset_find(changeset, plain))
-        return plain;
-    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || !parent
-               ? real_path(arena, plain)
-               : join_path(arena, parent, name);
-}
-
-const char **chosen_paths(const struct changeset *changeset, struct invocation *invocation)
-{
-    const char **chosen =
-        arena_take(&invocation->arena, (invocation->operand_count + 1) * sizeof *chosen);
-    for (size_t i = 0; i < invocation->operand_count; i++) {
-        size_t position = 0;
-        if (!*invocation->operands[i]) {
-            say("a path is empty; give none for the whole run");
-            return NULL;
-        }
-        chosen[i] = resolve_operand(changeset, invocation->operands[i], &invocation->arena);
-        while (chosen[i] && position < changeset->count &&
-               !path_within(changeset->paths[position].path, chosen[i]))
-            position++;
-        if (!chosen[i] || position == changeset->count) {
-            say("run %s did not change %s", changeset->run, invocation->operands[i]);
-            return NULL;
-        }
-    }
-    return chosen;
+    char *line = NULL;
+    size_t size = 0;
+    FILE *log = run->log && run->status >= 0 ? fopen(run->log, "re") : NULL;
+    bool unchanged = log != NULL;
+    while (unchanged && getline(&line, &size, log) > 0)
+        unchanged = !strstr(line, "\"event\":\"changed\"") && !strstr(line, "\"event\":\"undo-");
+    free(line);
+    if (log)
+        fclose(log);
+    return unchanged;
 }

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "tools/undo/runs.h"
+#include "tools/runs/runs.h"
 #include "util/output.h"
 
 enum { MOST_SHOWN = 20, COMMAND_WIDTH = 60 };

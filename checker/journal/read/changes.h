@@ -2,12 +2,10 @@
 #pragma once
 
 #include "base/json.h"
-#include "journal/changeset.h"
+#include "journal/read/changeset.h"
 
-enum rank { RANK_SOURCE, RANK_GENERATED, RANK_REPOSITORY, RANK_COUNT };
-
-/* Dependencies, caches and build output come after source, and git's own files last. */
-enum rank rank_of(const struct changeset *changeset, const char *path);
+enum rank { RANK_SOURCE, RANK_IGNORED, RANK_REPOSITORY, RANK_COUNT };
+enum rank rank_of(const char *path, unsigned flags);
 
 /* From the workspace, if it lies there. */
 const char *path_to_show(const struct changeset *changeset, const char *path);
@@ -20,6 +18,8 @@ struct changes {
 
 /* `chosen` ends with NULL; an empty list, or NULL, chooses everything. */
 struct changes changes_of(const struct changeset *changeset, const char *const *chosen);
+struct changes changes_among(const struct changed_path *paths, size_t count,
+                             const char *const *chosen, struct arena *arena);
 bool is_chosen(const char *path, const char *const *chosen);
 
 /* "changes": at most `most` of them, each with its path and what happened to it. */

@@ -1,0 +1,21 @@
+/*
+ * Which paths git ignores. Each .gitignore is read once, so the answers outlast that file, and the
+ * repository too. Neither git nor libgit2 can say that, and both would read a command's config.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+/* Zeros are an empty one. */
+struct ignores {
+    struct arena arena;
+    void *directories; /* a tree of tsearch */
+};
+
+/* `path` lies in `root`, which never counts as ignored. Nor does a file that git tracks. */
+bool is_ignored(struct ignores *ignores, const char *root, const char *path, bool is_directory);
+
+/* Leaves it empty, so that the files are read afresh. */
+void ignores_forget(struct ignores *ignores);

@@ -1,0 +1,10 @@
+add_layer(
+    SOURCES
+        changes.c
+        changeset.c
+        compare.c
+        links.c
+        parse.c
+        version1.c
+    DEPENDS journal
+)

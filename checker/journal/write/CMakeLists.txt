@@ -1,0 +1,12 @@
+add_layer(
+    SOURCES
+        commands.c
+        file.c
+        journal.c
+        names.c
+        orphan.c
+        save.c
+        steps.c
+        watch.c
+    DEPENDS journal record
+)

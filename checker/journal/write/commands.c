@@ -1,0 +1,155 @@
+#include "journal/write/commands.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/proc_path.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "git/caller.h"
+
+enum { LINEAGE_GOOD_MS = 500, MOST_ARGUMENTS = 64, ARGUMENT_BYTES = 16384 };
+
+int64_t milliseconds_since_boot(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_BOOTTIME, &time);
+    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+/* Returns its parent, or 0 if it has gone. The fields are numbered as in proc(5). */
+static pid_t read_process(pid_t pid, struct process *process)
+{
+    enum { STATE = 3, PARENT = 4, FLAGS = 9, START_TIME = 22, PF_FORKNOEXEC = 0x40 };
+    char text[512];
+    long long fields[START_TIME + 1] = {0};
+    char *at = sys_read_file(proc_path(pid, "stat").text, text, sizeof text) > 0
+                   ? strrchr(text, ')')
+                   : NULL;
+    for (size_t field = STATE; at && field <= START_TIME && (at = strchr(at + 1, ' ')); field++)
+        fields[field] = strtoll(at, NULL, 10);
+    *process = (struct process){pid, fields[START_TIME] * 1000 / sysconf(_SC_CLK_TCK),
+                                fields[FLAGS] & PF_FORKNOEXEC};
+    return (pid_t)fields[PARENT];
+}
+
+static void read_lineage(struct commands *commands, pid_t pid)
+{
+    int64_t now = milliseconds_since_boot();
+    if (commands->depth && commands->lineage[0].pid == pid &&
+        now - commands->lineage_read < LINEAGE_GOOD_MS)
+        return;
+    commands->lineage_read = now;
+    for (commands->depth = 0; pid != commands->subreaper && commands->depth < DEEPEST_LINEAGE;
+         commands->depth++)
+        if (!(pid = read_process(pid, &commands->lineage[commands->depth])))
+            break;
+}
+
+char **process_arguments(pid_t process, struct arena *arena)
+{
+    char **words = arena_take(arena, (MOST_ARGUMENTS + 1) * sizeof *words),
+         *text = arena_take(arena, ARGUMENT_BYTES);
+    long length = sys_read_file(proc_path(process, "cmdline").text, text, ARGUMENT_BYTES);
+    size_t count = 0;
+    for (char *at = text; at < text + length && count < MOST_ARGUMENTS; at += strlen(at) + 1)
+        words[count++] = at;
+    return words;
+}
+
+static size_t count_of(char *const *words)
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    return count;
+}
+
+/* A launcher hands its own arguments on, as `timeout 60 agent -x` or `node bin/agent.js -x` do. */
+static bool was_launched_by(pid_t child, pid_t parent)
+{
+    struct arena arena = {0};
+    char **inner = process_arguments(child, &arena), **outer = process_arguments(parent, &arena);
+    size_t count = count_of(inner), outer_count = count_of(outer);
+    bool same = count && outer_count >= count && !is_shell_name(last_component(outer[0])) &&
+                starts_with(last_component(outer[outer_count - count]), last_component(inner[0]));
+    for (size_t i = 1; same && i < count; i++)
+        same = strcmp(inner[i], outer[outer_count - count + i]) == 0;
+    arena_free(&arena);
+    return same;
+}
+
+static struct command_state *find_known(struct commands *commands, const struct process *process)
+{
+    for (struct command_state *known = commands->known; known < commands->known + commands->count;
+         known++)
+        if (known->process.pid == process->pid && known->process.started == process->started)
+            return known;
+    return NULL;
+}
+
+/* Drivers are forgotten last. */
+static struct command_state *free_place(struct commands *commands)
+{
+    if (commands->count < MOST_COMMANDS)
+        return &commands->known[commands->count++];
+    struct command_state *oldest = commands->known;
+    for (struct command_state *known = oldest; known < commands->known + MOST_COMMANDS; known++)
+        if (known->drives != oldest->drives ? oldest->drives
+                                            : known->last_change < oldest->last_change)
+            oldest = known;
+    return oldest;
+}
+
+static struct command_state *known_at(struct commands *commands, size_t level)
+{
+    const struct process *process = &commands->lineage[level];
+    struct command_state *known = find_known(commands, process);
+    if (known)
+        return known;
+    bool launched = level + 1 < commands->depth && !process->only_forked &&
+                    was_launched_by(process->pid, commands->lineage[level + 1].pid);
+    known = free_place(commands);
+    *known = (struct command_state){.process = *process,
+                                    .last_change = process->started,
+                                    .drives = process->pid == commands->first || launched};
+    return known;
+}
+
+struct command_state *command_of(struct commands *commands, pid_t process)
+{
+    read_lineage(commands, process);
+    if (commands->depth == 0)
+        return NULL;
+    struct command_state *command = known_at(commands, commands->depth - 1);
+    for (size_t level = commands->depth - 1; level > 0; level--) {
+        const struct process *parent = &commands->lineage[level], *child = parent - 1;
+        const struct command_state *known = find_known(commands, parent);
+        bool paused = child->started - parent->started >= QUIET_MS &&
+                      child->started - command->last_change >= QUIET_MS;
+        if (paused)
+            known_at(commands, level)->drives = true;
+        if (paused || (known && known->drives))
+            command = known_at(commands, level - 1);
+    }
+    return command;
+}
+
+struct command_state *command_in_step(struct commands *commands, pid_t process, uint32_t step)
+{
+    read_lineage(commands, process);
+    for (size_t level = 0; level < commands->depth; level++) {
+        struct command_state *known = find_known(commands, &commands->lineage[level]);
+        if (known && known->step == step)
+            return known;
+    }
+    return NULL;
+}
+
+void mark_callers_as_drivers(struct commands *commands, pid_t process)
+{
+    read_lineage(commands, process);
+    for (size_t level = 1; level < commands->depth; level++)
+        known_at(commands, level)->drives = true;
+}

@@ -1,0 +1,51 @@
+/*
+ * Which command a process belongs to. A command is what a driver starts: the run's first process, a
+ * launcher's child, whatever makes a checkpoint, and whatever starts a child after a pause.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/arena.h"
+
+enum { QUIET_MS = 2000, MOST_COMMANDS = 256, DEEPEST_LINEAGE = 32 };
+
+/* Times are in milliseconds since boot. */
+struct process {
+    pid_t pid;
+    int64_t started;
+    bool only_forked;
+};
+
+struct command_state {
+    struct process process;
+    int64_t last_change;
+    uint32_t step; /* its latest, or 0 */
+    bool drives;
+};
+
+struct commands {
+    pid_t subreaper, first;
+    struct command_state known[MOST_COMMANDS];
+    size_t count;
+
+    /* The last process that was asked about, and then its ancestors in the run. */
+    struct process lineage[DEEPEST_LINEAGE];
+    size_t depth;
+    int64_t lineage_read;
+};
+
+int64_t milliseconds_since_boot(void);
+
+/* NULL if the process has gone. The result is good until the next call. */
+struct command_state *command_of(struct commands *commands, pid_t process);
+
+/* The process's ancestor, or itself, whose latest step this is; or NULL. */
+struct command_state *command_in_step(struct commands *commands, pid_t process, uint32_t step);
+
+void mark_callers_as_drivers(struct commands *commands, pid_t process);
+
+/* Ends with NULL. */
+char **process_arguments(pid_t process, struct arena *arena);

@@ -1,0 +1,323 @@
+/* What is put on record for each kind of change, and keeping changes out of each other's way. */
+#include "journal/write/journal.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/proc_path.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "journal/refs.h"
+#include "journal/store.h"
+#include "journal/walk.h"
+#include "journal/write/writer.h"
+#include "load/locations.h"
+#include "util/format.h"
+
+/* Files are stamped by a clock that runs up to a tick behind. */
+static int64_t coarse_time_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME_COARSE, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+struct journal *journal_new(const struct journal_options *options, struct arena *arena)
+{
+    struct journal *journal = arena_take(arena, sizeof *journal);
+    *journal = (struct journal){.options = *options,
+                                .path = store_path(arena, options->run),
+                                .started = coarse_time_now(),
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .progress = PTHREAD_COND_INITIALIZER,
+                                .directory = -1,
+                                .file = -1,
+                                .earlier_states.limit = options->limit,
+                                .own_states.limit = options->limit / 2,
+                                .events = -1,
+                                .steps = steps_new(arena)};
+    TAILQ_INIT(&journal->writings);
+    return journal;
+}
+
+static bool covers(const struct journal *journal, const char *path)
+{
+    return path && journal->options.root_length(journal->options.context, path);
+}
+
+static bool moves(const struct pending_change *change)
+{
+    return change->operation == OPERATION_RENAME || change->operation == OPERATION_EXCHANGE;
+}
+
+static bool reaches(const struct pending_change *change, const char *path)
+{
+    for (size_t i = 0; path && i < COUNT(change->paths) && change->paths[i]; i++)
+        if (moves(change) ? path_within(path, change->paths[i])
+                          : strcmp(path, change->paths[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Otherwise a rename could put a file that was never saved where another is about to be emptied. */
+static bool must_wait(const struct journal *journal, const struct pending_change *change)
+{
+    const struct pending_change *other;
+    LIST_FOREACH(other, &journal->pending, others)
+    {
+        for (size_t i = 0; i < COUNT(change->paths); i++)
+            if (reaches(other, change->paths[i]) || reaches(change, other->paths[i]))
+                return true;
+    }
+    return false;
+}
+
+struct moving_tree {
+    struct pending_change *change;
+    const char *from, *to;
+};
+
+/* What stays in the trees is found again by its inode, so its bytes need no saving yet. */
+static void touch_member(void *context, const char *path, int pin)
+{
+    const struct moving_tree *tree = context;
+    struct pending_change *change = tree->change;
+    char moved[2 * PATH_MAX];
+    stpcpy(stpcpy(moved, tree->to), path + strlen(tree->from));
+    if (!covers(change->journal, path) && covers(change->journal, tree->from))
+        return; /* a sign-in file, which stays off the record under its new name too */
+    touch_path(change, path, pin);
+    SCOPED int present = pin_own_path(moved);
+    if (!touch_path(change, moved, present))
+        save_bytes(change, pin, false);
+}
+
+static void touch_moving(struct pending_change *change, size_t from, int pin)
+{
+    struct moving_tree tree = {change, change->paths[from], change->paths[!from]};
+    if (!covers(change->journal, tree.to))
+        save_bytes(change, pin, false);
+    walk_tree(tree.from, touch_member, &tree);
+}
+
+static void note_open(struct touch *touch, int pin)
+{
+    if (touch->writing) {
+        touch->writing->opens++;
+    } else if (pin >= 0) {
+        SCOPED int fd = sys_open(AT_FDCWD, own_descriptor_path(pin).text, O_RDONLY | O_NONBLOCK, 0);
+        touch->was_open = other_openers(fd, F_RDLCK) == OPENERS_SOME;
+    }
+}
+
+/* A file outside the trees can be one from inside, by a hard link, so bytes go by their inode. */
+static void save(struct pending_change *change, int first, int second)
+{
+    enum operation operation = change->operation;
+    /* A watcher of a file that is replaced must see it go, so only an undo keeps that inode. */
+    bool replaced_may_stay = change->journal->options.undoes;
+    if (change->bytes_move || operation == OPERATION_ATTRIBUTES || operation == OPERATION_CREATE ||
+        (operation == OPERATION_LINK && !change->link))
+        return;
+    if (moves(change))
+        touch_moving(change, 0, first);
+    else
+        save_bytes(change, first,
+                   operation == OPERATION_REMOVE ||
+                       (operation == OPERATION_REPLACE && replaced_may_stay));
+    if (operation == OPERATION_EXCHANGE)
+        touch_moving(change, 1, second);
+    else if (operation != OPERATION_LINK)
+        save_bytes(change, second, false);
+}
+
+static void record_before(struct pending_change *change)
+{
+    SCOPED int first = pin_own_path(change->paths[0]);
+    SCOPED int second = change->paths[1] ? pin_own_path(change->paths[1]) : -1;
+    SCOPED int linked = change->link ? sys_open(AT_FDCWD, change->link, O_PATH, 0) : -1;
+    struct touch *touch = touch_path(change, change->paths[0], first);
+    if (touch && opens_file(change))
+        note_open(touch, first);
+    if (change->paths[1])
+        touch_path(change, change->paths[1], second);
+    save(change, change->link ? linked : first, second);
+}
+
+void journal_begin(struct journal *journal, struct pending_change *change)
+{
+    if (!journal)
+        return;
+    bool covered = covers(journal, change->paths[0]) || covers(journal, change->paths[1]);
+    if (!covered && !journal->has_files)
+        return;
+    LOCK_JOURNAL(journal);
+    while ((covered && journal->holds) || must_wait(journal, change))
+        pthread_cond_wait(&journal->progress, &journal->lock);
+    ensure_files(journal);
+    change->journal = journal;
+    LIST_INSERT_HEAD(&journal->pending, change, others);
+    record_before(change);
+}
+
+static void follow_open(struct pending_change *change, struct touch *touch, int opened)
+{
+    struct journal *journal = change->journal;
+    struct file_state state;
+    if (touch->writing)
+        touch->writing->opens--; /* counted too early to know which file it would give */
+    if (opened < 0 || state_of_inode(opened, &state) < 0 || !S_ISREG(state.mode))
+        return;
+    struct writing *writing = writing_of_inode(journal, &state);
+    if (!writing && !(writing = watch_writing(journal, opened)))
+        return;
+    if (!touch->was_absent)
+        tell_closes_apart(journal, touch->name->path);
+    writing->was_open_before |= touch->was_open;
+    writing->opens++;
+    if (writing->name && writing->name != touch->name)
+        settle(journal, writing, 0);
+    writing->name = touch->name;
+}
+
+/* The file that has the name now, if the run is still writing it. It may come from outside. */
+static struct writing *writing_behind(const struct pending_change *change, const struct name *name)
+{
+    struct journal *journal = change->journal;
+    struct file_state state;
+    bool arrives = change->paths[1] && (change->link || !covers(journal, change->paths[0]));
+    SCOPED int pin = arrives || change->any_is_open ? pin_own_path(name->path) : -1;
+    if (pin < 0 || state_of_inode(pin, &state) < 0 || !S_ISREG(state.mode))
+        return NULL;
+    struct writing *writing = writing_of_inode(journal, &state);
+    SCOPED int fd = arrives && !writing ? open_pinned(pin, O_RDONLY | O_NONBLOCK) : -1;
+    if (fd >= 0 && other_openers(fd, F_RDLCK) == OPENERS_SOME &&
+        (writing = watch_writing(journal, fd)))
+        writing->opens = 1;
+    return writing;
+}
+
+static enum outcome outcome_of(const struct pending_change *change, size_t touch, bool succeeded)
+{
+    if (!succeeded || change->operation == OPERATION_ATTRIBUTES)
+        return BYTES_UNCHANGED;
+    if (change->operation == OPERATION_LINK && touch == 0 && change->touch_count > 1)
+        return BYTES_UNCHANGED;
+    return touch < COUNT(change->paths) ? BYTES_WRITTEN : BYTES_MOVED;
+}
+
+static void follow_name(struct pending_change *change, size_t index, bool succeeded)
+{
+    struct journal *journal = change->journal;
+    struct name *name = change->touches[index].name;
+    struct writing *writing = writing_behind(change, name);
+    struct writing *earlier = change->any_is_open ? writing_of_name(journal, name) : NULL;
+    if (earlier && earlier != writing)
+        earlier->name = NULL;
+    if (writing && writing->name && writing->name != name && change->operation == OPERATION_LINK)
+        settle(journal, writing, 0);
+    if (writing)
+        writing->name = name;
+    else
+        record_path_after(journal, name, outcome_of(change, index, succeeded));
+}
+
+/* Git changes a ref only while it holds its lock, so what changes in between is the run's doing. */
+static void note_ref(struct pending_change *change, const struct touch *touch)
+{
+    const char *lock = touch->name->path;
+    if (!ends_with(lock, ".lock") || (access(lock, F_OK) == 0) != touch->was_absent)
+        return;
+    struct arena arena = {0};
+    const char *path = arena_format(&arena, "%.*s", (int)(strlen(lock) - strlen(".lock")), lock),
+               *value = NULL;
+    if (ref_name(path))
+        value = strstr(path, "/logs/refs/") ? NULL : ref_value(path, &arena);
+    else if (ends_with(path, "/index") ||
+             (ends_with(path, "/HEAD") && !ends_with(path, "/logs/HEAD")))
+        value = head_value(path = join_path(&arena, directory_of(&arena, path), "HEAD"), &arena);
+    if (value)
+        append(change->journal,
+               &(struct journal_entry){.kind = ENTRY_REF,
+                                       .step = touch->name->step,
+                                       .number = touch->was_absent,
+                                       .path = path,
+                                       .extra = extra_text(value)},
+               NULL);
+    arena_free(&arena);
+}
+
+static void record_outcome(struct pending_change *change, bool succeeded, int opened)
+{
+    struct journal *journal = change->journal;
+    for (size_t i = 0; i < change->touch_count; i++) {
+        struct touch *touch = &change->touches[i];
+        if (opens_file(change))
+            follow_open(change, touch, succeeded ? opened : -1);
+        if (!opens_file(change) || !writing_of_name(journal, touch->name))
+            follow_name(change, i, succeeded);
+        if (succeeded && i < COUNT(change->paths))
+            note_ref(change, touch);
+    }
+    for (size_t i = 0; i < change->touch_count; i++) {
+        struct writing *writing = change->touches[i].writing;
+        if (writing && --writing->pending == 0 && !writing->name)
+            forget_writing(journal, writing);
+    }
+}
+
+void journal_end(struct pending_change *change, bool succeeded, int opened)
+{
+    if (!change->journal)
+        return;
+    LOCK_JOURNAL(change->journal);
+    if (change->kept && !succeeded)
+        release_kept_inode(locked, change->kept);
+    record_outcome(change, succeeded, opened);
+    free(change->touches);
+    LIST_REMOVE(change, others);
+    pthread_cond_broadcast(&locked->progress);
+}
+
+static void bring_up_to_date(struct journal *journal, unsigned flags_if_open)
+{
+    for (struct writing *next, *writing = TAILQ_FIRST(&journal->writings); writing;
+         writing = next) {
+        next = TAILQ_NEXT(writing, others);
+        if (!settle_if_closed(journal, writing) && writing->name)
+            settle(journal, writing, flags_if_open);
+    }
+}
+
+void journal_hold(struct journal *journal)
+{
+    LOCK_JOURNAL(journal);
+    journal->holds++;
+    while (!LIST_EMPTY(&journal->pending))
+        pthread_cond_wait(&journal->progress, &journal->lock);
+    bring_up_to_date(journal, FLAG_OPEN);
+}
+
+void journal_release(struct journal *journal, bool ends_step)
+{
+    LOCK_JOURNAL(journal);
+    journal->holds--;
+    if (ends_step)
+        end_step(journal->steps);
+    pthread_cond_broadcast(&journal->progress);
+}
+
+bool journal_is_held(const struct journal *journal)
+{
+    return journal->holds;
+}
+
+int journal_close(struct journal *journal)
+{
+    LOCK_JOURNAL(journal);
+    bring_up_to_date(journal, 0);
+    journal->holds++; /* for good: a call that is still waiting must not go unrecorded */
+    return journal->file >= 0 ? journal->directory : -1;
+}

@@ -1,0 +1,146 @@
+/* What the parts of the journal's writer share. Every function here is called with the lock. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "journal/ignore.h"
+#include "journal/write/journal.h"
+
+/* A path that is on record. There can be a million, so its state is kept only in the file. */
+struct name {
+    off_t slot; /* of its last AFTER entry; 0 if that could not be written */
+    uint32_t step;
+    uint8_t flags;   /* FLAG_IGNORED and FLAG_HIDDEN */
+    uint8_t appends; /* in that step */
+    bool had_file;   /* at the start of some step, so that a merge may be wanted */
+    char path[];
+};
+
+/* A file that the run has open for writing, or has only just closed. */
+struct writing {
+    TAILQ_ENTRY(writing) others;
+    struct name *name; /* whose entry waits for it, or NULL */
+    struct file_state inode;
+    int fd, watch;
+    unsigned opens, closes, pending, checks;
+    uint64_t round;
+    bool was_open_before, shared;
+    bool is_polled; /* its events cannot be had */
+};
+
+/* A name that a pending change may alter. */
+struct touch {
+    struct name *name;
+    struct writing *writing;
+    bool was_open, was_absent;
+};
+
+/* When room is short, a tier's bytes give way to those of the tiers before it. */
+enum tier { TIER_SOURCE, TIER_LARGE, TIER_OUTPUT, TIER_COUNT };
+
+/* States from before the run have room of their own, so that no number of steps pushes one out. */
+struct allowance {
+    uint64_t limit, used[TIER_COUNT];
+    struct object *newest[TIER_COUNT];
+};
+
+struct declared_root {
+    struct declared_root *next;
+    const char *path;
+};
+
+struct journal {
+    struct journal_options options;
+    const char *path;
+    int64_t started;
+    atomic_uint holds;
+    atomic_bool has_files;
+
+    pthread_mutex_t lock; /* over the rest; let go of while a file is copied */
+    pthread_cond_t progress;
+    int directory, file;
+    off_t size;
+    int failure; /* a negative errno, after which nothing more is added */
+    struct arena arena;
+    LIST_HEAD(, pending_change) pending;
+
+    struct declared_root *roots;
+    void *names, *objects; /* trees of tsearch */
+    size_t new_names;
+    const struct name *last_linked;
+    struct ignores first_ignores, present_ignores;
+
+    uint64_t object_count;
+    struct allowance earlier_states, own_states;
+
+    TAILQ_HEAD(, writing) writings;
+    bool is_watching, saw_close;
+    int events, wakeups;
+    uint64_t rounds;
+
+    struct steps *steps;
+};
+
+/* file.c. These return 0 or a negative errno. */
+int ensure_files(struct journal *journal);
+int append(struct journal *journal, const struct journal_entry *entry,
+           const struct bare_entry *next);
+void declare_root(struct journal *journal, const char *root);
+struct entry_header read_slot(const struct journal *journal, const struct name *name);
+void write_slot(const struct journal *journal, const struct name *name,
+                const struct entry_header *slot);
+void record_loss(struct journal *journal, const char *path, uint64_t number, const char *reason);
+
+/* names.c. `pin` is of the path, or a negative errno. NULL if the path is not journaled. */
+struct touch *touch_path(struct pending_change *change, const char *path, int pin);
+
+enum outcome { BYTES_UNCHANGED, BYTES_MOVED, BYTES_WRITTEN };
+
+/* How the run leaves a name. `fd` is its file, open for reading if it can be; or negative. */
+void record_after(struct journal *journal, struct name *name, int fd, enum outcome outcome,
+                  unsigned flags);
+void record_path_after(struct journal *journal, struct name *name, enum outcome outcome);
+
+/* save.c. The number under which a file's present bytes will be saved, when they have to be. */
+uint64_t object_for(struct pending_change *change, const struct name *name,
+                    const struct file_state *state, bool is_runs_own);
+void save_bytes(struct pending_change *change, int pin, bool name_goes);
+void release_kept_inode(struct journal *journal, struct object *object);
+
+/* Keeps what the run wrote, for a merge, in place of what `slot` had. Returns its number, or 0. */
+uint64_t save_result(struct journal *journal, const struct entry_header *slot, int fd,
+                     uint64_t size);
+
+/* watch.c */
+struct writing *writing_of_inode(const struct journal *journal, const struct file_state *state);
+struct writing *writing_of_name(const struct journal *journal, const struct name *name);
+struct writing *watch_writing(struct journal *journal, int opened);
+void tell_closes_apart(const struct journal *journal, const char *path);
+
+/* True if the run has closed it. Then its name's state is on record, and `writing` is freed. */
+bool settle_if_closed(struct journal *journal, struct writing *writing);
+
+/* Records its name's state as it is now. Without FLAG_OPEN, that is then the end of that entry. */
+void settle(struct journal *journal, struct writing *writing, unsigned flags);
+void forget_writing(struct journal *journal, struct writing *writing);
+
+/* steps.c. `name` is NULL for a path that the run has not changed before. */
+struct steps *steps_new(struct arena *arena);
+uint32_t choose_step(const struct pending_change *change, const struct name *name, bool ignored);
+void end_step(struct steps *steps);
+
+static inline bool opens_file(const struct pending_change *change)
+{
+    return change->operation == OPERATION_OPEN || change->operation == OPERATION_APPEND;
+}
+
+static inline void unlock_journal(struct journal *const *journal)
+{
+    pthread_mutex_unlock(&(*journal)->lock);
+}
+
+/* Until the end of the scope. */
+#define LOCK_JOURNAL(which)                                                  \
+    __attribute__((cleanup(unlock_journal))) struct journal *locked = which; \
+    pthread_mutex_lock(&locked->lock)
