@@ -34,12 +34,13 @@ enum entry_kind {
 
 enum entry_flag {
     /* On AFTER. */
-    FLAG_UNSETTLED = 1, /* a change is under way, and the state is out of date */
-    FLAG_OPEN = 2,      /* the run has it open for writing, and the state is only the latest */
-    FLAG_SHARED = 4,    /* somebody else may have written it at the same time */
-    FLAG_IGNORED = 8,   /* by git */
-    FLAG_HIDDEN = 16,   /* the policy denies reading it */
-    FLAG_BORROWED = 32, /* its bytes are an earlier entry's too */
+    FLAG_UNSETTLED = 1,  /* a change is under way, and the state is out of date */
+    FLAG_OPEN = 2,       /* the run has it open for writing, and the state is only the latest */
+    FLAG_SHARED = 4,     /* somebody else may have written it at the same time */
+    FLAG_IGNORED = 8,    /* by git */
+    FLAG_HIDDEN = 16,    /* the policy denies reading it */
+    FLAG_BORROWED = 32,  /* its bytes are an earlier entry's too */
+    FLAG_NAMELESS = 256, /* a change to a file with several names, through none in particular */
     /* On STEP. */
     FLAG_CHECKPOINT = 64,
     FLAG_FROM_OUTSIDE = 128,

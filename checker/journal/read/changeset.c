@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "journal/bytes.h"
 #include "journal/ignore.h"
 #include "journal/read/compare.h"
 #include "journal/read/links.h"
@@ -112,16 +113,23 @@ static void look_at_unsettled(struct changeset *changeset, struct change *change
         change->flags |= FLAG_SHARED;
 }
 
-/* Changes without an effect are dropped later, so the one before them must end where they do. */
+/* Changes without an effect are dropped later, so their neighbours take over what they know. */
 static void judge_changes(struct changeset *changeset, const struct changed_path *path)
 {
-    struct change *effective = NULL;
+    struct change *effective = NULL, *idle = NULL;
     for (struct change *change = path->first; change <= path->last; change++) {
+        if (change->flags & FLAG_NAMELESS)
+            continue;
+        if (idle && same_inode(idle->before.state, change->before.state) &&
+            bytes_are_saved(changeset->directory, idle->before.object) &&
+            same_content(changeset, &idle->before, &change->before))
+            change->before.object = idle->before.object;
         change->effect = compare_versions(changeset, &change->before, &change->after);
         change->follows = effective && same_version(changeset, &effective->after, &change->before);
-        if (change->effect != EFFECT_NONE) {
+        idle = change->effect == EFFECT_NONE ? change : NULL;
+        if (!idle) {
             effective = change;
-        } else if (change->follows && change->step) {
+        } else if (change->follows && same_inode(effective->after.state, change->after.state)) {
             effective->after.state = change->after.state;
             effective->after.hash =
                 effective->after.hash ? effective->after.hash : change->after.hash;

@@ -69,6 +69,17 @@ static struct versions kin_of(const struct changeset *changeset, const struct ve
         (all.count < own + MOST_CANDIDATES ? all.count : own + MOST_CANDIDATES) - first};
 }
 
+bool is_linked(const struct changeset *changeset, const struct version *version)
+{
+    if (!version->state->mode || S_ISDIR(version->state->mode))
+        return false;
+    struct versions kin = kin_of(changeset, version);
+    for (size_t i = 0; i < kin.count; i++)
+        if (kin.list[i]->state->links > 1)
+            return true;
+    return version->state->links > 1;
+}
+
 int version_now(struct changeset *changeset, const char *path, struct version *now)
 {
     struct file_state *state = arena_take(changeset->arena, sizeof *state);
@@ -204,6 +215,6 @@ enum effect compare_versions(struct changeset *changeset, struct version *before
     if (!same_content(changeset, before, after))
         return EFFECT_MODIFIED;
     bool relinked =
-        !S_ISDIR(new->mode) && !same_inode(old, new) && (old->links > 1 || new->links > 1);
+        !same_inode(old, new) && (is_linked(changeset, before) || is_linked(changeset, after));
     return relinked || !same_attributes(old, new) ? EFFECT_ATTRIBUTES : EFFECT_NONE;
 }

@@ -14,6 +14,9 @@ struct versions {
 struct versions versions_of_inode(const struct changeset *changeset,
                                   const struct file_state *state);
 
+/* Whether the journal has ever seen the file with more than one name. */
+bool is_linked(const struct changeset *changeset, const struct version *version);
+
 /* The path as it is now. Returns 0 or a negative errno. */
 int version_now(struct changeset *changeset, const char *path, struct version *now);
 

@@ -55,7 +55,7 @@ static void add_if_linked(void *context, const char *path, int pin)
         changeset_find(changeset, path))
         return;
     struct versions versions = versions_of_inode(changeset, &state);
-    if (versions.count && versions.list[0]->state->links > 1 &&
+    if (versions.count && is_linked(changeset, versions.list[0]) &&
         version_now(changeset, arena_copy(changeset->arena, path), &now) == 0) {
         now.position--;
         add(additions, (struct change){.before = now, .after = now});
@@ -76,15 +76,25 @@ void add_unrecorded_names(struct changeset *changeset)
     commit(&additions);
 }
 
+/* An entry that left a file with one name may have been rewritten long after its place in order. */
+static bool is_link_to(const struct file_state *left, const struct change *through)
+{
+    return same_inode(left, through->before.state) && left->links > 1;
+}
+
 /* Whether the path led to the inode of `through` when that change began. */
 static bool shared_inode(const struct changed_path *path, const struct change *through)
 {
-    const struct change *earlier = path->first;
-    if (earlier->before.position > through->before.position)
-        return same_inode(earlier->before.state, through->before.state);
-    while (earlier < path->last && earlier[1].before.position < through->before.position)
-        earlier++;
-    return same_inode(earlier->after.state, through->before.state);
+    const struct file_state *state = NULL;
+    for (const struct change *change = path->first; change <= path->last; change++) {
+        if (change->flags & FLAG_NAMELESS)
+            continue;
+        if (change->before.position > through->before.position)
+            return state ? is_link_to(state, through)
+                         : same_inode(change->before.state, through->before.state);
+        state = change->after.state;
+    }
+    return state && is_link_to(state, through);
 }
 
 static void spread(struct additions *additions, const struct change *change,
@@ -94,12 +104,15 @@ static void spread(struct additions *additions, const struct change *change,
     struct versions versions = versions_of_inode(changeset, change->before.state);
     for (size_t i = 0; i < versions.count && additions->count < MOST_ADDED; i++) {
         const struct changed_path *other = changeset_find(changeset, versions.list[i]->path);
-        if (seen_for[other - changeset->paths] == change ||
-            strcmp(other->path, change->before.path) == 0)
+        bool is_its_own =
+            !(change->flags & FLAG_NAMELESS) && strcmp(other->path, change->before.path) == 0;
+        if (seen_for[other - changeset->paths] == change || is_its_own)
             continue;
         seen_for[other - changeset->paths] = change;
         struct change copy = *change;
-        copy.before.path = copy.after.path = other->path;
+        copy.before.path = other->path;
+        copy.after.path = other->path;
+        copy.flags &= ~(unsigned)FLAG_NAMELESS;
         if (shared_inode(other, change))
             add(additions, copy);
     }
@@ -112,7 +125,8 @@ void spread_over_links(struct changeset *changeset)
         arena_take(changeset->arena, changeset->count * sizeof(const struct change *));
     for (struct change *change = changeset->changes;
          change < changeset->changes + changeset->change_count; change++)
-        if (had_other_names(change) && same_inode(change->before.state, change->after.state) &&
+        if ((had_other_names(change) || change->flags & FLAG_NAMELESS) &&
+            same_inode(change->before.state, change->after.state) &&
             !same_version(changeset, &change->before, &change->after))
             spread(&additions, change, seen_for);
     commit(&additions);

@@ -74,6 +74,28 @@ static bool must_wait(const struct journal *journal, const struct pending_change
     return false;
 }
 
+static bool has_other_names(int pin)
+{
+    struct stat status;
+    return pin >= 0 && fstat(pin, &status) == 0 && !S_ISDIR(status.st_mode) && status.st_nlink > 1;
+}
+
+/* Their paths do not show that two changes are to one file, so such changes go one at a time. */
+static void take_turn_with_links(struct pending_change *change, int first, int second)
+{
+    struct journal *journal = change->journal;
+    struct stat status;
+    change->involves_links = change->operation == OPERATION_LINK || change->adds_link ||
+                             has_other_names(first) || has_other_names(second);
+    if (!change->involves_links &&
+        !(moves(change) && fstat(first, &status) == 0 && S_ISDIR(status.st_mode)) &&
+        change->operation != OPERATION_EXCHANGE)
+        return;
+    while (journal->changing_links)
+        pthread_cond_wait(&journal->progress, &journal->lock);
+    journal->changing_links = change;
+}
+
 struct moving_tree {
     struct pending_change *change;
     const char *from, *to;
@@ -88,8 +110,9 @@ static void touch_member(void *context, const char *path, int pin)
     stpcpy(stpcpy(moved, tree->to), path + strlen(tree->from));
     if (!covers(change->journal, path) && covers(change->journal, tree->from))
         return; /* a sign-in file, which stays off the record under its new name too */
-    touch_path(change, path, pin);
     SCOPED int present = pin_own_path(moved);
+    change->involves_links = change->operation == OPERATION_EXCHANGE || has_other_names(pin);
+    touch_path(change, path, pin);
     if (!touch_path(change, moved, present))
         save_bytes(change, pin, false);
 }
@@ -138,6 +161,7 @@ static void record_before(struct pending_change *change)
     SCOPED int first = pin_own_path(change->paths[0]);
     SCOPED int second = change->paths[1] ? pin_own_path(change->paths[1]) : -1;
     SCOPED int linked = change->link ? sys_open(AT_FDCWD, change->link, O_PATH, 0) : -1;
+    take_turn_with_links(change, first, second);
     struct touch *touch = touch_path(change, change->paths[0], first);
     if (touch && opens_file(change))
         note_open(touch, first);
@@ -178,7 +202,7 @@ static void follow_open(struct pending_change *change, struct touch *touch, int 
     writing->was_open_before |= touch->was_open;
     writing->opens++;
     if (writing->name && writing->name != touch->name)
-        settle(journal, writing, 0);
+        settle_open(journal, writing, 0);
     writing->name = touch->name;
 }
 
@@ -208,6 +232,24 @@ static enum outcome outcome_of(const struct pending_change *change, size_t touch
     return touch < COUNT(change->paths) ? BYTES_WRITTEN : BYTES_MOVED;
 }
 
+static bool binds_names(const struct pending_change *change)
+{
+    return change->operation >= OPERATION_REMOVE;
+}
+
+/* A file with several names gets an entry of its own for what is written to it from here on. */
+static void follow_linked(struct pending_change *change, struct name *name, struct writing *writing)
+{
+    bool is_newcomer = !writing->pending;
+    if (is_newcomer)
+        settle_open(change->journal, writing, 0);
+    write_slot(
+        change->journal, name,
+        &(struct entry_header){.kind = ENTRY_AFTER, .flags = name->flags, .state = writing->state});
+    if (is_newcomer)
+        begin_nameless_entry(change, writing, name);
+}
+
 static void follow_name(struct pending_change *change, size_t index, bool succeeded)
 {
     struct journal *journal = change->journal;
@@ -216,12 +258,15 @@ static void follow_name(struct pending_change *change, size_t index, bool succee
     struct writing *earlier = change->any_is_open ? writing_of_name(journal, name) : NULL;
     if (earlier && earlier != writing)
         earlier->name = NULL;
-    if (writing && writing->name && writing->name != name && change->operation == OPERATION_LINK)
-        settle(journal, writing, 0);
-    if (writing)
-        writing->name = name;
-    else
+    if (writing && succeeded && change->operation == OPERATION_LINK && writing->state.links == 1)
+        writing->state.links++;
+    if (!writing)
         record_path_after(journal, name, outcome_of(change, index, succeeded));
+    else if (writing->pending ? writing->state.links > 1 && binds_names(change)
+                              : writing->name != NULL)
+        follow_linked(change, name, writing);
+    else
+        writing->name = name;
 }
 
 /* Git changes a ref only while it holds its lock, so what changes in between is the run's doing. */
@@ -252,6 +297,8 @@ static void note_ref(struct pending_change *change, const struct touch *touch)
 static void record_outcome(struct pending_change *change, bool succeeded, int opened)
 {
     struct journal *journal = change->journal;
+    if (change->any_is_open)
+        catch_up_on_events(journal); /* while those of this change still count as the run's */
     for (size_t i = 0; i < change->touch_count; i++) {
         struct touch *touch = &change->touches[i];
         if (opens_file(change))
@@ -263,7 +310,13 @@ static void record_outcome(struct pending_change *change, bool succeeded, int op
     }
     for (size_t i = 0; i < change->touch_count; i++) {
         struct writing *writing = change->touches[i].writing;
-        if (writing && --writing->pending == 0 && !writing->name)
+        struct name *name = change->touches[i].name;
+        name->is_pending = false;
+        if (!writing || --writing->pending || writing->name)
+            continue;
+        if (writing->state.links > 1)
+            begin_nameless_entry(change, writing, name);
+        else
             forget_writing(journal, writing);
     }
 }
@@ -277,6 +330,8 @@ void journal_end(struct pending_change *change, bool succeeded, int opened)
         release_kept_inode(locked, change->kept);
     record_outcome(change, succeeded, opened);
     free(change->touches);
+    if (locked->changing_links == change)
+        locked->changing_links = NULL;
     LIST_REMOVE(change, others);
     pthread_cond_broadcast(&locked->progress);
 }
@@ -287,7 +342,7 @@ static void bring_up_to_date(struct journal *journal, unsigned flags_if_open)
          writing = next) {
         next = TAILQ_NEXT(writing, others);
         if (!settle_if_closed(journal, writing) && writing->name)
-            settle(journal, writing, flags_if_open);
+            settle_open(journal, writing, flags_if_open);
     }
 }
 

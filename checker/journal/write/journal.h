@@ -43,6 +43,7 @@ struct pending_change {
     const char *paths[2]; /* resolved; the second is a new name, or NULL */
     const char *link;     /* a /proc link through which the first is reached, or NULL */
     pid_t process;        /* that makes it; with 0, it joins the newest step */
+    bool adds_link;       /* the file that comes has another name already */
     bool bytes_move;      /* the file that goes has been given another name, so it is not saved */
 
     bool lost; /* set if something could not be saved */
@@ -53,7 +54,7 @@ struct pending_change {
     uint32_t step;
     struct touch *touches;
     size_t touch_count, touch_room;
-    bool any_is_open;
+    bool any_is_open, involves_links;
     struct object *kept;
 };
 

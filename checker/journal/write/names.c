@@ -18,6 +18,7 @@ enum { LARGEST_HASHED_MEMBER = 64 << 10 };
 /* A path as it is just before a change. */
 struct sighting {
     const char *path, *root;
+    int pin;
     struct file_state state;
     struct extra extra;
 };
@@ -48,8 +49,8 @@ static struct name *add_name(struct journal *journal, const struct sighting *see
     struct name *name =
         arena_take(&journal->arena, offsetof(struct name, path) + strlen(seen->path));
     stpcpy(name->path, seen->path);
-    name->flags = (ignored ? FLAG_IGNORED : 0) |
-                  (options->is_hidden(options->context, seen->path) ? FLAG_HIDDEN : 0);
+    name->flags = (uint16_t)((ignored ? FLAG_IGNORED : 0) |
+                             (options->is_hidden(options->context, seen->path) ? FLAG_HIDDEN : 0));
     if (!tsearch(name->path, &journal->names, by_text))
         journal->failure = -ENOMEM;
     declare_root(journal, seen->root);
@@ -102,28 +103,39 @@ static void begin_entry(struct pending_change *change, struct name *name,
     }
 }
 
+void begin_nameless_entry(struct pending_change *change, struct writing *writing,
+                          const struct name *name)
+{
+    size_t size = offsetof(struct name, path) + strlen(name->path) + 1;
+    writing->name = memcpy(arena_take(&change->journal->arena, size), name, size);
+    writing->name->flags |= FLAG_NAMELESS;
+    begin_entry(change, writing->name, &(struct sighting){.state = writing->state},
+                &(struct entry_header){.state = writing->state});
+}
+
 /* A change to a file with several names is an entry by itself, since it changes the others too. */
-static bool stands_alone(struct pending_change *change, const struct name *name,
-                         const struct file_state *state)
+static bool stands_alone(struct pending_change *change, const struct name *name)
 {
     struct journal *journal = change->journal;
-    if (S_ISDIR(state->mode) || state->links < 2)
-        return false;
-    bool repeats = opens_file(change) && journal->last_linked == name;
-    journal->last_linked = opens_file(change) ? name : NULL;
-    return !repeats;
+    bool repeats = journal->last_linked == name;
+    if (change->involves_links || repeats)
+        journal->last_linked = change->involves_links && opens_file(change) ? name : NULL;
+    return repeats ? !journal->last_linked : change->involves_links || name->was_linked;
 }
 
 /* An entry goes on for as long as the step does, and nobody else has touched the path. */
-static void open_entry(struct pending_change *change, struct name *name,
-                       const struct sighting *seen, struct writing *writing)
+static void open_entry(struct pending_change *change, struct name *name, struct sighting *seen,
+                       struct writing *writing)
 {
     struct journal *journal = change->journal;
-    bool goes_on = !stands_alone(change, name, &seen->state) && change->step <= name->step;
+    bool goes_on = !stands_alone(change, name) && change->step <= name->step;
+    name->was_linked = change->involves_links;
     if (goes_on && writing && writing->name == name)
         return;
     if (writing && writing->name)
-        settle(journal, writing, 0);
+        settle_open(journal, writing, 0);
+    if (writing) /* it is still changing, so one look has to do for both entries */
+        seen->state = writing->state;
     struct entry_header slot = read_slot(journal, name);
     bool as_left = slot.kind && is_untouched(&slot.state, &seen->state);
     name->step = change->step > name->step ? change->step : name->step;
@@ -136,13 +148,17 @@ static void open_entry(struct pending_change *change, struct name *name,
 
 /* Settles what the run has closed, and a name that somebody has taken from under an open file. */
 static struct writing *writing_at(struct journal *journal, const struct name *name,
-                                  const struct file_state *state)
+                                  struct sighting *seen)
 {
-    struct writing *writing = writing_of_inode(journal, state),
+    struct writing *writing = writing_of_inode(journal, &seen->state),
                    *of_name = writing_of_name(journal, name);
     if (of_name && of_name != writing && !settle_if_closed(journal, of_name))
-        settle(journal, of_name, 0);
-    return writing && !settle_if_closed(journal, writing) ? writing : NULL;
+        settle_open(journal, of_name, 0);
+    if (!writing || !settle_if_closed(journal, writing))
+        return writing;
+    state_of_pin(seen->pin, &seen->state,
+                 NULL); /* its last write may have come since the first look */
+    return NULL;
 }
 
 static struct touch *add_touch(struct pending_change *change, struct touch touch)
@@ -162,7 +178,7 @@ static struct touch *add_touch(struct pending_change *change, struct touch touch
     return &change->touches[change->touch_count++];
 }
 
-static struct touch *touch_seen(struct pending_change *change, const struct sighting *seen)
+static struct touch *touch_seen(struct pending_change *change, struct sighting *seen)
 {
     struct journal *journal = change->journal;
     struct name *name = find_name(journal, seen->path);
@@ -173,8 +189,10 @@ static struct touch *touch_seen(struct pending_change *change, const struct sigh
     if (!change->step)
         change->step = choose_step(change, name, ignored);
     name = name ? name : add_name(journal, seen, ignored);
-    struct writing *writing = writing_at(journal, name, &seen->state);
-    open_entry(change, name, seen, writing);
+    struct writing *writing = writing_at(journal, name, seen);
+    if (!name->is_pending) /* a rename can touch a name from both ends */
+        open_entry(change, name, seen, writing);
+    name->is_pending = true;
     if (change->operation == OPERATION_APPEND && name->appends < UINT8_MAX)
         name->appends++;
     return add_touch(
@@ -193,7 +211,7 @@ struct touch *touch_path(struct pending_change *change, const char *path, int pi
 {
     const struct journal_options *options = &change->journal->options;
     size_t root_length = options->root_length(options->context, path);
-    struct sighting seen = {.path = path, .root = strndupa(path, root_length)};
+    struct sighting seen = {.path = path, .root = strndupa(path, root_length), .pin = pin};
     if (!root_length)
         return NULL;
     int error = pin >= 0 ? state_of_pin(pin, &seen.state, &seen.extra)
@@ -243,15 +261,15 @@ void record_after(struct journal *journal, struct name *name, int fd, enum outco
         state.content_hash = slot.state.content_hash;
     } else {
         bool readable = S_ISREG(state.mode) && is_hashed(name) &&
-                        (outcome == BYTES_WRITTEN ||
+                        (outcome >= BYTES_WRITTEN ||
                          (outcome == BYTES_MOVED && state.size <= LARGEST_HASHED_MEMBER));
         bool mergeable =
-            readable && outcome == BYTES_WRITTEN && name->had_file && !strstr(name->path, "/.git/");
+            readable && outcome >= BYTES_WRITTEN && name->had_file && !strstr(name->path, "/.git/");
         state.content_hash = readable ? hash_of_file(fd, name->path, state.size) : 0;
         slot.number = save_result(journal, &slot, mergeable ? fd : -1, state.size);
         flags &= ~(unsigned)FLAG_BORROWED;
     }
-    if (state.content_hash && !(flags & FLAG_OPEN) &&
+    if (state.content_hash && outcome != BYTES_BEING_WRITTEN &&
         (state_of_inode(fd, &later) < 0 || !same_writing(&state, &later)))
         flags |= FLAG_SHARED;
     write_slot(

@@ -18,7 +18,7 @@
 
 enum {
     RECHECK_MS = 10,
-    MOST_CHECKS = 5,
+    CLOSING_MS = 100,
     /* A single edit is looked at at once, and a flood of them in batches. */
     EAGER_ROUNDS = 16,
     BATCH_MS = 2,
@@ -28,7 +28,7 @@ enum {
 struct writing *writing_of_inode(const struct journal *journal, const struct file_state *state)
 {
     struct writing *writing = S_ISREG(state->mode) ? TAILQ_FIRST(&journal->writings) : NULL;
-    while (writing && !same_inode(&writing->inode, state))
+    while (writing && !same_inode(&writing->state, state))
         writing = TAILQ_NEXT(writing, others);
     return writing;
 }
@@ -63,7 +63,8 @@ static void take_event(struct journal *journal, const struct inotify_event *even
             !writing->pending)
             mark_shared(journal, writing);
         writing->closes += (event->mask & IN_CLOSE_WRITE) != 0;
-        writing->checks = 0;
+        writing->last_event = milliseconds_now();
+        writing->is_still_open = false;
         journal->saw_close |= writing->closes > 0;
         return;
     }
@@ -93,12 +94,20 @@ void forget_writing(struct journal *journal, struct writing *writing)
 }
 
 /* The events are read last: whoever wrote before the file was looked at has caused one by then. */
-void settle(struct journal *journal, struct writing *writing, unsigned flags)
+static void settle(struct journal *journal, struct writing *writing, enum outcome outcome,
+                   unsigned flags)
 {
     bool shared = writing->shared || writing->was_open_before;
-    record_after(journal, writing->name, writing->fd, BYTES_WRITTEN,
-                 flags | (shared ? FLAG_SHARED : 0));
+    record_after(journal, writing->name, writing->fd, outcome, flags | (shared ? FLAG_SHARED : 0));
     read_events(journal);
+}
+
+void settle_open(struct journal *journal, struct writing *writing, unsigned flags)
+{
+    settle(journal, writing, BYTES_BEING_WRITTEN, flags);
+    struct entry_header slot = read_slot(journal, writing->name);
+    if (same_inode(&slot.state, &writing->state))
+        writing->state = slot.state;
     if (!(flags & FLAG_OPEN))
         writing->name = NULL;
 }
@@ -106,7 +115,7 @@ void settle(struct journal *journal, struct writing *writing, unsigned flags)
 static bool may_be_closed(const struct writing *writing)
 {
     return !writing->pending &&
-           (writing->is_polled || (writing->closes && writing->checks < MOST_CHECKS));
+           (writing->is_polled || (writing->closes && !writing->is_still_open));
 }
 
 /* A close is told of a moment before it has taken effect, so one look is not enough. */
@@ -119,7 +128,8 @@ static bool is_closed(struct journal *journal, struct writing *writing)
     if ((all_told && writing->was_open_before) || writers == OPENERS_NONE ||
         (writers == OPENERS_UNKNOWN && all_told))
         return true;
-    if (++writing->checks == MOST_CHECKS && all_told && !writing->is_polled)
+    writing->is_still_open = milliseconds_now() - writing->last_event > CLOSING_MS;
+    if (writing->is_still_open && all_told && !writing->is_polled)
         mark_shared(journal, writing);
     return false;
 }
@@ -129,18 +139,29 @@ static bool settle_closed(struct journal *journal, struct writing *writing)
     if (!is_closed(journal, writing))
         return false;
     if (writing->name)
-        settle(journal, writing, 0);
+        settle(journal, writing, BYTES_WRITTEN, 0);
     forget_writing(journal, writing);
     return true;
+}
+
+static void pass_on_closes(struct journal *journal)
+{
+    if (journal->saw_close && !TAILQ_EMPTY(&journal->writings))
+        eventfd_write(journal->wakeups, 1); /* the thread would have missed those events */
+    journal->saw_close = false;
+}
+
+void catch_up_on_events(struct journal *journal)
+{
+    read_events(journal);
+    pass_on_closes(journal);
 }
 
 bool settle_if_closed(struct journal *journal, struct writing *writing)
 {
     read_events(journal);
     bool settled = settle_closed(journal, writing);
-    if (journal->saw_close && !TAILQ_EMPTY(&journal->writings))
-        eventfd_write(journal->wakeups, 1); /* the thread would have missed those events */
-    journal->saw_close = false;
+    pass_on_closes(journal);
     return settled;
 }
 
@@ -209,7 +230,7 @@ struct writing *watch_writing(struct journal *journal, int opened)
     writing->is_polled = writing->watch < 0;
     if (writing->is_polled)
         eventfd_write(journal->wakeups, 1);
-    state_of_inode(fd, &writing->inode);
+    state_of_inode(fd, &writing->state);
     TAILQ_INSERT_TAIL(&journal->writings, writing, others);
     return writing;
 }

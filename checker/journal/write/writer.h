@@ -11,22 +11,25 @@
 struct name {
     off_t slot; /* of its last AFTER entry; 0 if that could not be written */
     uint32_t step;
-    uint8_t flags;   /* FLAG_IGNORED and FLAG_HIDDEN */
-    uint8_t appends; /* in that step */
-    bool had_file;   /* at the start of some step, so that a merge may be wanted */
+    uint16_t flags;    /* FLAG_IGNORED, FLAG_HIDDEN and FLAG_NAMELESS */
+    uint8_t appends;   /* in that step */
+    bool had_file : 1; /* at the start of some step, so that a merge may be wanted */
+    bool is_pending : 1, was_linked : 1;
     char path[];
 };
 
 /* A file that the run has open for writing, or has only just closed. */
 struct writing {
     TAILQ_ENTRY(writing) others;
-    struct name *name; /* whose entry waits for it, or NULL */
-    struct file_state inode;
+    struct name *name;       /* whose entry waits for it, or NULL */
+    struct file_state state; /* as it was last recorded */
     int fd, watch;
-    unsigned opens, closes, pending, checks;
+    unsigned opens, closes, pending;
+    int64_t last_event;
     uint64_t round;
     bool was_open_before, shared;
-    bool is_polled; /* its events cannot be had */
+    bool is_still_open; /* since its last event, so another has to come */
+    bool is_polled;     /* its events cannot be had */
 };
 
 /* A name that a pending change may alter. */
@@ -69,6 +72,7 @@ struct journal {
     void *names, *objects; /* trees of tsearch */
     size_t new_names;
     const struct name *last_linked;
+    const struct pending_change *changing_links;
     struct ignores first_ignores, present_ignores;
 
     uint64_t object_count;
@@ -95,12 +99,16 @@ void record_loss(struct journal *journal, const char *path, uint64_t number, con
 /* names.c. `pin` is of the path, or a negative errno. NULL if the path is not journaled. */
 struct touch *touch_path(struct pending_change *change, const char *path, int pin);
 
-enum outcome { BYTES_UNCHANGED, BYTES_MOVED, BYTES_WRITTEN };
+enum outcome { BYTES_UNCHANGED, BYTES_MOVED, BYTES_WRITTEN, BYTES_BEING_WRITTEN };
 
 /* How the run leaves a name. `fd` is its file, open for reading if it can be; or negative. */
 void record_after(struct journal *journal, struct name *name, int fd, enum outcome outcome,
                   unsigned flags);
 void record_path_after(struct journal *journal, struct name *name, enum outcome outcome);
+
+/* Gives what the run goes on writing an entry of its own. `name` is one that the file has had. */
+void begin_nameless_entry(struct pending_change *change, struct writing *writing,
+                          const struct name *name);
 
 /* save.c. The number under which a file's present bytes will be saved, when they have to be. */
 uint64_t object_for(struct pending_change *change, const struct name *name,
@@ -122,8 +130,9 @@ void tell_closes_apart(const struct journal *journal, const char *path);
 bool settle_if_closed(struct journal *journal, struct writing *writing);
 
 /* Records its name's state as it is now. Without FLAG_OPEN, that is then the end of that entry. */
-void settle(struct journal *journal, struct writing *writing, unsigned flags);
+void settle_open(struct journal *journal, struct writing *writing, unsigned flags);
 void forget_writing(struct journal *journal, struct writing *writing);
+void catch_up_on_events(struct journal *journal);
 
 /* steps.c. `name` is NULL for a path that the run has not changed before. */
 struct steps *steps_new(struct arena *arena);

@@ -164,7 +164,7 @@ static int make_temporary(const struct placer *placer, struct item *item, int pa
 
 int replace_path(const struct placer *placer, struct item *item, const char *sibling)
 {
-    struct pending_change change = {.operation = OPERATION_REPLACE};
+    struct pending_change change = {.operation = OPERATION_REPLACE, .adds_link = sibling};
     PARENT parent = open_parent(placer, item->path);
     const char *name = last_component(item->path);
     int error = parent.pin < 0 ? parent.pin : make_temporary(placer, item, parent.pin, sibling);

@@ -86,31 +86,40 @@ static void list_items(struct plan *plan)
             plan->items[plan->count++] = plan->items[i];
 }
 
-/* The paths that earlier tries were in the middle of, and that nobody has touched since. */
-static bool *find_half_done(const struct plan *plan)
+/* What an earlier try was in the middle of, and nobody has touched since. */
+struct half_done {
+    const struct half_done *next;
+    const struct file_state *state;
+};
+
+static const struct half_done *find_half_done(const struct changeset *changeset)
 {
-    struct arena *arena = plan->changeset->arena;
-    bool *half_done = arena_take(arena, plan->count);
+    struct arena *arena = changeset->arena;
+    const struct half_done *found = NULL;
     for (const char **run = store_runs(arena); *run; run++) {
         struct changeset undo;
         const char *path = store_path(arena, *run);
-        if (strcmp(*run, plan->changeset->run) <= 0 || ending_read(path, arena).finished ||
+        if (strcmp(*run, changeset->run) <= 0 || ending_read(path, arena).finished ||
             !changeset_open(&undo, *run, arena) || !undo.undoes ||
-            strcmp(undo.undoes, plan->changeset->run) != 0)
+            strcmp(undo.undoes, changeset->run) != 0)
             continue;
         SCOPED int directory = store_lock(path, false);
         if (directory < 0 || changeset_read(&undo, directory, false))
             continue;
-        for (const struct changed_path *tried = undo.paths; tried < undo.paths + undo.count;
-             tried++)
-            if ((tried->last->flags & (FLAG_UNSETTLED | FLAG_SHARED)) == FLAG_UNSETTLED &&
-                tried->last->after.state->mode && find_item(plan, tried->path))
-                half_done[find_item(plan, tried->path) - plan->items] = true;
+        for (const struct change *change = undo.changes; change < undo.changes + undo.change_count;
+             change++) {
+            if ((change->flags & (FLAG_UNSETTLED | FLAG_SHARED)) != FLAG_UNSETTLED ||
+                !same_inode(change->before.state, change->after.state))
+                continue;
+            struct half_done *one = arena_take(arena, sizeof *one);
+            *one = (struct half_done){found, change->after.state};
+            found = one;
+        }
     }
-    return half_done;
+    return found;
 }
 
-static void look_at(struct plan *plan, struct item *item, bool is_half_done)
+static void look_at(struct plan *plan, struct item *item, const struct half_done *half_done)
 {
     const struct item *shown = plan->shown ? find_item(plan->shown, item->path) : NULL;
     int error = version_now(plan->changeset, item->path, &item->now);
@@ -122,7 +131,9 @@ static void look_at(struct plan *plan, struct item *item, bool is_half_done)
     if (!item->changed)
         return;
     item->keeps_time = item->changed->flags & FLAG_IGNORED;
-    plan_path(plan, item, is_half_done);
+    while (half_done && !same_inode(half_done->state, item->now.state))
+        half_done = half_done->next;
+    plan_path(plan, item, half_done != NULL);
     if (error) {
         item->deed = DEED_REPLACE;
         item->conflict = strerror(-error);
@@ -291,10 +302,10 @@ static void keep_tree_whole(struct plan *plan)
 void make_plan(struct plan *plan)
 {
     list_items(plan);
-    const bool *half_done = find_half_done(plan);
+    const struct half_done *half_done = find_half_done(plan->changeset);
     struct progress progress = progress_begin("looking", plan->count);
     for (size_t i = 0; i < plan->count; progress_advance(&progress), i++)
-        look_at(plan, &plan->items[i], half_done[i]);
+        look_at(plan, &plan->items[i], half_done);
     progress_end(&progress);
     struct repository *repositories = find_repositories(plan);
     spare_other_directories(plan);

@@ -78,10 +78,10 @@ static int secure_moved_bytes(struct restorer *restorer, struct item *item)
         mkdirat(changeset->directory, OUTPUT_DIRECTORY, 0700);
     item->is_moved_back = pin >= 0 && item->deed == DEED_REPLACE && holder->deed != DEED_REWRITE &&
                           !holder->is_forced && same_writing(holder->now.state, content->state) &&
-                          holder->now.state->links == content->state->links &&
+                          holder->now.state->links <= content->state->links &&
                           same_attributes(holder->now.state, item->attributes.state) &&
                           bytes_keep(changeset->directory, content->object, pin) == 0;
-    holder->moves_away |= item->is_moved_back;
+    holder->moves_away |= item->is_moved_back && !is_linked(changeset, content);
     return item->is_moved_back ? 0
            : pin < 0           ? pin
                                : bytes_copy(changeset->directory, content->object, pin);
@@ -114,28 +114,39 @@ static int by_old_inode(const void *a, const void *b)
                           ((const struct item *)b)->content.state);
 }
 
-/* Another name that the file had, and that has it now or is about to be given its old bytes. */
+static int by_present_inode(const void *a, const void *b)
+{
+    return compare_inodes(((const struct item *)a)->now.state, ((const struct item *)b)->now.state);
+}
+
+/* Whether the path has the item's old inode, or a copy of it, once the undo is done. */
+static bool keeps_inode(const struct plan *plan, const char *path, struct item *item)
+{
+    const struct item *other = find_item(plan, path);
+    const struct file_state *old = item->content.state;
+    struct version now;
+    if (item_acts(other))
+        return (other->deed == DEED_REWRITE || other->deed == DEED_ATTRIBUTES) &&
+               same_inode(other->now.state, old);
+    return version_now(plan->changeset, path, &now) == 0 &&
+           same_inode(other && other->changed ? other->changed->first->before.state : now.state,
+                      old) &&
+           same_version(plan->changeset, &now, &item->content);
+}
+
+/* Another name that the file had. */
 static const char *sibling_of(struct restorer *restorer, struct item *item)
 {
     struct changeset *changeset = restorer->plan->changeset;
-    const struct file_state *old = item->content.state;
-    if (old->links < 2 || S_ISDIR(old->mode) || item->text.data)
+    if (item->text.data || !is_linked(changeset, &item->content))
         return NULL;
     struct item **done = tfind(item, &restorer->linked, by_old_inode);
     if (done && same_version(changeset, &(*done)->content, &item->content))
         return (*done)->path;
-    struct versions same = versions_of_inode(changeset, old);
-    for (size_t i = 0; i < same.count; i++) {
-        struct item *other = find_item(restorer->plan, same.list[i]->path);
-        struct version now;
-        bool will_have_it = item_acts(other) &&
-                            (other->deed == DEED_REWRITE || other->deed == DEED_ATTRIBUTES) &&
-                            same_inode(other->now.state, old);
-        if (will_have_it || (!item_acts(other) && same.list[i]->was_found &&
-                             version_now(changeset, same.list[i]->path, &now) == 0 &&
-                             same_version(changeset, &now, &item->content)))
+    struct versions same = versions_of_inode(changeset, item->content.state);
+    for (size_t i = 0; i < same.count; i++)
+        if (keeps_inode(restorer->plan, same.list[i]->path, item))
             return same.list[i]->path;
-    }
     return NULL;
 }
 
@@ -143,9 +154,15 @@ static int bring_back(struct restorer *restorer, struct item *item)
 {
     if (item->deed != DEED_REPLACE)
         return 0;
-    int error = replace_path(&restorer->placer, item, sibling_of(restorer, item));
+    const char *sibling = sibling_of(restorer, item);
+    const struct item *other = sibling ? find_item(restorer->plan, sibling) : NULL;
+    if (item_acts(other) && !other->is_done)
+        return 0; /* until that has its old bytes and mode */
+    if (item->now.state->mode && tfind(item, &restorer->rewritten, by_present_inode))
+        version_now(restorer->plan->changeset, item->path, &item->now);
+    int error = replace_path(&restorer->placer, item, sibling);
     item->is_done = !error;
-    if (!error && item->content.state->links > 1)
+    if (!error && is_linked(restorer->plan->changeset, &item->content))
         tsearch(item, &restorer->linked, by_old_inode);
     return error;
 }
@@ -164,17 +181,14 @@ static int remove_added(struct restorer *restorer, struct item *item)
         item->conflict = "it could not go back to its old name";
         item->has_failed = true;
     }
-    return item->deed == DEED_REMOVE && !item->conflict ? remove_path(&restorer->placer, item) : 0;
+    item->is_done = item->deed == DEED_REMOVE && !item->conflict;
+    return item->is_done ? remove_path(&restorer->placer, item) : 0;
 }
 
 static int set_inode_attributes(struct restorer *restorer, struct item *item)
 {
-    return item->deed == DEED_ATTRIBUTES ? set_attributes(&restorer->placer, item) : 0;
-}
-
-static int by_present_inode(const void *a, const void *b)
-{
-    return compare_inodes(((const struct item *)a)->now.state, ((const struct item *)b)->now.state);
+    item->is_done = item->deed == DEED_ATTRIBUTES;
+    return item->is_done ? set_attributes(&restorer->placer, item) : 0;
 }
 
 /* Once is enough for all of a file's names. */
@@ -184,6 +198,7 @@ static int rewrite(struct restorer *restorer, struct item *item)
         return 0;
     struct item **done = tfind(item, &restorer->rewritten, by_present_inode);
     int error = done ? 0 : rewrite_file(&restorer->placer, item);
+    item->is_done = !error;
     if (!error)
         tsearch(item, &restorer->rewritten, by_present_inode);
     return error;
@@ -224,7 +239,8 @@ static void take_phases(struct restorer *restorer)
                   {bring_back, false},
                   {remove_added, true},
                   {set_inode_attributes, true},
-                  {rewrite, false}};
+                  {rewrite, false},
+                  {bring_back, false}};
     const struct plan *plan = restorer->plan;
     struct progress progress = progress_begin("putting back", COUNT(phases) * plan->count);
     for (size_t i = 0; i < COUNT(phases); i++)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/sys.h"
+#include "journal/bytes.h"
 #include "journal/read/compare.h"
 #include "tools/undo/merge.h"
 #include "tools/undo/plan.h"
@@ -45,13 +46,21 @@ static const char *merge_span(struct changeset *changeset, struct item *item, st
     return item->text.data ? NULL : "somebody else has changed it too";
 }
 
+/* An undo opens a closed directory to its owner for a moment, and may have been killed in it. */
+static bool was_left_open(const struct file_state *present, const struct file_state *closed)
+{
+    struct file_state opened = *closed;
+    opened.mode |= S_IRWXU;
+    return S_ISDIR(closed->mode) && same_attributes(present, &opened);
+}
+
 static const char *take_back_attributes(struct item *item, const struct version *before,
                                         const struct version *after)
 {
     const struct file_state *present = item->attributes.state, *old = before->state;
     bool same_type = !((old->mode ^ present->mode) & S_IFMT);
-    if (same_attributes(present, after->state) ||
-        (!same_type && (S_ISDIR(present->mode) || !present->mode)))
+    if (same_attributes(present, after->state) || was_left_open(present, after->state) ||
+        was_left_open(present, old) || (!same_type && (S_ISDIR(present->mode) || !present->mode)))
         item->attributes = *before;
     else if (!same_type || !(same_attributes(old, after->state) || same_attributes(old, present) ||
                              !after->state->mode))
@@ -59,13 +68,13 @@ static const char *take_back_attributes(struct item *item, const struct version 
     return NULL;
 }
 
-/* The bytes are the same, but the run changed which names share them. */
-static bool is_relinked(const struct item *item, const struct file_state *before,
-                        const struct file_state *after)
+/* The bytes may be the same, but the run changed which names share them. */
+static bool is_relinked(const struct changeset *changeset, const struct version *present,
+                        const struct version *before, const struct version *after)
 {
-    const struct file_state *present = item->content.state;
-    return before->mode && !S_ISDIR(present->mode) && same_inode(present, after) &&
-           !same_inode(present, before) && (before->links > 1 || present->links > 1);
+    return before->state->mode && same_inode(present->state, after->state) &&
+           !same_inode(present->state, before->state) &&
+           (is_linked(changeset, before) || is_linked(changeset, present));
 }
 
 static const char *doubt_about(const struct plan *plan, struct span span)
@@ -83,7 +92,7 @@ static const char *take_back_span(struct plan *plan, struct item *item, struct s
 {
     struct changeset *changeset = plan->changeset;
     struct version *before = &span.first->before, *after = &span.last->after;
-    bool relinked = is_relinked(item, before->state, after->state);
+    bool relinked = is_relinked(changeset, &item->content, before, after);
     bool has_old_content =
         !relinked && !item->text.data && same_content(changeset, &item->content, before);
     if (effect_of(changeset, span.first, span.last) == EFFECT_NONE ||
@@ -129,13 +138,13 @@ static enum deed deed_for(struct changeset *changeset, struct item *item)
     bool same_bytes = has_planned_bytes(changeset, item),
          has_links = !S_ISDIR(now->mode) && now->links > 1;
     bool is_other_inode = !S_ISDIR(now->mode) && !same_inode(now, content);
-    if (same_bytes && is_other_inode && (has_links || content->links > 1) &&
-        same_inode(now, item->changed->last->after.state))
+    if (same_bytes &&
+        is_relinked(changeset, &item->now, &item->content, &item->changed->last->after))
         return DEED_REPLACE;
     if (same_bytes && same_attributes(now, item->attributes.state))
         return DEED_NONE;
     /* Through a link that the command made, a change in place could reach a file outside. */
-    if (has_links && (is_other_inode || content->links == 1))
+    if (has_links && (is_other_inode || !is_linked(changeset, &item->content)))
         return DEED_REPLACE;
     if (same_bytes)
         return DEED_ATTRIBUTES;
@@ -149,6 +158,10 @@ static enum deed deed_for(struct changeset *changeset, struct item *item)
 static const char *why_bytes_are_missing(struct changeset *changeset, const struct item *item)
 {
     SCOPED int fd = open_version(changeset, &item->content);
+    const struct file_state *old = item->content.state;
+    if (fd >= 0 && old->content_hash &&
+        hash_of_file(fd, item->path, old->size) != old->content_hash)
+        return "it was being written when that step began";
     if (fd >= 0)
         return NULL;
     if (fd == -ESTALE)
