@@ -25,7 +25,7 @@ static enum operation operation_of(const struct call *call)
         if (call_has(call, CALL_OPENS))
             return (call->flags & (O_APPEND | O_TRUNC)) == O_APPEND ? OPERATION_APPEND
                                                                     : OPERATION_OPEN;
-        return call_has(call, CALL_SETS_TIMES) ? OPERATION_WRITE : OPERATION_ATTRIBUTES;
+        return call_has(call, CALL_SETS_TIMES) ? OPERATION_TIMES : OPERATION_ATTRIBUTES;
     }
 }
 

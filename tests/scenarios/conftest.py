@@ -12,7 +12,7 @@ def scratch_directory():
     path.chmod(0o755)
     yield path
     subprocess.run(["chmod", "-R", "u+rwX", path], check=False)
-    os.environ.get("KEEP") or subprocess.run(["rm", "-rf", path], check=True)
+    subprocess.run(["rm", "-rf", path], check=True)
 
 
 @pytest.fixture(scope="session")

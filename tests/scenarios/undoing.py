@@ -13,7 +13,8 @@ GIT = "git -c user.name=t -c user.email=t@example.test"
 def project(user_world):
     world = user_world
     world.policy(base="[policy]\ninclude = base\ntmpdir = private\n[allow]\nwrite = ${WORKSPACE}\n"
-                      "write = ${TMPDIR}\n")
+                      f"write = ${{TMPDIR}}\nexec = {world.prefix}\n")
+    world.env["PATH"] += f":{world.agentguard.parent}"
     made = world.sh("none", "mkdir src empty; seq 9 >src/main.c; echo old >notes; ln -s notes link;"
                             f"echo '*.o' >.gitignore; head -c 99 /dev/zero >main.o; git init -q;"
                             f"git add .; {GIT} commit -qm unpushed")
@@ -59,8 +60,14 @@ class Agent:
     """A shell in a live run. Each order has been carried out when its call returns."""
 
     def __init__(self, world):
-        self.process = world.start("run", "bash", "--norc", "-s", stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.world = world
+        self.process = world.start("run", "bash", "--norc", "-s", options=["--quiet"],
+                                   stdin=subprocess.PIPE)
         self("true")
+
+    def settle(self):
+        """Returns once the journal has taken in all that the run has closed."""
+        self.world.cli("steps")
 
     def order(self, script):
         self.process.stdin.write(f"{script}\necho status $?\n")
@@ -76,6 +83,12 @@ class Agent:
         self.order(script)
         assert self.await_status() == 0, script
 
+    def end(self):
+        try:
+            self.process.communicate("kill $(jobs -p)\n", timeout=60)
+        finally:
+            self.process.kill()
+
 
 @contextlib.contextmanager
 def live(world):
@@ -85,8 +98,5 @@ def live(world):
     try:
         yield agent
     finally:
-        try:
-            agent.process.communicate("kill $(jobs -p)\n", timeout=60)
-        finally:
-            agent.process.kill()
-            world.hand_over = hand_over
+        agent.end()
+        world.hand_over = hand_over

@@ -141,11 +141,15 @@ static int find_bytes(const struct changeset *changeset, const struct version *v
     }
     if ((fd = open_in_place(*holder = version->path, version->state, hash)) >= 0)
         return fd;
-    for (size_t i = kin.count; i-- > 0;)
-        if (strcmp(kin.list[i]->path, version->path) != 0 &&
-            kin.list[i]->state->size == version->state->size &&
-            (fd = open_in_place(*holder = kin.list[i]->path, version->state, hash)) >= 0)
+    struct versions all = versions_of_inode(changeset, version->state);
+    for (size_t i = all.count, tries = 0; i-- > 0 && tries < MOST_CANDIDATES;) {
+        if (strcmp(all.list[i]->path, *holder) == 0 ||
+            all.list[i]->state->size != version->state->size)
+            continue;
+        if ((fd = open_in_place(*holder = all.list[i]->path, version->state, hash)) >= 0)
             return fd;
+        tries++;
+    }
     return -ENOENT;
 }
 

@@ -175,7 +175,9 @@ void journal_begin(struct journal *journal, struct pending_change *change)
     if (!journal)
         return;
     bool covered = covers(journal, change->paths[0]) || covers(journal, change->paths[1]);
-    if (!covered && !journal->has_files)
+    /* Git sets the time of each pack that it reuses, which is not worth a copy. */
+    if ((!covered && !journal->has_files) ||
+        (change->operation == OPERATION_TIMES && strstr(change->paths[0], ".git/objects/")))
         return;
     LOCK_JOURNAL(journal);
     while ((covered && journal->holds) || must_wait(journal, change))
@@ -197,8 +199,7 @@ static void follow_open(struct pending_change *change, struct touch *touch, int 
     struct writing *writing = writing_of_inode(journal, &state);
     if (!writing && !(writing = watch_writing(journal, opened)))
         return;
-    if (!touch->was_absent)
-        tell_closes_apart(journal, touch->name->path);
+    tell_closes_apart(journal, writing, touch->name->path);
     writing->was_open_before |= touch->was_open;
     writing->opens++;
     if (writing->name && writing->name != touch->name)

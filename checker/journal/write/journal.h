@@ -28,7 +28,8 @@ void journal_follow(struct journal *journal, pid_t subreaper, pid_t first);
 enum operation {
     OPERATION_OPEN,       /* for writing; it may create the file */
     OPERATION_APPEND,     /* the same, with O_APPEND */
-    OPERATION_WRITE,      /* changes the bytes, or their time, at once */
+    OPERATION_WRITE,      /* changes the bytes at once */
+    OPERATION_TIMES,      /* which is how bytes that are not saved are known again */
     OPERATION_ATTRIBUTES, /* mode, owner or xattrs */
     OPERATION_CREATE,
     OPERATION_REMOVE,

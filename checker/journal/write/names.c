@@ -109,8 +109,11 @@ void begin_nameless_entry(struct pending_change *change, struct writing *writing
     size_t size = offsetof(struct name, path) + strlen(name->path) + 1;
     writing->name = memcpy(arena_take(&change->journal->arena, size), name, size);
     writing->name->flags |= FLAG_NAMELESS;
-    begin_entry(change, writing->name, &(struct sighting){.state = writing->state},
-                &(struct entry_header){.state = writing->state});
+    struct sighting seen = {0};
+    state_of_pin(writing->fd, &seen.state, &seen.extra);
+    seen.state = writing->state;
+    begin_entry(change, writing->name, &seen, &(struct entry_header){.state = writing->state});
+    free(seen.extra.bytes);
 }
 
 /* A change to a file with several names is an entry by itself, since it changes the others too. */
@@ -225,6 +228,8 @@ struct touch *touch_path(struct pending_change *change, const char *path, int pi
         record_loss(change->journal, path, 0, strerrordesc_np(-error));
     }
     free(seen.extra.bytes);
+    if (touch && touch->writing) /* no call will tell of its next write */
+        save_bytes(change, pin, false);
     return touch;
 }
 

@@ -89,16 +89,23 @@ void forget_writing(struct journal *journal, struct writing *writing)
 {
     TAILQ_REMOVE(&journal->writings, writing, others);
     inotify_rm_watch(journal->events, writing->watch);
+    const struct writing *other = TAILQ_FIRST(&journal->writings);
+    while (other && other->directory_watch != writing->directory_watch)
+        other = TAILQ_NEXT(other, others);
+    if (!other) /* the user has only so many */
+        inotify_rm_watch(journal->events, writing->directory_watch);
     sys_close(writing->fd);
     free(writing);
 }
 
-/* The events are read last: whoever wrote before the file was looked at has caused one by then. */
+/* Whoever wrote before the file was looked at either has it open still, or has caused an event. */
 static void settle(struct journal *journal, struct writing *writing, enum outcome outcome,
                    unsigned flags)
 {
     bool shared = writing->shared || writing->was_open_before;
     record_after(journal, writing->name, writing->fd, outcome, flags | (shared ? FLAG_SHARED : 0));
+    if (outcome == BYTES_WRITTEN && other_openers(writing->fd, F_RDLCK) == OPENERS_SOME)
+        mark_shared(journal, writing);
     read_events(journal);
 }
 
@@ -236,9 +243,16 @@ struct writing *watch_writing(struct journal *journal, int opened)
 }
 
 /* inotify makes one event of two like ones in a row. The directory's own then come between them. */
-void tell_closes_apart(const struct journal *journal, const char *path)
+void tell_closes_apart(const struct journal *journal, struct writing *writing, const char *path)
 {
     char *directory = strdupa(path);
+    const struct writing *previous = TAILQ_PREV(writing, writings, others);
+    if (writing->directory_watch)
+        return;
     cut_to_parent(directory);
-    inotify_add_watch(journal->events, directory, IN_CLOSE_WRITE | IN_ONLYDIR);
+    writing->directory_hash = hash_bytes(HASH_SEED, directory, strlen(directory));
+    writing->directory_watch =
+        previous && previous->directory_hash == writing->directory_hash
+            ? previous->directory_watch
+            : inotify_add_watch(journal->events, directory, IN_CLOSE_WRITE | IN_ONLYDIR);
 }

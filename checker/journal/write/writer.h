@@ -23,7 +23,8 @@ struct writing {
     TAILQ_ENTRY(writing) others;
     struct name *name;       /* whose entry waits for it, or NULL */
     struct file_state state; /* as it was last recorded */
-    int fd, watch;
+    int fd, watch, directory_watch;
+    uint64_t directory_hash;
     unsigned opens, closes, pending;
     int64_t last_event;
     uint64_t round;
@@ -78,7 +79,7 @@ struct journal {
     uint64_t object_count;
     struct allowance earlier_states, own_states;
 
-    TAILQ_HEAD(, writing) writings;
+    TAILQ_HEAD(writings, writing) writings;
     bool is_watching, saw_close;
     int events, wakeups;
     uint64_t rounds;
@@ -124,7 +125,7 @@ uint64_t save_result(struct journal *journal, const struct entry_header *slot, i
 struct writing *writing_of_inode(const struct journal *journal, const struct file_state *state);
 struct writing *writing_of_name(const struct journal *journal, const struct name *name);
 struct writing *watch_writing(struct journal *journal, int opened);
-void tell_closes_apart(const struct journal *journal, const char *path);
+void tell_closes_apart(const struct journal *journal, struct writing *writing, const char *path);
 
 /* True if the run has closed it. Then its name's state is on record, and `writing` is freed. */
 bool settle_if_closed(struct journal *journal, struct writing *writing);

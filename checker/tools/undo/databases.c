@@ -26,8 +26,10 @@ static size_t database_length(const struct item *item)
 static bool stands_in_the_way(const struct plan *plan, const char *path, const struct item *part)
 {
     struct file_state now;
+    if (is_open_for_writing(path))
+        return true;
     if (part && part->changed)
-        return part->conflict && !ends_with(path, "-shm");
+        return (part->conflict || part->leftover) && !ends_with(path, "-shm");
     return !ends_with(path, "-shm") && state_of_path(path, &now) == 0 && S_ISREG(now.mode) &&
            now.size && now.modified >= start_of_selection(plan);
 }
@@ -47,9 +49,10 @@ static void check_database(struct plan *plan, const struct item *item, size_t le
         if (item->is_chosen)
             choose_item(plan, parts[i]);
         if (obstacle)
-            leave_alone(
-                plan, parts[i],
-                arena_format(plan->changeset->arena, "it belongs with %s, which stays", obstacle));
+            leave_alone(plan, parts[i],
+                        arena_format(plan->changeset->arena,
+                                     "it belongs with %s, which is in use or has changed",
+                                     obstacle));
     }
 }
 

@@ -172,6 +172,18 @@ static bool brings_another_file(const struct change *change)
     return after->mode && !S_ISDIR(after->mode) && !same_inode(after, change->before.state);
 }
 
+static bool gave_up(const struct item *item, const struct file_state *file)
+{
+    if (!item->changed || item->deed == DEED_NONE || same_inode(item->now.state, file))
+        return false;
+    for (const struct change *change = item->changed->first; change <= item->changed->last;
+         change++)
+        if ((change == item->changed->first || !change->follows) &&
+            same_inode(change->before.state, file))
+            return true;
+    return false;
+}
+
 struct item *moved_from(const struct plan *plan, const struct item *item)
 {
     if (!loses_its_file(item))
@@ -183,9 +195,7 @@ struct item *moved_from(const struct plan *plan, const struct item *item)
                                    : (struct versions){0};
         for (size_t i = 0; i < same.count; i++) {
             struct item *other = find_item(plan, same.list[i]->path);
-            if (other && other != item && other->changed && other->deed != DEED_NONE &&
-                same_inode(other->changed->first->before.state, change->after.state) &&
-                !same_inode(other->now.state, change->after.state))
+            if (other && other != item && gave_up(other, change->after.state))
                 return other;
         }
     }

@@ -26,6 +26,7 @@ struct item {
 
     enum deed deed;
     const char *conflict;   /* why it is left alone, or NULL */
+    const char *leftover;   /* why it goes back only part of the way, or NULL */
     const char *stands_for; /* the directory that its conflict is about, or NULL */
     bool is_implied;        /* another item's conflict says it all */
     bool is_chosen, is_merged, was_there;
@@ -71,6 +72,7 @@ struct item *moved_from(const struct plan *plan, const struct item *item);
 
 /* take_back.c: one path by itself. `is_own` says that an interrupted undo left it as it is. */
 void plan_path(struct plan *plan, struct item *item, bool is_own);
+bool is_open_for_writing(const char *path);
 void plan_text(struct item *item, const struct file_state *like, const char *text, size_t length);
 
 /* What only makes sense together goes back together, or not at all. */

@@ -190,6 +190,15 @@ const char *plan_refs(struct plan *plan, struct repository *repository)
     return by_file ? NULL : plan_by_value(plan, repository);
 }
 
+/* Its position, or 0. */
+static size_t first_move(struct notes notes)
+{
+    for (const struct ref_note *note = notes.first; note < notes.end; note++)
+        if (is_move(notes, note))
+            return note->position;
+    return 0;
+}
+
 /* Whether the index or HEAD of this work tree goes back, or the branch that it is on. */
 static bool is_affected(struct plan *plan, const char *head, size_t *first_change)
 {
@@ -208,8 +217,9 @@ static bool is_affected(struct plan *plan, const char *head, size_t *first_chang
         if (i == 2 ? !branch_moves : !item_acts(parts[i]))
             continue;
         affected = true;
-        if (parts[i]->changed && parts[i]->changed->first->before.position < *first_change)
-            *first_change = parts[i]->changed->first->before.position;
+        size_t position = i == 2 ? first_move(notes_on(plan->changeset, branch))
+                                 : parts[i]->changed->first->before.position;
+        *first_change = position < *first_change ? position : *first_change;
     }
     return affected;
 }

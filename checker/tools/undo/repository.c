@@ -78,6 +78,13 @@ static bool holds_files(const struct item *item)
     return S_ISDIR(item->now.state->mode) || S_ISDIR(item->content.state->mode);
 }
 
+/* Unlike the lists and temporary files in their store. */
+static bool is_object(const struct repository *repository, const struct item *item)
+{
+    return !holds_files(item) && !strstr(item->path + strlen(repository->path), "/info/") &&
+           !strstr(last_component(item->path), "tmp");
+}
+
 /* An object may go only back to where it was moved from. Returns whether one that the run added
  * stays. */
 static bool spare_objects(struct plan *plan, const struct repository *repository)
@@ -86,15 +93,19 @@ static bool spare_objects(struct plan *plan, const struct repository *repository
     for (struct item *item = repository->first; item < repository->end; item++) {
         item->is_git_object = git_part_of(repository, item->path) == GIT_PART_OBJECT;
         item->keeps_time = item->is_git_object || is_git_index(item->path);
+        if (item->is_git_object && item->conflict && !is_object(repository, item)) {
+            item->deed = DEED_NONE;
+            item->conflict = NULL;
+        }
         if (!item->is_git_object || !item->now.state->mode || holds_files(item) ||
             moved_from(plan, item))
             continue;
         /* One that the run has damaged is mended. */
-        bool is_object = !strstr(item->path + strlen(repository->path), "/info/");
-        if (is_object && item_acts(item) && item->deed != DEED_REMOVE && !item->is_forced)
+        if (is_object(repository, item) && item_acts(item) && item->deed != DEED_REMOVE)
             continue;
         spared |= item->deed == DEED_REMOVE;
         item->deed = DEED_NONE;
+        item->conflict = NULL;
         for (const char *above = item->path; is_in_object_store(
                  (above = directory_of(plan->changeset->arena, above)) + strlen(repository->path));)
             if (find_item(plan, above))
@@ -119,9 +130,12 @@ static bool git_is_at_work(const struct plan *plan, const struct repository *rep
 
 static const char *check_objects(struct plan *plan, const struct repository *repository)
 {
+    bool some_return = false, some_cannot = false;
     for (const struct item *item = repository->first; item < repository->end; item++)
-        if (item->is_git_object && item->deed == DEED_REPLACE && !holds_files(item))
-            return item->conflict ? "some of its objects cannot come back" : NULL;
+        if (item->is_git_object && item->deed == DEED_REPLACE && is_object(repository, item))
+            *(item->conflict ? &some_cannot : &some_return) = true;
+    if (some_return) /* then the store as it is now cannot tell what will be missing */
+        return some_cannot ? "some of its objects cannot come back" : NULL;
     for (struct item *item = repository->first; item < repository->end; item++) {
         if (!item_acts(item) || item->is_git_object ||
             !names_missing_object(plan, repository, item))
@@ -140,7 +154,7 @@ static void take_force_away(const struct repository *repository)
         enum git_part part = git_part_of(repository, item->path);
         if (part == GIT_PART_SETTING)
             continue;
-        if (item->is_forced && !item->conflict)
+        if ((item->is_forced || item->leftover) && !item->conflict)
             item->conflict = "somebody else has changed it too";
         item->is_forced = item->needs_force = false;
     }
@@ -204,7 +218,7 @@ static const char *check_parts(struct plan *plan, const struct repository *repos
     for (struct item *item = repository->first; item < repository->end; item++) {
         enum git_part part =
             item->conflict ? git_part_of(repository, item->path) : GIT_PART_SETTING;
-        if (part == GIT_PART_SETTING)
+        if (part == GIT_PART_SETTING || (part == GIT_PART_OBJECT && item->deed == DEED_REPLACE))
             continue;
         if (part != GIT_PART_HISTORY &&
             !(item->deed == DEED_REMOVE && only_groups_files(item, part)))

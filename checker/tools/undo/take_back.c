@@ -111,12 +111,16 @@ static const char *take_back_span(struct plan *plan, struct item *item, struct s
     return conflict ? conflict : take_back_attributes(item, before, left ? left : after);
 }
 
+/* After a conflict, the item has the run's later changes taken out, and no more. */
 static const char *take_back_all(struct plan *plan, struct item *item)
 {
     const struct changed_path *path = item->changed;
     for (struct span span = {.last = path->last};; span.last = span.first - 1) {
+        struct item tried = *item;
         span.first = start_of_span(path, span.last);
-        const char *conflict = take_back_span(plan, item, span);
+        const char *conflict = take_back_span(plan, &tried, span);
+        if (!conflict)
+            *item = tried;
         if (conflict || span.first == path->first)
             return conflict;
     }
@@ -176,11 +180,9 @@ static const char *why_bytes_are_missing(struct changeset *changeset, const stru
                : "it was moved, and has been changed or removed there since";
 }
 
-static bool is_being_written(const struct item *item)
+bool is_open_for_writing(const char *path)
 {
-    if (!S_ISREG(item->now.state->mode) || item->deed == DEED_ATTRIBUTES || item->deed == DEED_NONE)
-        return false;
-    SCOPED int fd = sys_open(AT_FDCWD, item->path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW, 0);
+    SCOPED int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW, 0);
     return other_openers(fd, F_RDLCK) == OPENERS_SOME;
 }
 
@@ -196,15 +198,20 @@ void plan_path(struct plan *plan, struct item *item, bool is_own)
 {
     struct changeset *changeset = plan->changeset;
     const char *conflict = is_own ? NULL : take_back_all(plan, item);
+    if (conflict && !plan->force && deed_for(changeset, item) != DEED_NONE) {
+        item->leftover = "it goes back only as far as somebody else's change";
+        conflict = NULL;
+    }
     if (conflict || is_own)
         go_back_to_start(item);
     item->deed = deed_for(changeset, item);
-    if (!conflict && is_being_written(item))
+    if (!conflict && S_ISREG(item->now.state->mode) && item->deed > DEED_ATTRIBUTES &&
+        is_open_for_writing(item->path))
         conflict = "a program has it open for writing";
     if (item->deed == DEED_NONE)
         return;
     item->is_forced = conflict && plan->force;
-    item->needs_force = conflict && !plan->force;
+    item->needs_force = (conflict || item->leftover) && !plan->force;
     item->conflict = plan->force ? NULL : conflict;
     if (!item->conflict && item->deed != DEED_ATTRIBUTES && S_ISREG(item->content.state->mode) &&
         !item->text.data)

@@ -23,9 +23,10 @@ static bool is_unrecorded(const struct plan *plan, const struct loss *loss)
     return !loss->object && is_chosen(loss->path, plan->chosen);
 }
 
-static bool is_named_conflict(const struct item *item)
+/* Why some of the run's change to it stays, or NULL. */
+static const char *reason_for(const struct item *item)
 {
-    return item->conflict && !item->is_implied;
+    return item_acts(item) ? item->leftover : item->conflict;
 }
 
 static struct totals totals_of(const struct plan *plan)
@@ -33,9 +34,9 @@ static struct totals totals_of(const struct plan *plan)
     struct totals totals = {0};
     for (const struct item *item = plan->items; item < plan->items + plan->count; item++) {
         totals.acting += item_acts(item);
-        totals.left_alone += item->conflict != NULL;
+        totals.left_alone += reason_for(item) != NULL;
         totals.failed += item->has_failed;
-        totals.force_helps |= item->conflict && item->needs_force;
+        totals.force_helps |= reason_for(item) && item->needs_force;
     }
     for (size_t i = 0; i < plan->changeset->loss_count; i++)
         totals.left_alone += is_unrecorded(plan, &plan->changeset->losses[i]);
@@ -63,10 +64,10 @@ static void print_row(const struct plan *plan, const char *label, const char *pa
 static void print_conflicts(const struct plan *plan, const struct plan *shown)
 {
     for (const struct item *item = plan->items; item < plan->items + plan->count; item++)
-        if (is_named_conflict(item) &&
-            (!shown || item->has_failed || !find_item(shown, item->path)->conflict))
+        if (reason_for(item) && !item->is_implied &&
+            (!shown || item->has_failed || !reason_for(find_item(shown, item->path))))
             print_row(plan, item->has_failed ? "FAILED" : "CONFLICT",
-                      item->stands_for ? item->stands_for : item->path, item->conflict);
+                      item->stands_for ? item->stands_for : item->path, reason_for(item));
 }
 
 static void print_heading(const struct changeset *changeset)
@@ -118,7 +119,7 @@ static void print_as_json(const struct plan *plan, const char *undo_run)
         json_begin_object(&json, NULL);
         json_bytes(&json, "path", item->path);
         json_string(&json, "step", verb_for(item));
-        json_bytes(&json, "conflict", item->conflict);
+        json_bytes(&json, "conflict", reason_for(item));
         json_end_object(&json);
     }
     json_end_array(&json);
