@@ -46,7 +46,6 @@ class Model:
         self.world, self.rng, self.numbers = world, random.Random(seed), itertools.count()
         self.adopted = set()  # tokens that somebody else has carried to another file
         self.commits = {}  # -> the run and step that made it, or None for the person
-        self.took_back = 0
         person(world, f"git init -q -b main; echo 'tree*' >>.git/info/exclude; mkdir a b;"
                       f"for f in a/1 a/2 b/1 c; do seq {LINES} >$f; done; git add .; {GIT} commit -qm first")
         world.hand_over = lambda: None
@@ -119,14 +118,17 @@ class Model:
             run.agent.await_status()
         return step
 
-    def work(self):
+    def work_at_random(self):
         run, uses_git = self.rng.choice([*self.live, self.live[0], None]), self.rng.random() < 0.25
         script = self.git_operation() if uses_git else self.file_operation()
+        self.work(run, script, uses_git, kills=not uses_git and self.rng.random() < 0.05)
+
+    def work(self, run, script, uses_git=False, kills=False):
         print("person" if run is None else f"run {self.runs.index(run)}", script)
         before = self.files()
         linked, step = self.linked(before), None
         if run:
-            step = self.let_run_do(run, script, kills=not uses_git and self.rng.random() < 0.05)
+            step = self.let_run_do(run, script, kills)
         else:
             self.world.sh("none", script)
         after = self.files()
@@ -155,7 +157,6 @@ class Model:
         if status == 0 and not any(deed.was_undone for deed in deeds):
             assert tokens(after) & written <= self.adopted, "the run's line is still there"
             assert {token for deed in deeds for token in deed.destroyed} - written <= tokens(after)
-            self.took_back += after != before
 
     def check_repository(self, objects, commits, deeds):
         """Promise 3. Whoever stages something here commits it, so an index is always like its HEAD."""
@@ -166,14 +167,18 @@ class Model:
         for tree in [self.world.ws, *(path.parent for path in self.world.ws.glob("tree*/.git"))]:
             assert person(self.world, f"git -C {tree} diff --cached --name-only") == ""
 
-    def undo(self):
+    def undo_at_random(self):
         rng, run = self.rng, self.rng.choice([run for run in self.runs if run.deeds])
         deeds = run.deeds[-rng.choice([1, 1, 2, 3, 5, len(run.deeds)]):]
         force, killed = rng.random() < 0.15, rng.random() < 0.25
+        self.undo(run, deeds, force, killed and not force, redoes=force or (not killed and rng.random() < 0.3))
+
+    def undo(self, run, deeds, force=False, killed=False, redoes=False):
+        rng = self.rng
         words = ["undo", "--yes", "--run", run.id, "--since", deeds[0].step, *["--force"] * force]
         before, objects, commits = self.files(), self.objects(), self.reachable()
         linked = self.linked(before)
-        if killed and not force:
+        if killed:
             with self.world.start("none", self.world.agentguard, *words) as first_try:
                 first_try.stdout.readline()
                 time.sleep(rng.uniform(0, 0.003))
@@ -186,7 +191,7 @@ class Model:
         self.check_repository(objects, commits, deeds)
         if not force:
             self.check_ownership(before, deeds, result.returncode)
-        if "To take this back" in result.stdout and (force or (not killed and rng.random() < 0.3)):
+        if redoes and "To take this back" in result.stdout:
             redone = self.world.cli("undo", "--yes", "--run", result.stdout.split()[-1])
             print(redone.stdout)
             assert self.files() == before
@@ -194,6 +199,13 @@ class Model:
         for deed in deeds:
             deed.was_undone = True
         self.note_adoptions(before, self.files(), linked)
+
+    def end_with_a_plain_undo(self):
+        """Leaving everything alone would keep the promises too."""
+        run = self.live[0]
+        self.work(run, f"seq {LINES} | sed 1s/.*/token-last/ >last")
+        self.undo(run, run.deeds[-1:])
+        assert not (self.world.ws / "last").exists()
 
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
@@ -205,10 +217,11 @@ def test_the_promises_hold(user_world, seed):
     try:
         for turn in range(TURNS):
             if turn > 8 and model.rng.random() < 0.3:
-                model.undo()
+                model.undo_at_random()
             else:
-                model.work()
+                model.work_at_random()
+        model.end_with_a_plain_undo()
+
     finally:
         for run in model.live:
             run.agent.end()
-    assert model.took_back > 0

@@ -3,6 +3,7 @@ add_layer(
         changes.c
         changeset.c
         compare.c
+        index.c
         links.c
         parse.c
         version1.c

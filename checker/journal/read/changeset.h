@@ -25,6 +25,11 @@ struct version {
     bool was_found;     /* by a change, rather than left by one */
 };
 
+struct versions {
+    const struct version **list;
+    size_t count;
+};
+
 /* What one step did to one path, with nobody else's change in between. */
 struct change {
     struct version before, after;
@@ -86,8 +91,7 @@ struct changeset {
 
     struct arena *arena;
     struct mapping mapping;
-    const struct version **by_inode;
-    size_t version_count;
+    struct versions by_inode, by_hash;
 };
 
 /* Reads only as far as the command line. False if there is no journal that can be read. */

@@ -1,84 +1,10 @@
 #include "journal/read/compare.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "base/sys.h"
 #include "base/text.h"
 #include "journal/bytes.h"
-
-/* A file that many steps have written has many versions, of which only its neighbours can help. */
-enum { MOST_CANDIDATES = 64 };
-
-static int by_inode(const void *a, const void *b)
-{
-    const struct version *first = *(const struct version *const *)a,
-                         *second = *(const struct version *const *)b;
-    int order = compare_inodes(first->state, second->state);
-    return order ? order
-                 : (first->position > second->position) - (first->position < second->position);
-}
-
-void index_versions(struct changeset *changeset)
-{
-    const size_t width = sizeof(const struct version *);
-    changeset->by_inode = arena_take(changeset->arena, 2 * changeset->change_count * width);
-    changeset->version_count = 0;
-    for (const struct change *change = changeset->changes;
-         change < changeset->changes + changeset->change_count; change++) {
-        if (change->before.state->mode)
-            changeset->by_inode[changeset->version_count++] = &change->before;
-        if (change->after.state->mode)
-            changeset->by_inode[changeset->version_count++] = &change->after;
-    }
-    qsort(changeset->by_inode, changeset->version_count, width, by_inode);
-}
-
-/* The place of the first version that sorts at or after the key. */
-static size_t place_of(const struct changeset *changeset, const struct file_state *state,
-                       size_t position)
-{
-    const struct version *key = &(struct version){.state = state, .position = position};
-    size_t low = 0, high = changeset->version_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_inode(&changeset->by_inode[middle], &key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-struct versions versions_of_inode(const struct changeset *changeset, const struct file_state *state)
-{
-    size_t first = place_of(changeset, state, 0);
-    return (struct versions){changeset->by_inode + first,
-                             state->mode ? place_of(changeset, state, SIZE_MAX) - first : 0};
-}
-
-/* The versions around this one that may have its bytes. */
-static struct versions kin_of(const struct changeset *changeset, const struct version *version)
-{
-    struct versions all = versions_of_inode(changeset, version->state);
-    size_t own = (size_t)(changeset->by_inode +
-                          place_of(changeset, version->state, version->position) - all.list);
-    size_t first = own > MOST_CANDIDATES ? own - MOST_CANDIDATES : 0;
-    return (struct versions){
-        all.list + first,
-        (all.count < own + MOST_CANDIDATES ? all.count : own + MOST_CANDIDATES) - first};
-}
-
-bool is_linked(const struct changeset *changeset, const struct version *version)
-{
-    if (!version->state->mode || S_ISDIR(version->state->mode))
-        return false;
-    struct versions kin = kin_of(changeset, version);
-    for (size_t i = 0; i < kin.count; i++)
-        if (kin.list[i]->state->links > 1)
-            return true;
-    return version->state->links > 1;
-}
 
 int version_now(struct changeset *changeset, const char *path, struct version *now)
 {
@@ -121,36 +47,52 @@ static int open_in_place(const char *path, const struct file_state *wanted, uint
     return -ENOENT;
 }
 
+static int open_among(struct versions candidates, const struct version *version, uint64_t hash,
+                      const char **holder)
+{
+    int fd = -ENOENT;
+    for (size_t i = candidates.count, tries = 0; fd < 0 && i-- > 0 && tries < MOST_CANDIDATES;) {
+        if (strcmp(candidates.list[i]->path, *holder) == 0 ||
+            candidates.list[i]->state->size != version->state->size)
+            continue;
+        fd = open_in_place(*holder = candidates.list[i]->path, version->state, hash);
+        tries++;
+    }
+    return fd;
+}
+
+/* What one step left, a later one may have found and saved. */
+static int open_saved_later(struct changeset *changeset, struct versions candidates,
+                            const struct version *version, uint64_t hash)
+{
+    for (size_t i = 0; i < candidates.count && i < 2 * MOST_CANDIDATES; i++) {
+        const struct version *other = candidates.list[i];
+        bool same =
+            hash && other->hash ? hash == other->hash : same_writing(other->state, version->state);
+        int fd =
+            same && other->position > version->position ? open_saved(changeset, other) : -ENOENT;
+        if (fd >= 0)
+            return fd;
+    }
+    return -ENOENT;
+}
+
 /* Sets *holder unless the bytes lie in the store. */
-static int find_bytes(const struct changeset *changeset, const struct version *version,
+static int find_bytes(struct changeset *changeset, const struct version *version,
                       const char **holder)
 {
     int fd = open_saved(changeset, version);
     if (fd != -ENOENT)
         return fd;
-    uint64_t hash = version->hash;
-    struct versions kin = kin_of(changeset, version);
-    for (size_t i = 0; i < kin.count; i++) {
-        const struct version *other = kin.list[i];
-        if (!same_writing(other->state, version->state) || other->position <= version->position ||
-            (hash && other->hash && hash != other->hash))
-            continue;
-        if ((fd = open_saved(changeset, other)) >= 0)
-            return fd;
-        hash = hash || strcmp(other->path, version->path) == 0 ? hash : other->hash;
-    }
-    if ((fd = open_in_place(*holder = version->path, version->state, hash)) >= 0)
+    uint64_t hash = recorded_hash(changeset, version);
+    if ((fd = open_saved_later(changeset, kin_of(changeset, version), version, hash)) >= 0 ||
+        (fd = open_in_place(*holder = version->path, version->state, hash)) >= 0 ||
+        (fd = open_among(versions_of_inode(changeset, version->state), version, hash, holder)) >=
+            0 ||
+        (fd = open_among(versions_with_hash(changeset, hash), version, hash, holder)) >= 0)
         return fd;
-    struct versions all = versions_of_inode(changeset, version->state);
-    for (size_t i = all.count, tries = 0; i-- > 0 && tries < MOST_CANDIDATES;) {
-        if (strcmp(all.list[i]->path, *holder) == 0 ||
-            all.list[i]->state->size != version->state->size)
-            continue;
-        if ((fd = open_in_place(*holder = all.list[i]->path, version->state, hash)) >= 0)
-            return fd;
-        tries++;
-    }
-    return -ENOENT;
+    *holder = NULL;
+    return open_saved_later(changeset, versions_with_hash(changeset, hash), version, hash);
 }
 
 int open_version(struct changeset *changeset, const struct version *version)

@@ -1,21 +1,7 @@
 /* Finding a version's bytes, and telling how two versions differ. */
 #pragma once
 
-#include "journal/read/changeset.h"
-
-/* Call whenever the changes have moved. */
-void index_versions(struct changeset *changeset);
-
-/* Every version of that inode, in order. */
-struct versions {
-    const struct version **list;
-    size_t count;
-};
-struct versions versions_of_inode(const struct changeset *changeset,
-                                  const struct file_state *state);
-
-/* Whether the journal has ever seen the file with more than one name. */
-bool is_linked(const struct changeset *changeset, const struct version *version);
+#include "journal/read/index.h"
 
 /* The path as it is now. Returns 0 or a negative errno. */
 int version_now(struct changeset *changeset, const char *path, struct version *now);

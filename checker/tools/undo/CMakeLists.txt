@@ -4,6 +4,7 @@ add_layer(
         databases.c
         diff_command.c
         merge.c
+        moves.c
         objects.c
         open.c
         patch.c

@@ -160,103 +160,6 @@ static void spare_other_directories(struct plan *plan)
     }
 }
 
-static bool loses_its_file(const struct item *item)
-{
-    return item->changed && item->now.state->mode && !S_ISDIR(item->now.state->mode) &&
-           item->deed != DEED_NONE && item->deed != DEED_ATTRIBUTES;
-}
-
-static bool brings_another_file(const struct change *change)
-{
-    const struct file_state *after = change->after.state;
-    return after->mode && !S_ISDIR(after->mode) && !same_inode(after, change->before.state);
-}
-
-static bool gave_up(const struct item *item, const struct file_state *file)
-{
-    if (!item->changed || item->deed == DEED_NONE || same_inode(item->now.state, file))
-        return false;
-    for (const struct change *change = item->changed->first; change <= item->changed->last;
-         change++)
-        if ((change == item->changed->first || !change->follows) &&
-            same_inode(change->before.state, file))
-            return true;
-    return false;
-}
-
-struct item *moved_from(const struct plan *plan, const struct item *item)
-{
-    if (!loses_its_file(item))
-        return NULL;
-    for (const struct change *change = item->changed->first; change <= item->changed->last;
-         change++) {
-        struct versions same = brings_another_file(change)
-                                   ? versions_of_inode(plan->changeset, change->after.state)
-                                   : (struct versions){0};
-        for (size_t i = 0; i < same.count; i++) {
-            struct item *other = find_item(plan, same.list[i]->path);
-            if (other && other != item && gave_up(other, change->after.state))
-                return other;
-        }
-    }
-    return NULL;
-}
-
-/* Whether some path had the file before the run had given it that path. */
-static bool began_inside(const struct changeset *changeset, const struct file_state *file)
-{
-    struct versions same = versions_of_inode(changeset, file);
-    for (size_t i = 0; i < same.count; i++) {
-        size_t first = 0;
-        while (strcmp(same.list[first]->path, same.list[i]->path) != 0)
-            first++;
-        if (same.list[first]->was_found)
-            return true;
-    }
-    return false;
-}
-
-/* A file older than the run, that no journaled path ever had. This may be its only copy. */
-static bool came_from_outside(const struct plan *plan, const struct item *item)
-{
-    const struct changeset *changeset = plan->changeset;
-    for (const struct change *change = item->changed->first; change <= item->changed->last;
-         change++) {
-        const struct file_state *after = change->after.state;
-        if (!brings_another_file(change) || !after->born || after->born >= changeset->began ||
-            after->links > 1)
-            continue;
-        if (!began_inside(changeset, after))
-            return true;
-    }
-    return false;
-}
-
-static void spare_arrivals(struct plan *plan)
-{
-    for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
-        if (!item_acts(item) || !loses_its_file(item) || plan->changeset->undoes ||
-            !came_from_outside(plan, item))
-            continue;
-        item->is_forced = plan->force;
-        item->needs_force = !plan->force;
-        if (!plan->force)
-            leave_alone(plan, item, "it was moved here from a place that is not journaled");
-    }
-}
-
-/* A file that cannot go back to its old name keeps its new one. */
-static void check_origin(struct plan *plan, struct item *item)
-{
-    struct item *origin = item_acts(item) ? moved_from(plan, item) : NULL;
-    if (origin && item->is_chosen)
-        choose_item(plan, origin);
-    if (origin && origin->conflict)
-        leave_alone(plan, item,
-                    arena_format(plan->changeset->arena, "it cannot go back to %s",
-                                 path_to_show(plan->changeset, origin->path)));
-}
-
 /* A file can come back only into a real directory, never through a link. */
 static void check_parent(struct plan *plan, struct item *item)
 {
@@ -299,11 +202,9 @@ static void check_member(void *context, const char *path, int pin)
 
 static void keep_tree_whole(struct plan *plan)
 {
-    for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
-        check_origin(plan, item);
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++)
         if (item_acts(item) && !item->now.state->mode)
             check_parent(plan, item);
-    }
     for (struct item *item = plan->items + plan->count; item-- > plan->items;)
         if (item_acts(item) && S_ISDIR(item->now.state->mode) && item->deed != DEED_ATTRIBUTES)
             walk_directory(item->path, check_member, &(struct directory_check){plan, item});
@@ -321,9 +222,10 @@ void make_plan(struct plan *plan)
     spare_other_directories(plan);
     spare_arrivals(plan);
     for (size_t settled = SIZE_MAX; settled != plan->revisions;) {
+        settled = plan->revisions;
         keep_databases_whole(plan);
         keep_repositories_whole(plan, repositories);
-        settled = plan->revisions;
+        keep_moves_whole(plan);
         keep_tree_whole(plan);
     }
     for (struct item *item = plan->items; item < plan->items + plan->count; item++) {

@@ -67,8 +67,9 @@ void leave_alone(struct plan *plan, struct item *item, const char *reason);
 /* When the first of the selected steps began. */
 int64_t start_of_selection(const struct plan *plan);
 
-/* The item that a file was moved away from, to lie at this one; or NULL. */
+/* moves.c. The item that a file was moved away from, to lie at this one; or NULL. */
 struct item *moved_from(const struct plan *plan, const struct item *item);
+void spare_arrivals(struct plan *plan);
 
 /* take_back.c: one path by itself. `is_own` says that an interrupted undo left it as it is. */
 void plan_path(struct plan *plan, struct item *item, bool is_own);
@@ -76,6 +77,7 @@ bool is_open_for_writing(const char *path);
 void plan_text(struct item *item, const struct file_state *like, const char *text, size_t length);
 
 /* What only makes sense together goes back together, or not at all. */
+void keep_moves_whole(struct plan *plan);
 void keep_databases_whole(struct plan *plan);
 struct repository *find_repositories(struct plan *plan);
 void keep_repositories_whole(struct plan *plan, struct repository *repositories);
