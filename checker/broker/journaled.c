@@ -40,6 +40,13 @@ static bool changes_a_file(const struct notification *notification)
     return !call_has(call, CALL_ON_QUEUE) && !first->pathless;
 }
 
+static bool is_through_writer(const struct notification *notification)
+{
+    const int *copy = notification->caller.copy;
+    return copy && notification->judgement.paths[0].status.st_nlink == 1 &&
+           (fcntl(*copy, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
 void journal_begin_call(struct notification *notification, struct pending_change *change)
 {
     const struct judgement *judgement = &notification->judgement;
@@ -52,7 +59,8 @@ void journal_begin_call(struct notification *notification, struct pending_change
         .operation = operation_of(&notification->call),
         .paths = {paths[0].path, notification->call.path_count > 1 ? paths[1].path : NULL},
         .link = paths[0].proc_link[0] ? paths[0].proc_link : NULL,
-        .process = notification_process(notification)};
+        .process = notification_process(notification),
+        .written = is_through_writer(notification) ? &paths[0].status : NULL};
     if (paths[0].status.st_size > LARGE_FILE || journal_is_held(journal))
         workers_hand_over(notification);
     journal_begin(journal, change);

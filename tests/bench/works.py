@@ -1,8 +1,10 @@
 """What the benchmark runs. Each function lays its files out in the workspace, and gives a command."""
 
 import json
+import os
 import shutil
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -16,6 +18,14 @@ SOURCE_FILE = """\
 int length_{0}(const char *text) {{ return printf("%zu", strlen(text)) + atoi(text); }}
 """
 IMPORTS = "import argparse, asyncio, dataclasses, json, logging, pathlib, subprocess, unittest"
+
+
+def leave_the_network() -> None:
+    """Starts again in a network namespace of its own, since npm and any --wrap run here."""
+    if not os.environ.get("BENCH_OFFLINE"):
+        user = ["--map-current-user"] if os.getuid() else []
+        os.execvpe("unshare", ["unshare", "--net", *user, sys.executable, *sys.argv],
+                   {**os.environ, "BENCH_OFFLINE": "1"})
 
 
 def plant(root: Path, files: int, text: str = "let value = compute(input);\n") -> Path:

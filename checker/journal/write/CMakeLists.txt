@@ -6,6 +6,7 @@ add_layer(
         names.c
         orphan.c
         save.c
+        settle.c
         steps.c
         watch.c
     DEPENDS journal record

@@ -141,6 +141,7 @@ static void save(struct pending_change *change, int first, int second)
     enum operation operation = change->operation;
     /* A watcher of a file that is replaced must see it go, so only an undo keeps that inode. */
     bool replaced_may_stay = change->journal->options.undoes;
+    bool stays_open = change->any_is_open; /* and may be written to after its name has gone */
     if (change->bytes_move || operation == OPERATION_ATTRIBUTES || operation == OPERATION_CREATE ||
         (operation == OPERATION_LINK && !change->link))
         return;
@@ -148,8 +149,8 @@ static void save(struct pending_change *change, int first, int second)
         touch_moving(change, 0, first);
     else
         save_bytes(change, first,
-                   operation == OPERATION_REMOVE ||
-                       (operation == OPERATION_REPLACE && replaced_may_stay));
+                   !stays_open && (operation == OPERATION_REMOVE ||
+                                   (operation == OPERATION_REPLACE && replaced_may_stay)));
     if (operation == OPERATION_EXCHANGE)
         touch_moving(change, 1, second);
     else if (operation != OPERATION_LINK)
@@ -170,6 +171,17 @@ static void record_before(struct pending_change *change)
     save(change, change->link ? linked : first, second);
 }
 
+/* Such as the times and mode that `tar` sets before it closes a file. The close records it all. */
+static bool is_part_of_writing(const struct journal *journal, const struct pending_change *change)
+{
+    const struct writing *writing =
+        change->written ? TAILQ_LAST(&journal->writings, writings) : NULL;
+    while (writing && (writing->state.inode != change->written->st_ino ||
+                       writing->state.device != change->written->st_dev))
+        writing = TAILQ_PREV(writing, writings, others);
+    return writing && writing->name && !writing->closes && !change->paths[1];
+}
+
 void journal_begin(struct journal *journal, struct pending_change *change)
 {
     if (!journal)
@@ -182,6 +194,8 @@ void journal_begin(struct journal *journal, struct pending_change *change)
     LOCK_JOURNAL(journal);
     while ((covered && journal->holds) || must_wait(journal, change))
         pthread_cond_wait(&journal->progress, &journal->lock);
+    if (is_part_of_writing(journal, change))
+        return;
     ensure_files(journal);
     change->journal = journal;
     LIST_INSERT_HEAD(&journal->pending, change, others);
@@ -196,8 +210,8 @@ static void follow_open(struct pending_change *change, struct touch *touch, int 
         touch->writing->opens--; /* counted too early to know which file it would give */
     if (opened < 0 || state_of_inode(opened, &state) < 0 || !S_ISREG(state.mode))
         return;
-    struct writing *writing = writing_of_inode(journal, &state);
-    if (!writing && !(writing = watch_writing(journal, opened)))
+    struct writing *writing = await_writing(journal, NULL, &state);
+    if (!writing && !(writing = watch_writing(journal, opened, &state)))
         return;
     tell_closes_apart(journal, writing, touch->name->path);
     writing->was_open_before |= touch->was_open;
@@ -216,10 +230,10 @@ static struct writing *writing_behind(const struct pending_change *change, const
     SCOPED int pin = arrives || change->any_is_open ? pin_own_path(name->path) : -1;
     if (pin < 0 || state_of_inode(pin, &state) < 0 || !S_ISREG(state.mode))
         return NULL;
-    struct writing *writing = writing_of_inode(journal, &state);
+    struct writing *writing = await_writing(journal, NULL, &state);
     SCOPED int fd = arrives && !writing ? open_pinned(pin, O_RDONLY | O_NONBLOCK) : -1;
     if (fd >= 0 && other_openers(fd, F_RDLCK) == OPENERS_SOME &&
-        (writing = watch_writing(journal, fd)))
+        (writing = watch_writing(journal, fd, &state)))
         writing->opens = 1;
     return writing;
 }
@@ -261,7 +275,9 @@ static void follow_name(struct pending_change *change, size_t index, bool succee
         earlier->name = NULL;
     if (writing && succeeded && change->operation == OPERATION_LINK && writing->state.links == 1)
         writing->state.links++;
-    if (!writing)
+    if (succeeded && change->operation == OPERATION_REMOVE)
+        record_after(journal, name, -ENOENT, BYTES_WRITTEN, 0);
+    else if (!writing)
         record_path_after(journal, name, outcome_of(change, index, succeeded));
     else if (writing->pending ? writing->state.links > 1 && binds_names(change)
                               : writing->name != NULL)
@@ -351,7 +367,7 @@ void journal_hold(struct journal *journal)
 {
     LOCK_JOURNAL(journal);
     journal->holds++;
-    while (!LIST_EMPTY(&journal->pending))
+    while (!LIST_EMPTY(&journal->pending) || journal->is_settling)
         pthread_cond_wait(&journal->progress, &journal->lock);
     bring_up_to_date(journal, FLAG_OPEN);
 }
@@ -373,7 +389,9 @@ bool journal_is_held(const struct journal *journal)
 int journal_close(struct journal *journal)
 {
     LOCK_JOURNAL(journal);
-    bring_up_to_date(journal, 0);
     journal->holds++; /* for good: a call that is still waiting must not go unrecorded */
+    while (journal->is_settling)
+        pthread_cond_wait(&journal->progress, &journal->lock);
+    bring_up_to_date(journal, 0);
     return journal->file >= 0 ? journal->directory : -1;
 }

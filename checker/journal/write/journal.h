@@ -41,11 +41,12 @@ enum operation {
 
 struct pending_change {
     enum operation operation;
-    const char *paths[2]; /* resolved; the second is a new name, or NULL */
-    const char *link;     /* a /proc link through which the first is reached, or NULL */
-    pid_t process;        /* that makes it; with 0, it joins the newest step */
-    bool adds_link;       /* the file that comes has another name already */
-    bool bytes_move;      /* the file that goes has been given another name, so it is not saved */
+    const char *paths[2];       /* resolved; the second is a new name, or NULL */
+    const char *link;           /* a /proc link through which the first is reached, or NULL */
+    pid_t process;              /* that makes it; with 0, it joins the newest step */
+    const struct stat *written; /* the file, if it is made through a descriptor open for writing */
+    bool adds_link;             /* the file that comes has another name already */
+    bool bytes_move; /* the file that goes has been given another name, so it is not saved */
 
     bool lost; /* set if something could not be saved */
 

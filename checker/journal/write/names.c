@@ -153,11 +153,12 @@ static void open_entry(struct pending_change *change, struct name *name, struct 
 static struct writing *writing_at(struct journal *journal, const struct name *name,
                                   struct sighting *seen)
 {
-    struct writing *writing = writing_of_inode(journal, &seen->state),
+    bool was_written = writing_of_inode(journal, &seen->state);
+    struct writing *writing = await_writing(journal, name, &seen->state),
                    *of_name = writing_of_name(journal, name);
     if (of_name && of_name != writing && !settle_if_closed(journal, of_name))
         settle_open(journal, of_name, 0);
-    if (!writing || !settle_if_closed(journal, writing))
+    if (!was_written || (writing && !settle_if_closed(journal, writing)))
         return writing;
     state_of_pin(seen->pin, &seen->state,
                  NULL); /* its last write may have come since the first look */

@@ -133,11 +133,15 @@ static bool disk_has_room(const struct journal *journal, enum tier tier, uint64_
            needed + (reserve < LARGEST_RESERVE ? reserve : LARGEST_RESERVE);
 }
 
-/* Whoever has it open could write to the inode that is kept. */
+/* Whoever has it open could write to the inode that is kept. Nobody had, when the run closed it. */
 static bool keep_inode(const struct journal *journal, const struct object *object, int pin)
 {
-    SCOPED int fd = sys_open(AT_FDCWD, own_descriptor_path(pin).text, O_RDONLY | O_NONBLOCK, 0);
-    return other_openers(fd, F_RDLCK) != OPENERS_SOME && disk_has_room(journal, object->tier, 0) &&
+    SCOPED int fd =
+        object->allowance == &journal->own_states
+            ? -1
+            : sys_open(AT_FDCWD, own_descriptor_path(pin).text, O_RDONLY | O_NONBLOCK, 0);
+    return (fd < 0 || other_openers(fd, F_RDLCK) != OPENERS_SOME) &&
+           disk_has_room(journal, object->tier, 0) &&
            bytes_keep(journal->directory, object->number, pin) == 0;
 }
 

@@ -27,10 +27,11 @@ struct writing {
     uint64_t directory_hash;
     unsigned opens, closes, pending;
     int64_t last_event;
-    uint64_t round;
+
     bool was_open_before, shared;
-    bool is_still_open; /* since its last event, so another has to come */
-    bool is_polled;     /* its events cannot be had */
+    bool is_still_open;                      /* since its last event, so another has to come */
+    bool is_being_settled, last_look_failed; /* without the lock */
+    bool is_polled;                          /* its events cannot be had */
 };
 
 /* A name that a pending change may alter. */
@@ -80,9 +81,8 @@ struct journal {
     struct allowance earlier_states, own_states;
 
     TAILQ_HEAD(writings, writing) writings;
-    bool is_watching, saw_close;
+    bool is_watching, saw_close, is_settling;
     int events, wakeups;
-    uint64_t rounds;
 
     struct steps *steps;
 };
@@ -123,16 +123,27 @@ uint64_t save_result(struct journal *journal, const struct entry_header *slot, i
 
 /* watch.c */
 struct writing *writing_of_inode(const struct journal *journal, const struct file_state *state);
+
+/* The same, once neither it nor that of `name`, which may be NULL, is being settled. */
+struct writing *await_writing(struct journal *journal, const struct name *name,
+                              const struct file_state *state);
+
 struct writing *writing_of_name(const struct journal *journal, const struct name *name);
-struct writing *watch_writing(struct journal *journal, int opened);
+struct writing *watch_writing(struct journal *journal, int opened, const struct file_state *state);
 void tell_closes_apart(const struct journal *journal, struct writing *writing, const char *path);
+
+void forget_writing(struct journal *journal, struct writing *writing);
+void read_events(struct journal *journal);
+void mark_shared(struct journal *journal, struct writing *writing);
+
+/* settle.c. The first is a thread, which takes the lock itself. */
+void *settle_in_background(void *context);
 
 /* True if the run has closed it. Then its name's state is on record, and `writing` is freed. */
 bool settle_if_closed(struct journal *journal, struct writing *writing);
 
 /* Records its name's state as it is now. Without FLAG_OPEN, that is then the end of that entry. */
 void settle_open(struct journal *journal, struct writing *writing, unsigned flags);
-void forget_writing(struct journal *journal, struct writing *writing);
 void catch_up_on_events(struct journal *journal);
 
 /* steps.c. `name` is NULL for a path that the run has not changed before. */
