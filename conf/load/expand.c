@@ -50,6 +50,8 @@ static const char *value_of(struct loader *loader, const char *name)
         return repository_of(loader);
     if (strcmp(name, "LINKED_REPOSITORY_FILE") == 0)
         return repository_of(loader) ? join_path(loader->arena, policy->workspace, ".git") : NULL;
+    if (strcmp(name, "AGENTGUARD_PROGRAM") == 0)
+        return loader->options->program;
     return variable(name);
 }
 

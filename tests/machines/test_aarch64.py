@@ -13,7 +13,7 @@ from harness import SECRET, SOURCE
 
 LIBRARIES = ["libc6-dev", "libbsd-dev", "libinih-dev", "libjson-c-dev", "libmd-dev",
              "libseccomp-dev", "libseccomp-dev", "nettle-dev", "libyajl-dev", "libcmocka-dev",
-             "libssl-dev", "libhttp-parser-dev"]
+             "libssl-dev", "libhttp-parser-dev", "libxxhash-dev", "libgit2-dev"]
 
 
 @pytest.fixture(scope="module")

@@ -227,6 +227,23 @@ def test_a_version_1_journal_still_works(sample_world):
     assert listing == "old\nold\nkept\ngone\nlink\nnotes\n600\n"
 
 
+def test_a_version_2_journal_still_works(sample_world):
+    world = sample_world
+    [run] = (SOURCE / "tests/formats/undo-v2").iterdir()
+    journal = shutil.copytree(run, store(world) / run.name) / "journal"
+    world.sh("none", "cd /mnt; rm made; printf '1\\n2\\n3\\nfour\\nfive\\n' >notes; sed -i s/1/mine/ notes")
+    # The sample's workspace has long gone, so this one is given its place: inode and time of birth.
+    inode, born = world.sh("none", "stat -c '%i %.9W' /mnt").stdout.replace(".", "").split()
+    with open(journal, "r+b") as file:
+        for offset, value in [(80, inode), (120, born)]:
+            file.seek(offset)
+            file.write(int(value).to_bytes(8, "little"))
+    steps = json.loads(world.cli("steps", "--json", "--run", run.name).stdout)["steps"]
+    assert [(step["name"], step["changes_total"]) for step in steps] == [(None, 1), ("second", 1), (None, 3)]
+    undo(world, "--run", run.name, "--since", "second")
+    assert world.sh("none", "cd /mnt; cat notes link gone main.o").stdout == "mine\n2\n3\n4\nfive\n" * 2 + "kept\noutput\n"
+
+
 @pytest.fixture
 def sample_world(world):
     """The sample's run was root's, in /mnt."""

@@ -211,7 +211,6 @@ class Model:
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def test_the_promises_hold(user_world, seed):
     world = user_world
-    world.policy(f"exec = {world.prefix}\n", base="[policy]\ninclude = default\n[allow]\n")
     world.env["PATH"] += f":{world.agentguard.parent}"
     model = Model(world, seed)
     try:
