@@ -65,7 +65,7 @@ static int open_among(struct versions candidates, const struct version *version,
 static int open_saved_later(struct changeset *changeset, struct versions candidates,
                             const struct version *version, uint64_t hash)
 {
-    for (size_t i = 0; i < candidates.count && i < 2 * MOST_CANDIDATES; i++) {
+    for (size_t i = 0; i < candidates.count && i < (size_t)2 * MOST_CANDIDATES; i++) {
         const struct version *other = candidates.list[i];
         bool same =
             hash && other->hash ? hash == other->hash : same_writing(other->state, version->state);

@@ -5,6 +5,7 @@ add_layer(
         journal.c
         names.c
         orphan.c
+        outcome.c
         save.c
         settle.c
         steps.c

@@ -87,6 +87,9 @@ struct journal {
     struct steps *steps;
 };
 
+bool journal_covers(const struct journal *journal, const char *path);
+void record_outcome(struct pending_change *change, bool succeeded, int opened);
+
 /* file.c. These return 0 or a negative errno. */
 int ensure_files(struct journal *journal);
 int append(struct journal *journal, const struct journal_entry *entry,

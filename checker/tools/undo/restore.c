@@ -156,7 +156,7 @@ static int bring_back(struct restorer *restorer, struct item *item)
         return 0;
     const char *sibling = sibling_of(restorer, item);
     const struct item *other = sibling ? find_item(restorer->plan, sibling) : NULL;
-    if (item_acts(other) && !other->is_done)
+    if (other && item_acts(other) && !other->is_done)
         return 0; /* until that has its old bytes and mode */
     if (item->now.state->mode && tfind(item, &restorer->rewritten, by_present_inode))
         version_now(restorer->plan->changeset, item->path, &item->now);

@@ -27,7 +27,7 @@ static void print_as_json(const struct opened_run *opened, const struct changes 
     json_string(&json, "run", changeset->run);
     json_boolean(&json, "live", opened->live);
     json_begin_array(&json, "steps");
-    for (size_t number = 1; number <= changeset->step_count; number++) {
+    for (size_t number = 1; changes && number <= changeset->step_count; number++) {
         const struct step *step = &changeset->steps[number];
         if (!step_is_listed(step, &changes[number]))
             continue;
