@@ -107,6 +107,11 @@ bool is_git_index(const char *path)
     return strstr(path, ".git/") && ends_with(path, "/index");
 }
 
+bool lies_in_git_objects(const char *path)
+{
+    return strstr(path, ".git/objects/");
+}
+
 static uint64_t hash_of_index(int fd)
 {
     struct arena arena = {0};

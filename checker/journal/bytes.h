@@ -29,3 +29,6 @@ uint64_t hash_of_file(int fd, const char *path, uint64_t size);
 
 /* Its hash is only of what is staged, since any `git status` writes it anew. */
 bool is_git_index(const char *path);
+
+/* Git sets the time of each object or pack that it reuses, which changes none of its bytes. */
+bool lies_in_git_objects(const char *path);

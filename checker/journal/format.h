@@ -22,7 +22,7 @@ enum { JOURNAL_MAGIC_SIZE = sizeof JOURNAL_MAGIC };
 enum entry_kind {
     ENTRY_ROOT = 1,     /* a tree that is journaled, and its identity; the workspace comes first */
     ENTRY_COMMAND = 2,  /* extra: the command line; state.changed: when the run began */
-    ENTRY_UNDOES = 3,   /* extra: the run that this one took back */
+    ENTRY_UNDOES = 3,   /* extra: the run that this one took back; number: from which step, or 0 */
     ENTRY_BEFORE = 4,   /* a path as a step found it; number: its bytes, or 0 */
     ENTRY_MOVED_IN = 5, /* only in version 1 */
     ENTRY_LOST = 6,     /* extra: why the path, or the bytes with this number, were not saved */

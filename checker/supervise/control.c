@@ -22,7 +22,7 @@ struct control {
 struct hold {
     struct journal *journal;
     int connection;
-    bool ends_step;
+    bool is_for_undo;
 };
 
 static void reply(int connection, const char *words)
@@ -36,18 +36,18 @@ static void *hold_changes(void *context)
     journal_hold(hold->journal);
     reply(hold->connection, "held");
     TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = hold->connection, .events = POLLIN}, 1, -1));
-    journal_release(hold->journal, hold->ends_step);
+    journal_release(hold->journal, hold->is_for_undo);
     sys_close(hold->connection);
     free(hold);
     return NULL;
 }
 
-static void start_hold(struct journal *journal, int connection, bool ends_step)
+static void start_hold(struct journal *journal, int connection, bool is_for_undo)
 {
     struct hold *hold = malloc(sizeof *hold);
     if (!hold)
         return;
-    *hold = (struct hold){journal, fcntl(connection, F_DUPFD_CLOEXEC, 0), ends_step};
+    *hold = (struct hold){journal, fcntl(connection, F_DUPFD_CLOEXEC, 0), is_for_undo};
     if (hold->connection >= 0 && start_thread(hold_changes, hold))
         return;
     close_if_open(&hold->connection);

@@ -86,6 +86,8 @@ void journaling_finish(struct run_changes *result, const struct supervisor *supe
         changeset_read(&result->changeset, directory, false))
         return;
     struct ending ending = journal_ending(supervisor->journal);
+    if (journal_was_undone(supervisor->journal))
+        pass_over_reverted(&result->changeset);
     result->changes = changes_of(&result->changeset, NULL);
     ending.changes = result->changes.count;
     ending_write(directory, ending);

@@ -140,3 +140,23 @@ def test_checkpoints_push_out_nothing(project):
         agent("for i in $(seq 60); do agentguard checkpoint mine; seq $i 3000 >notes; done; echo new >src/main.c")
     undo(project, "--since", "mine")
     assert text(project, "notes") == "old\n" and text(project, "src/main.c").startswith("1\n")
+
+
+def test_what_has_been_undone_shows_as_that(project):
+    with live(project) as agent:
+        agent("sed -i s/1/one/ src/main.c; rm notes")
+        undo_run = undo(project, "--since", "last").split()[-1]
+        assert [step["undone"] for step in steps(project)] == [False, True]
+        assert "notes" not in project.cli("diff").stdout and "+one" in project.cli("diff").stdout
+        undo(project, "--run", undo_run)
+        assert [step["undone"] for step in steps(project)] == [False, False]
+        undo(project, "--since", "last")
+    assert [record["path"] for record in project.records(event="changed")] == [str(project.ws / "src/main.c")]
+
+
+def test_one_line_goes_back_step_by_step_beside_the_persons_edit(project):
+    guarded(project, "sed -i 1s/$/a/ src/main.c; sed -i 1s/$/b/ src/main.c; sed -i 1s/$/c/ src/main.c; true")
+    project.sh("none", "echo mine >>src/main.c")
+    for since, first_line in [("2", "1a"), ("1", "1")]:
+        undo(project, "--since", since)
+        assert text(project, "src/main.c").split() == [first_line, *"23456789", "mine"]

@@ -2,6 +2,8 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "journal/bytes.h"
+#include "journal/read/compare.h"
 #include "util/format.h"
 
 const char *path_to_show(const struct changeset *changeset, const char *path)
@@ -48,6 +50,29 @@ struct changes changes_among(const struct changed_path *paths, size_t count,
 struct changes changes_of(const struct changeset *changeset, const char *const *chosen)
 {
     return changes_among(changeset->paths, changeset->count, chosen, changeset->arena);
+}
+
+void pass_over_reverted(struct changeset *changeset)
+{
+    struct changed_path *end = changeset->paths + changeset->count;
+    bool some_went_back = false, git_is_changed = false;
+    for (struct changed_path *path = changeset->paths; path < end; path++) {
+        struct version now;
+        if (path->effect == EFFECT_NONE || version_now(changeset, path->path, &now) < 0)
+            continue;
+        bool is_in_git = rank_of(path->path, path->flags) == RANK_REPOSITORY;
+        if (!is_untouched(now.state, path->last->after.state) &&
+            same_version(changeset, &now, &path->first->before)) {
+            path->effect = EFFECT_NONE;
+            some_went_back |= is_in_git;
+        } else {
+            git_is_changed |= is_in_git && !lies_in_git_objects(path->path);
+        }
+    }
+    for (struct changed_path *path = changeset->paths;
+         some_went_back && !git_is_changed && path < end; path++)
+        if (lies_in_git_objects(path->path)) /* which an undo leaves */
+            path->effect = EFFECT_NONE;
 }
 
 const char *changes_in_words(const struct changes *changes, struct arena *arena)

@@ -22,6 +22,9 @@ struct changes changes_among(const struct changed_path *paths, size_t count,
                              const char *const *chosen, struct arena *arena);
 bool is_chosen(const char *path, const char *const *chosen);
 
+/* Takes the effect from each path that is as it was again, as after an undo. */
+void pass_over_reverted(struct changeset *changeset);
+
 /* "changes": at most `most` of them, each with its path and what happened to it. */
 void json_changes(struct json *json, const struct changes *changes, size_t most);
 

@@ -76,6 +76,7 @@ struct changeset {
     int directory;
     int format; /* the version that it was written in */
     const char *command, *undoes;
+    uint64_t undoes_since;
     int64_t began;
 
     struct root *roots;     /* the workspace first */

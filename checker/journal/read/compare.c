@@ -133,7 +133,9 @@ static bool same_bytes(struct changeset *changeset, struct version *a, struct ve
         return true;
     if (hash_of(changeset, a) && hash_of(changeset, b))
         return a->hash == b->hash;
-    return a->state->size == b->state->size && a->state->modified == b->state->modified;
+    return a->state->size == b->state->size &&
+           (a->state->modified == b->state->modified ||
+            (same_inode(a->state, b->state) && lies_in_git_objects(a->path)));
 }
 
 bool same_content(struct changeset *changeset, struct version *a, struct version *b)

@@ -36,6 +36,7 @@ bool parse_heading(struct changeset *changeset)
                 (struct root){entry.path, entry.path, entry.state};
         } else if (entry.kind == ENTRY_UNDOES) {
             changeset->undoes = entry.extra.bytes;
+            changeset->undoes_since = entry.number;
         } else if (entry.kind == ENTRY_COMMAND) {
             changeset->command = entry.extra.bytes;
             changeset->began = entry.state->changed;

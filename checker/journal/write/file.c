@@ -42,12 +42,16 @@ static int write_heading(struct journal *journal)
     declare_root(journal, options->workspace);
     if (options->undoes)
         append(journal,
-               &(struct journal_entry){.kind = ENTRY_UNDOES, .extra = extra_text(options->undoes)},
+               &(struct journal_entry){.kind = ENTRY_UNDOES,
+                                       .number = options->undoes_since,
+                                       .extra = extra_text(options->undoes)},
                NULL);
     return append(
         journal,
         &(struct journal_entry){.kind = ENTRY_COMMAND,
-                                .state = &(struct file_state){.changed = journal->started},
+                                .state = &(struct file_state){.changed = journal->options.undoes
+                                                                             ? time_now()
+                                                                             : journal->started},
                                 .extra = extra_text(options->command)},
         NULL);
 }

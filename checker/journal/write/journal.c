@@ -9,6 +9,7 @@
 #include "base/proc_path.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "journal/bytes.h"
 #include "journal/store.h"
 #include "journal/walk.h"
 #include "journal/write/writer.h"
@@ -185,9 +186,9 @@ void journal_begin(struct journal *journal, struct pending_change *change)
         return;
     bool covered =
         journal_covers(journal, change->paths[0]) || journal_covers(journal, change->paths[1]);
-    /* Git sets the time of each pack that it reuses, which is not worth a copy. */
+
     if ((!covered && !journal->has_files) ||
-        (change->operation == OPERATION_TIMES && strstr(change->paths[0], ".git/objects/")))
+        (change->operation == OPERATION_TIMES && lies_in_git_objects(change->paths[0])))
         return;
     LOCK_JOURNAL(journal);
     while ((covered && journal->holds) || must_wait(journal, change))
@@ -234,13 +235,19 @@ void journal_hold(struct journal *journal)
     bring_up_to_date(journal, FLAG_OPEN);
 }
 
-void journal_release(struct journal *journal, bool ends_step)
+void journal_release(struct journal *journal, bool after_undo)
 {
     LOCK_JOURNAL(journal);
     journal->holds--;
-    if (ends_step)
+    journal->was_undone |= after_undo;
+    if (after_undo)
         end_step(journal->steps);
     pthread_cond_broadcast(&journal->progress);
+}
+
+bool journal_was_undone(const struct journal *journal)
+{
+    return journal->was_undone;
 }
 
 bool journal_is_held(const struct journal *journal)

@@ -9,8 +9,9 @@
 
 struct journal_options {
     const char *run, *workspace, *command;
-    const char *undoes; /* the run that this one takes back, or NULL */
-    uint64_t limit;     /* on the bytes kept */
+    const char *undoes;    /* the run that this one takes back, or NULL */
+    uint32_t undoes_since; /* the step from which it takes back everything, or 0 */
+    uint64_t limit;        /* on the bytes kept */
 
     /* These are called from any thread. How much of a path names its journaled tree, or 0. */
     size_t (*root_length)(const void *context, const char *path);
@@ -78,13 +79,14 @@ int journal_checkpoint(struct journal *journal, const char *name, pid_t process)
 
 /* Brings the file up to date, and keeps new changes waiting until the release. */
 void journal_hold(struct journal *journal);
-void journal_release(struct journal *journal, bool ends_step);
+void journal_release(struct journal *journal, bool after_undo);
 bool journal_is_held(const struct journal *journal);
 
 /* Takes no more changes. Returns the run's directory, still locked, or -1 if there is none. */
 int journal_close(struct journal *journal);
 
 /* After that. */
+bool journal_was_undone(const struct journal *journal);
 struct ending journal_ending(const struct journal *journal);
 
 /* Just after a run's supervisor was killed: records how it left what it was changing. */

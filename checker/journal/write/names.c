@@ -237,7 +237,7 @@ struct touch *touch_path(struct pending_change *change, const char *path, int pi
 /* Output and git's objects are known by size and time, which an undo gives back to them. */
 static bool is_hashed(const struct name *name)
 {
-    return !(name->flags & FLAG_IGNORED) && !strstr(name->path, ".git/objects/");
+    return !(name->flags & FLAG_IGNORED) && !lies_in_git_objects(name->path);
 }
 
 static void note_what_it_is(struct journal *journal, struct name *name,

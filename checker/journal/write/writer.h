@@ -60,7 +60,7 @@ struct journal {
     const char *path;
     int64_t started;
     atomic_uint holds;
-    atomic_bool has_files;
+    atomic_bool has_files, was_undone;
 
     pthread_mutex_t lock; /* over the rest; let go of while a file is copied */
     pthread_cond_t progress;

@@ -115,8 +115,9 @@ static const char *choose_log(struct invocation *invocation, const char *run)
         return invocation->operand_count ? invocation->operands[0] : invocation->config.log;
     const char *log = run ? log_of_run(arena, run) : log_of_project(arena);
     if (!log)
-        say("no log of %s%s in %s; name one, or first run `agentguard check -- CMD`",
-            run ? "run " : "this project", run ? run : "", state_directory(arena));
+        say("no log%s%s in %s%s; name one, or first run `agentguard check -- CMD`",
+            run ? " of run " : "", run ? run : "", state_directory(arena),
+            run ? "" : " is this project's");
     return log;
 }
 

@@ -59,14 +59,15 @@ static git_merge_file_input input_of(const struct contents *text)
 struct contents merge_away(struct changeset *changeset, const struct contents *present,
                            const struct version *before, const struct version *after)
 {
+    if (!present->data || !S_ISREG(before->state->mode) || !S_ISREG(after->state->mode))
+        return (struct contents){.error = -EINVAL};
     struct arena scratch = {0};
     struct contents old = text_of(changeset, before, &scratch),
                     new = text_of(changeset, after, &scratch), merged = {.error = -EEXIST};
     git_merge_file_input base = input_of(&new), ours = input_of(present), theirs = input_of(&old);
     git_merge_file_result result = {0};
     start_libgit2();
-    if (old.data && new.data &&
-        present->data &&git_merge_file(&result, &base, &ours, &theirs, NULL) == 0 &&
+    if (old.data && new.data && git_merge_file(&result, &base, &ours, &theirs, NULL) == 0 &&
         result.automergeable) {
         merged = (struct contents){arena_take(changeset->arena, result.len), result.len, 0};
         if (result.len)

@@ -10,6 +10,7 @@
 #include "journal/walk.h"
 #include "load/locations.h"
 #include "tools/undo/progress.h"
+#include "tools/undo/steps.h"
 #include "util/format.h"
 
 static int by_path(const void *a, const void *b)
@@ -96,18 +97,13 @@ static const struct half_done *find_half_done(const struct changeset *changeset)
 {
     struct arena *arena = changeset->arena;
     const struct half_done *found = NULL;
-    for (const char **run = store_runs(arena); *run; run++) {
-        struct changeset undo;
-        const char *path = store_path(arena, *run);
-        if (strcmp(*run, changeset->run) <= 0 || ending_read(path, arena).finished ||
-            !changeset_open(&undo, *run, arena) || !undo.undoes ||
-            strcmp(undo.undoes, changeset->run) != 0)
+    for (struct changeset *undo = undos_of(changeset->run, arena); undo->run; undo++) {
+        const char *path = store_path(arena, undo->run);
+        SCOPED int directory = ending_read(path, arena).finished ? -1 : store_lock(path, false);
+        if (directory < 0 || changeset_read(undo, directory, false))
             continue;
-        SCOPED int directory = store_lock(path, false);
-        if (directory < 0 || changeset_read(&undo, directory, false))
-            continue;
-        for (const struct change *change = undo.changes; change < undo.changes + undo.change_count;
-             change++) {
+        for (const struct change *change = undo->changes;
+             change < undo->changes + undo->change_count; change++) {
             if ((change->flags & (FLAG_UNSETTLED | FLAG_SHARED)) != FLAG_UNSETTLED ||
                 !same_inode(change->before.state, change->after.state))
                 continue;

@@ -253,6 +253,14 @@ static void take_phases(struct restorer *restorer)
     tdestroy(restorer->rewritten, leave_to_plan);
 }
 
+static bool takes_back_everything(const struct plan *plan)
+{
+    bool everything = !plan->chosen[0];
+    for (size_t i = 0; i < plan->count; i++)
+        everything &= !plan->items[i].conflict && !plan->items[i].leftover;
+    return everything;
+}
+
 const char *carry_out(struct plan *plan)
 {
     struct changeset *changeset = plan->changeset;
@@ -265,6 +273,7 @@ const char *carry_out(struct plan *plan)
                                                        changeset->run, changeset->since)
                                         : arena_format(arena, "undo of %s", changeset->run),
         .undoes = changeset->run,
+        .undoes_since = takes_back_everything(plan) ? changeset->since : 0,
         .limit = INT64_MAX,
         .root_length = root_length,
         .is_hidden = is_hidden,

@@ -41,6 +41,35 @@ struct changes *changes_by_step(struct changeset *changeset)
     return changes;
 }
 
+struct changeset *undos_of(const char *run, struct arena *arena)
+{
+    const char **runs = store_runs(arena);
+    size_t most = 0, count = 0;
+    while (runs[most])
+        most++;
+    struct changeset *undos = arena_take(arena, (most + 1) * sizeof *undos);
+    for (; *runs; runs++)
+        count += strcmp(*runs, run) > 0 && changeset_open(&undos[count], *runs, arena) &&
+                 undos[count].undoes && strcmp(undos[count].undoes, run) == 0;
+    undos[count].run = NULL;
+    return undos;
+}
+
+bool *find_undone_steps(const struct changeset *changeset)
+{
+    struct arena *arena = changeset->arena;
+    bool *undone = arena_take(arena, changeset->step_count + 1);
+    for (const struct changeset *undo = undos_of(changeset->run, arena); undo->run; undo++) {
+        if (!undo->undoes_since || !ending_read(store_path(arena, undo->run), arena).finished ||
+            undos_of(undo->run, arena)->run)
+            continue;
+
+        for (uint64_t step = undo->undoes_since; step <= changeset->step_count; step++)
+            undone[step] |= changeset->steps[step].began <= undo->began;
+    }
+    return undone;
+}
+
 static bool is_number(const char *text)
 {
     return *text && !text[strspn(text, "0123456789")];

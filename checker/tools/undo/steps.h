@@ -15,5 +15,12 @@ static inline bool step_is_listed(const struct step *step, const struct changes 
 /* Selects that step and all later ones. False, after saying why, if there is none. */
 bool select_since(struct changeset *changeset, const char *step);
 
+/* The headings of the journals that took back some of this run, oldest first. Ends with a NULL run.
+ */
+struct changeset *undos_of(const char *run, struct arena *arena);
+
+/* By each step's number: whether an undo, which has not itself been undone, took back all of it. */
+bool *find_undone_steps(const struct changeset *changeset);
+
 /* NULL, or why a step cannot have this name. */
 const char *why_not_a_step_name(const char *name);

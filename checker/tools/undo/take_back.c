@@ -42,6 +42,12 @@ static const char *merge_span(struct changeset *changeset, struct item *item, st
     struct contents present =
         item->text.data ? item->text : text_of(changeset, &item->content, changeset->arena);
     item->text = merge_away(changeset, &present, before, after);
+    /* An earlier undo may have taken out the later changes, on the same lines. */
+    for (const struct change *split = span.last;
+         !item->text.data && split > span.first && span.last - split < MOST_CANDIDATES; split--) {
+        struct contents rest = merge_away(changeset, &present, &split->before, after);
+        item->text = merge_away(changeset, &rest, before, &split->before);
+    }
     item->is_merged = true;
     return item->text.data ? NULL : "somebody else has changed it too";
 }
