@@ -66,16 +66,20 @@ static size_t count_of(char *const *words)
     return count;
 }
 
-/* A launcher hands its own arguments on, as `timeout 60 agent -x` or `node bin/agent.js -x` do. */
+/*
+ * A launcher hands its own arguments on, as `timeout 60 agent -x` or `node bin/agent.js -x` do. One
+ * that starts itself again may put more in front.
+ */
 static bool was_launched_by(pid_t child, pid_t parent)
 {
     struct arena arena = {0};
     char **inner = process_arguments(child, &arena), **outer = process_arguments(parent, &arena);
-    size_t count = count_of(inner), outer_count = count_of(outer);
-    bool same = count && outer_count >= count && !is_shell_name(last_component(outer[0])) &&
+    size_t inner_count = count_of(inner), outer_count = count_of(outer),
+           count = inner_count < outer_count ? inner_count : outer_count;
+    bool same = count && !is_shell_name(last_component(outer[0])) &&
                 starts_with(last_component(outer[outer_count - count]), last_component(inner[0]));
     for (size_t i = 1; same && i < count; i++)
-        same = strcmp(inner[i], outer[outer_count - count + i]) == 0;
+        same = strcmp(inner[inner_count - i], outer[outer_count - i]) == 0;
     arena_free(&arena);
     return same;
 }
