@@ -60,6 +60,8 @@ void journal_begin_call(struct notification *notification, struct pending_change
         .paths = {paths[0].path, notification->call.path_count > 1 ? paths[1].path : NULL},
         .link = paths[0].proc_link[0] ? paths[0].proc_link : NULL,
         .process = notification_process(notification),
+        .reads_too = call_has(&notification->call, CALL_OPENS) &&
+                     (notification->call.flags & (O_ACCMODE | O_APPEND)) == O_RDWR,
         .written = is_through_writer(notification) ? &paths[0].status : NULL};
     if (paths[0].status.st_size > LARGE_FILE || journal_is_held(journal))
         workers_hand_over(notification);

@@ -20,9 +20,10 @@ enum { JOURNAL_MAGIC_SIZE = sizeof JOURNAL_MAGIC };
 
 /* These numbers, and the flags, are stored. */
 enum entry_kind {
-    ENTRY_ROOT = 1,     /* a tree that is journaled, and its identity; the workspace comes first */
-    ENTRY_COMMAND = 2,  /* extra: the command line; state.changed: when the run began */
-    ENTRY_UNDOES = 3,   /* extra: the run that this one took back; number: from which step, or 0 */
+    ENTRY_ROOT = 1,    /* a tree that is journaled, and its identity; the workspace comes first */
+    ENTRY_COMMAND = 2, /* extra: the command line; state.changed: when the run began */
+    ENTRY_UNDOES =
+        3, /* extra: the run that it took back; step, number: all from there to that offset */
     ENTRY_BEFORE = 4,   /* a path as a step found it; number: its bytes, or 0 */
     ENTRY_MOVED_IN = 5, /* only in version 1 */
     ENTRY_LOST = 6,     /* extra: why the path, or the bytes with this number, were not saved */
@@ -34,13 +35,14 @@ enum entry_kind {
 
 enum entry_flag {
     /* On AFTER. */
-    FLAG_UNSETTLED = 1,  /* a change is under way, and the state is out of date */
-    FLAG_OPEN = 2,       /* the run has it open for writing, and the state is only the latest */
-    FLAG_SHARED = 4,     /* somebody else may have written it at the same time */
-    FLAG_IGNORED = 8,    /* by git */
-    FLAG_HIDDEN = 16,    /* the policy denies reading it */
-    FLAG_BORROWED = 32,  /* its bytes are an earlier entry's too */
-    FLAG_NAMELESS = 256, /* a change to a file with several names, through none in particular */
+    FLAG_UNSETTLED = 1,    /* a change is under way, and the state is out of date */
+    FLAG_OPEN = 2,         /* the run has it open for writing, and the state is only the latest */
+    FLAG_SHARED = 4,       /* somebody else may have written it at the same time */
+    FLAG_IGNORED = 8,      /* by git */
+    FLAG_HIDDEN = 16,      /* the policy denies reading it */
+    FLAG_BORROWED = 32,    /* its bytes are an earlier entry's too */
+    FLAG_READ_WRITE = 512, /* it was opened as a database is, and not as a log */
+    FLAG_NAMELESS = 256,   /* a change to a file with several names, through none in particular */
     /* On STEP. */
     FLAG_CHECKPOINT = 64,
     FLAG_FROM_OUTSIDE = 128,

@@ -13,7 +13,7 @@
 #include "load/locations.h"
 #include "util/own_files.h"
 
-enum { LAST_YEAR = 2262 - 1900 }; /* whose nanoseconds fit */
+enum { MILLION = 1000000, LAST_YEAR = 2262 - 1900 /* whose nanoseconds fit */ };
 
 const char *store_path(struct arena *arena, const char *run)
 {
@@ -23,9 +23,10 @@ const char *store_path(struct arena *arena, const char *run)
 int64_t start_of_run(const char *run)
 {
     struct tm calendar = {0};
-    return strptime(run, "%Y%m%dT%H%M%S", &calendar) && calendar.tm_year < LAST_YEAR
-               ? timegm(&calendar) * INT64_C(1000000000)
-               : 0;
+    const char *fraction = strptime(run, "%Y%m%dT%H%M%S.", &calendar);
+    if (!fraction || calendar.tm_year >= LAST_YEAR)
+        return 0;
+    return (timegm(&calendar) * MILLION + take_number(&fraction) % MILLION) * 1000;
 }
 
 static int is_run(const struct dirent *entry)

@@ -12,7 +12,7 @@ enum { JOURNAL_DAYS_KEPT = 14 };
 
 const char *store_path(struct arena *arena, const char *run);
 
-/* When the run with this id began, to the second. */
+/* When the run with this id began. */
 int64_t start_of_run(const char *run);
 
 /* Oldest first. Ends with NULL. */

@@ -103,3 +103,31 @@ def test_a_submodule_keeps_its_objects(project):
     guarded(project, f"cd library; {COMMIT} run")
     undo_soundly(project)
     assert person(project, "git -C library log --format=%s; git status --porcelain") == "unpushed\n"
+
+
+def test_going_back_in_stages_ends_on_the_first_branch(project):
+    before = person(project, STATE)
+    guarded(project, f"git checkout -qb topic; {COMMIT} run; git checkout -q -; true")
+    undo_soundly(project, "--since", "last")
+    assert person(project, "git branch --show-current") == "topic\n"
+    undo_soundly(project)
+    assert person(project, STATE) == before and person(project, "git status --porcelain") == ""
+
+
+def test_a_dropped_stash_comes_back_or_is_named(project):
+    stash = f"echo $RANDOM >>notes; {GIT} stash -q"
+    person(project, f"{stash}; {stash}")
+    guarded(project, "git stash drop -q 'stash@{1}'")
+    undo_soundly(project)
+    assert person(project, "git stash list").count("\n") == 2
+    guarded(project, "git stash drop -q 'stash@{1}'")
+    person(project, stash)
+    assert "logs/refs/stash" in undo_soundly(project, status=1)
+
+
+def test_the_files_of_a_branch_that_stays_checked_out_stay(project):
+    person(project, f"git checkout -qb topic; {COMMIT} topic; git checkout -q -")
+    guarded(project, "git checkout -q topic")
+    person(project, f"{COMMIT} mine")
+    undo_soundly(project, status=1)
+    assert person(project, "git status --porcelain") == ""

@@ -140,13 +140,14 @@ def test_output_pushes_out_only_output(project):
     assert text(project, "notes") == "old\n"
 
 
-def test_a_file_comes_back_without_room_for_a_second_copy(project):
+@pytest.mark.parametrize("junk", ["5600K", "16M"])
+def test_a_file_comes_back_without_room_for_a_second_copy(project, junk):
     disk = project.root / "disk"
     disk.mkdir()
     network = Network(project, f"mount -t tmpfs -o size=16m,mode=777 small {disk}")
     try:
         said = person(network.world, f"export HOME={disk}/home; mkdir -p ~/ws; cd ~/ws; head -c 10M /dev/urandom >data; seq 999 >main.c;"
-                                     "cksum data main.c; agentguard run -- sh -c 'rm data; echo >main.c; head -c 5600K /dev/zero >junk';"
+                                     f"cksum data main.c; agentguard run -- sh -c 'rm data; echo >main.c; head -c {junk} /dev/zero >junk';"
                                      "agentguard undo --yes >&2 && cksum data main.c && ls").splitlines()
         assert said == said[:2] * 2 + ["data", "main.c"]
     finally:

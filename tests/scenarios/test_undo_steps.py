@@ -160,3 +160,31 @@ def test_one_line_goes_back_step_by_step_beside_the_persons_edit(project):
     for since, first_line in [("2", "1a"), ("1", "1")]:
         undo(project, "--since", since)
         assert text(project, "src/main.c").split() == [first_line, *"23456789", "mine"]
+
+
+@pytest.mark.parametrize("first_try", [[], ["notes", "scratch"]])
+def test_undoing_in_stages_leaves_no_middle_state(project, first_try):
+    guarded(project, "echo debug >notes; echo x >scratch; agentguard checkpoint tidy; echo old >notes; rm scratch")
+    undo(project, "--since", "tidy", *first_try)
+    assert text(project, "notes") == "debug\n"
+    undo(project)
+    assert text(project, "notes") == "old\n" and not (project.ws / "scratch").exists()
+
+
+def test_each_command_of_an_agents_own_shell_is_a_step(project):
+    appends = "".join(f"echo {number} >>notes\n" for number in range(5))
+    project.python("run", "import subprocess, sys; subprocess.run('bash', input=sys.argv[1], text=True)",
+                   f"touch a\ntouch b\n{appends}")
+    assert commands(project) == ["touch a", "touch b", "bash"]
+
+
+def test_an_append_by_another_command_is_not_taken_for_a_log(project):
+    guarded(project, "sh -c 'echo 1 >>main.o'; sh -c 'echo 2 >>main.o'; true")
+    undo(project, "--since", "last")
+    assert text(project, "main.o").endswith("1\n")
+
+
+def test_a_database_that_an_earlier_step_holds_open_is_named(project):
+    guarded(project, "exec 3<>notes; echo 1 >&3; agentguard checkpoint later; sleep .02; echo 2 >&3; touch made")
+    assert "notes: an earlier step opened it" in undo(project, "--since", "later", status=1)
+    assert not (project.ws / "made").exists()

@@ -225,6 +225,19 @@ void changeset_reindex(struct changeset *changeset)
     changeset_select(changeset, changeset->since);
 }
 
+void changeset_drop_undone(struct changeset *changeset)
+{
+    for (size_t i = 0; i < changeset->change_count; i++) {
+        if (!changeset->changes[i].is_undone)
+            continue;
+        changeset->changes[i].effect = EFFECT_NONE;
+        if (i + 1 < changeset->change_count)
+            changeset->changes[i + 1].follows = false;
+    }
+    drop_changes_without_effect(changeset);
+    changeset_select(changeset, changeset->since);
+}
+
 enum effect effect_of(struct changeset *changeset, struct change *first, struct change *last)
 {
     return first == last ? first->effect

@@ -36,6 +36,7 @@ struct change {
     uint32_t step;
     unsigned flags;
     enum effect effect;
+    bool is_undone;
     bool follows; /* it found the path as the run's previous change had left it */
 };
 
@@ -51,6 +52,7 @@ struct root {
     const char *path; /* where it is now */
     const char *recorded_path;
     const struct file_state *identity;
+    const char *witness; /* "", or the path in it that has that identity, in version 1 */
 };
 
 struct step {
@@ -76,7 +78,7 @@ struct changeset {
     int directory;
     int format; /* the version that it was written in */
     const char *command, *undoes;
-    uint64_t undoes_since;
+    uint64_t undoes_since, undoes_until; /* all from that step, as far as that position */
     int64_t began;
 
     struct root *roots;     /* the workspace first */
@@ -106,6 +108,9 @@ const char *changeset_read(struct changeset *changeset, int directory, bool find
 
 /* After changes have been taken out, or marked as hidden. */
 void changeset_reindex(struct changeset *changeset);
+
+/* Takes out the changes that are marked as undone. */
+void changeset_drop_undone(struct changeset *changeset);
 
 void changeset_select(struct changeset *changeset, uint32_t since);
 struct changed_path *changeset_find(const struct changeset *changeset, const char *path);

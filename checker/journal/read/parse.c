@@ -33,10 +33,11 @@ bool parse_heading(struct changeset *changeset)
         if (entry.kind == ENTRY_ROOT && !changeset->roots && is_resolved(entry.path)) {
             changeset->roots = arena_take(changeset->arena, sizeof *changeset->roots);
             changeset->roots[changeset->root_count++] =
-                (struct root){entry.path, entry.path, entry.state};
+                (struct root){entry.path, entry.path, entry.state, entry.extra.bytes};
         } else if (entry.kind == ENTRY_UNDOES) {
             changeset->undoes = entry.extra.bytes;
-            changeset->undoes_since = entry.number;
+            changeset->undoes_since = entry.step;
+            changeset->undoes_until = entry.number;
         } else if (entry.kind == ENTRY_COMMAND) {
             changeset->command = entry.extra.bytes;
             changeset->began = entry.state->changed;
@@ -120,7 +121,7 @@ static void take_entry(struct changeset *changeset, const struct journal_entry *
     if (entry->kind == ENTRY_ROOT && is_resolved(entry->path) &&
         strcmp(entry->path, changeset->roots[0].recorded_path) != 0)
         changeset->roots[changeset->root_count++] =
-            (struct root){present_place(changeset, entry), entry->path, entry->state};
+            (struct root){present_place(changeset, entry), entry->path, entry->state, ""};
     else if (entry->kind == ENTRY_STEP)
         take_step(changeset, entry);
     else if (entry->kind == ENTRY_LOST)

@@ -136,16 +136,25 @@ static void put_changes(struct conversion *conversion)
     tdestroy(conversion->afters, leave_to_arena);
 }
 
-/* A tree's state is on record only if a name in it came or went. */
-static const struct file_state *identity_of(const struct conversion *conversion, const char *root)
+/* A tree's own state is on record only if a name in it came or went. Else a file has to stand in.
+ */
+static void identify(const struct conversion *conversion, struct journal_entry *root,
+                     bool is_workspace)
 {
     enum { MOST_LOOKED_AT = 1000 };
     struct journal_entry entry;
+    root->state = NULL;
     for (size_t at = 0, count = 0;
-         count < MOST_LOOKED_AT && next_entry(&conversion->before, &at, &entry); count++)
-        if (entry.kind == ENTRY_BEFORE && strcmp(entry.path, root) == 0)
-            return entry.state;
-    return NULL;
+         count < MOST_LOOKED_AT && next_entry(&conversion->before, &at, &entry); count++) {
+        if (entry.kind != ENTRY_BEFORE || !entry.state->mode ||
+            !path_within(entry.path, root->path))
+            continue;
+        const char *rest = entry.path + strlen(root->path);
+        if (!*rest || (is_workspace && !root->state)) {
+            root->state = entry.state;
+            root->extra = extra_text(rest);
+        }
+    }
 }
 
 static void put_heading(struct conversion *conversion, const char *run)
@@ -154,7 +163,9 @@ static void put_heading(struct conversion *conversion, const char *run)
     struct file_state start = {.changed = start_of_run(run)};
     for (size_t at = 0;
          entry.kind != ENTRY_COMMAND && next_entry(&conversion->before, &at, &entry);) {
-        entry.state = entry.kind == ENTRY_ROOT ? identity_of(conversion, entry.path) : &start;
+        entry.state = &start;
+        if (entry.kind == ENTRY_ROOT)
+            identify(conversion, &entry, conversion->size == JOURNAL_MAGIC_SIZE);
         put(conversion, entry, NULL);
     }
     put(conversion,

@@ -84,6 +84,18 @@ static bool was_launched_by(pid_t child, pid_t parent)
     return same;
 }
 
+/* A shell that has neither -c nor a script takes one command after another from its input. */
+static bool reads_commands(pid_t process)
+{
+    struct arena arena = {0};
+    char **words = process_arguments(process, &arena);
+    bool reads = words[0] && is_shell_name(last_component(words[0] + (words[0][0] == '-')));
+    while (reads && *++words)
+        reads = (*words)[0] == '-' && ((*words)[1] == '-' || !strchr(*words, 'c'));
+    arena_free(&arena);
+    return reads;
+}
+
 static struct command_state *find_known(struct commands *commands, const struct process *process)
 {
     for (struct command_state *known = commands->known; known < commands->known + commands->count;
@@ -112,12 +124,14 @@ static struct command_state *known_at(struct commands *commands, size_t level)
     struct command_state *known = find_known(commands, process);
     if (known)
         return known;
-    bool launched = level + 1 < commands->depth && !process->only_forked &&
-                    was_launched_by(process->pid, commands->lineage[level + 1].pid);
+    bool drives = process->pid == commands->first ||
+                  (!process->only_forked &&
+                   (reads_commands(process->pid) ||
+                    (level + 1 < commands->depth &&
+                     was_launched_by(process->pid, commands->lineage[level + 1].pid))));
     known = free_place(commands);
-    *known = (struct command_state){.process = *process,
-                                    .last_change = process->started,
-                                    .drives = process->pid == commands->first || launched};
+    *known = (struct command_state){
+        .process = *process, .last_change = process->started, .drives = drives};
     return known;
 }
 

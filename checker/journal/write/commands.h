@@ -1,6 +1,7 @@
 /*
  * Which command a process belongs to. A command is what a driver starts: the run's first process, a
- * launcher's child, whatever makes a checkpoint, and whatever starts a child after a pause.
+ * launcher's child, a shell that reads its input, whatever makes a checkpoint, and whatever starts
+ * a child after a pause.
  */
 #pragma once
 

@@ -8,13 +8,18 @@
 #include "journal/write/writer.h"
 #include "util/own_files.h"
 
-/* So that changes can still be written down on a disk that has filled up. */
-enum { RESERVED_BYTES = 128 * 1024 };
+/* So that changes can still be written down on a disk that has filled up, and then undone. */
+enum { RESERVED_BYTES = 64 * 1024 };
 
 /* Nothing may follow an entry that was cut short. */
 int append(struct journal *journal, const struct journal_entry *entry,
            const struct bare_entry *next)
 {
+    if (!journal->failure && !journal->options.undoes &&
+        journal->size + RESERVED_BYTES > journal->reserved) {
+        journal->reserved = journal->size + (off_t)2 * RESERVED_BYTES;
+        fallocate(journal->file, FALLOC_FL_KEEP_SIZE, 0, journal->reserved);
+    }
     if (!journal->failure)
         journal->failure = entry_write(journal->file, &journal->size, entry, next);
     return journal->failure;
@@ -43,15 +48,14 @@ static int write_heading(struct journal *journal)
     if (options->undoes)
         append(journal,
                &(struct journal_entry){.kind = ENTRY_UNDOES,
-                                       .number = options->undoes_since,
+                                       .step = options->undoes_since,
+                                       .number = options->undoes_until,
                                        .extra = extra_text(options->undoes)},
                NULL);
     return append(
         journal,
         &(struct journal_entry){.kind = ENTRY_COMMAND,
-                                .state = &(struct file_state){.changed = journal->options.undoes
-                                                                             ? time_now()
-                                                                             : journal->started},
+                                .state = &(struct file_state){.changed = journal->started},
                                 .extra = extra_text(options->command)},
         NULL);
 }
@@ -67,7 +71,7 @@ static int make_files(struct journal *journal)
     journal->file = sys_open(journal->directory, JOURNAL_FILE, O_RDWR | O_CREAT | O_EXCL, 0600);
     if (journal->file < 0)
         return journal->file;
-    fallocate(journal->file, FALLOC_FL_KEEP_SIZE, 0, RESERVED_BYTES);
+
     return write_heading(journal);
 }
 

@@ -11,6 +11,7 @@ struct journal_options {
     const char *run, *workspace, *command;
     const char *undoes;    /* the run that this one takes back, or NULL */
     uint32_t undoes_since; /* the step from which it takes back everything, or 0 */
+    size_t undoes_until;   /* how long that run's journal is */
     uint64_t limit;        /* on the bytes kept */
 
     /* These are called from any thread. How much of a path names its journaled tree, or 0. */
@@ -46,6 +47,7 @@ struct pending_change {
     const char *link;           /* a /proc link through which the first is reached, or NULL */
     pid_t process;              /* that makes it; with 0, it joins the newest step */
     const struct stat *written; /* the file, if it is made through a descriptor open for writing */
+    bool reads_too;             /* an open with O_RDWR */
     bool adds_link;             /* the file that comes has another name already */
     bool bytes_move; /* the file that goes has been given another name, so it is not saved */
 

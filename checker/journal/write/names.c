@@ -197,6 +197,9 @@ static struct touch *touch_seen(struct pending_change *change, struct sighting *
     if (!name->is_pending) /* a rename can touch a name from both ends */
         open_entry(change, name, seen, writing);
     name->is_pending = true;
+    if (opens_file(change))
+        name->flags = (uint16_t)((name->flags & ~FLAG_READ_WRITE) |
+                                 (change->reads_too ? FLAG_READ_WRITE : 0));
     if (change->operation == OPERATION_APPEND && name->appends < UINT8_MAX)
         name->appends++;
     return add_touch(

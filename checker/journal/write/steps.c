@@ -77,16 +77,21 @@ static bool is_in_background(const struct steps *steps, const struct command_sta
     return !command->drives && command->step && command->step < steps->newest_with_command;
 }
 
-/* Lines added to a log stay in the step that began it, however late they come. */
+/* Lines added to a log stay in the step that began it. When in doubt, it is not a log. */
 static bool adds_to_log(const struct pending_change *change, const struct name *name, bool ignored)
 {
     struct steps *steps = change->journal->steps;
-    if (!name || change->operation != OPERATION_APPEND || ignored)
-        return name && change->operation == OPERATION_APPEND;
-    const struct command_state *writer =
-        command_in_step(&steps->commands, change->process, name->step);
-    return writer && !writer->drives &&
-           (is_in_background(steps, writer) || name->appends >= APPENDS_OF_A_LOG);
+    struct command_state *writer =
+        name && change->operation == OPERATION_APPEND
+            ? command_in_step(&steps->commands, change->process, name->step)
+            : NULL;
+    if (!writer || (writer->drives && !(ignored && writer->process.pid == change->process)))
+        return false;
+    int64_t now = milliseconds_since_boot();
+    bool is_steady = name->appends >= APPENDS_OF_A_LOG && now - writer->last_change < QUIET_MS;
+    if (is_steady && !writer->drives)
+        writer->last_change = now;
+    return is_steady || is_in_background(steps, writer);
 }
 
 static bool goes_on(const struct steps *steps, const struct command_state *command, bool ignored)

@@ -11,7 +11,7 @@
 struct name {
     off_t slot; /* of its last AFTER entry; 0 if that could not be written */
     uint32_t step;
-    uint16_t flags;    /* FLAG_IGNORED, FLAG_HIDDEN and FLAG_NAMELESS */
+    uint16_t flags;    /* those that hold for all of its entries */
     uint8_t appends;   /* in that step */
     bool had_file : 1; /* at the start of some step, so that a merge may be wanted */
     bool is_pending : 1, was_linked : 1;
@@ -65,7 +65,7 @@ struct journal {
     pthread_mutex_t lock; /* over the rest; let go of while a file is copied */
     pthread_cond_t progress;
     int directory, file;
-    off_t size;
+    off_t size, reserved;
     int failure; /* a negative errno, after which nothing more is added */
     struct arena arena;
     LIST_HEAD(, pending_change) pending;

@@ -1,15 +1,21 @@
 #include "tools/runs/project.h"
 
-#include "load/locations.h"
+#include <limits.h>
+#include <stdio.h>
 
-/* A run's id gives its start only to the second. */
-#define SLACK INT64_C(1000000000)
+#include "load/locations.h"
 
 bool is_workspace_of(const struct known_run *run, const char *path, const struct file_state *state)
 {
-    if (run->identity && run->identity->mode)
+    char member[2 * PATH_MAX];
+    struct file_state witness;
+    bool has_identity = run->identity && run->identity->mode;
+    if (has_identity && !*run->witness)
         return same_inode(run->identity, state);
-    return strcmp(run->workspace, path) == 0 && state->born <= run->began + SLACK;
+    if (has_identity && snprintf(member, sizeof member, "%s%s", path, run->witness) > 0 &&
+        state_of_path(member, &witness) == 0 && same_inode(run->identity, &witness))
+        return true;
+    return strcmp(run->workspace, path) == 0 && state->born <= run->began;
 }
 
 const char *current_place(struct arena *arena)

@@ -103,6 +103,7 @@ static void add_journaled_run(struct run_list *list, const char *id)
     if (readable) {
         run->workspace = heading.roots[0].path;
         run->identity = heading.roots[0].identity;
+        run->witness = heading.roots[0].witness;
         run->began = heading.began;
     }
     run->journaled = true;

@@ -10,6 +10,7 @@ struct known_run {
     const char *workspace;             /* where it is now, if it is this project's */
     const char *log;                   /* NULL unless that lies in the state directory */
     const struct file_state *identity; /* of the workspace, or NULL */
+    const char *witness;               /* "", or the path in it that has that identity */
     int64_t began;
     int64_t status; /* -1 if unknown */
     bool live, journaled, in_project;

@@ -241,6 +241,7 @@ static int diff_main(struct invocation *invocation)
     int status = open_run(&opened, &flags->choice, invocation);
     if (status || !opened.changeset.run)
         return status;
+    changeset_drop_undone(&opened.changeset);
     pass_over_reverted(&opened.changeset);
     if (!invocation->config.json)
         return print_as_text(&opened, flags->stat);

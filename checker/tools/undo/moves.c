@@ -109,6 +109,7 @@ void spare_arrivals(struct plan *plan)
 
 static void keep_new_name(struct plan *plan, struct item *item, const struct item *origin)
 {
+    item->needs_force = origin->needs_force;
     leave_alone(plan, item,
                 arena_format(plan->changeset->arena, "it cannot go back to %s",
                              path_to_show(plan->changeset, origin->path)));
@@ -136,8 +137,8 @@ static void keep_copies(struct plan *plan, const struct item *origin)
 void keep_moves_whole(struct plan *plan)
 {
     for (struct item *item = plan->items; item < plan->items + plan->count; item++) {
-        struct item *origin = item_acts(item) ? moved_from(plan, item) : NULL;
-        if (origin && item->is_chosen)
+        struct item *origin = moved_from(plan, item);
+        if (origin && item_acts(item) && item->is_chosen)
             choose_item(plan, origin);
         if (origin && origin->conflict)
             keep_new_name(plan, item, origin);

@@ -177,6 +177,7 @@ int open_run(struct opened_run *opened, const struct run_choice *choice,
         (choice->since && !select_since(changeset, choice->since)) ||
         !(opened->chosen = chosen_paths(changeset, invocation)))
         return STATUS_OWN_FAILURE;
+    mark_undone(changeset);
     return 0;
 }
 

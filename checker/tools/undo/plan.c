@@ -70,14 +70,43 @@ static size_t list_ref_files(const struct changeset *changeset, struct item *ite
     return count;
 }
 
+/* No state of such a file is on record for the start of the selected steps. */
+static bool was_held_open(const struct plan *plan, const struct change *change)
+{
+    const struct changeset *changeset = plan->changeset;
+    return change->flags & FLAG_READ_WRITE && change->step < changeset->since &&
+           changeset->since <= changeset->step_count && S_ISREG(change->after.state->mode) &&
+           change->after.state->modified > changeset->steps[changeset->since].began &&
+           !ends_with(change->after.path, "-shm");
+}
+
+static size_t list_held_open(const struct plan *plan, struct item *items)
+{
+    size_t count = 0;
+    for (const struct change *change = plan->changeset->changes;
+         change < plan->changeset->changes + plan->changeset->change_count; change++) {
+        if (!was_held_open(plan, change) || changeset_find(plan->changeset, change->after.path))
+            continue;
+        if (items)
+            items[count] =
+                (struct item){.path = change->after.path,
+                              .deed = DEED_REPLACE,
+                              .conflict = "an earlier step opened it, and has written to it since"};
+        count++;
+    }
+    return count;
+}
+
 static void list_items(struct plan *plan)
 {
     const struct changeset *changeset = plan->changeset;
-    size_t most = changeset->count + list_ref_files(changeset, NULL);
+    size_t refs = list_ref_files(changeset, NULL),
+           most = changeset->count + refs + list_held_open(plan, NULL);
     plan->items = arena_take(changeset->arena, most * sizeof *plan->items);
     for (size_t i = 0; i < changeset->count; i++)
         plan->items[i].path = changeset->paths[i].path;
     list_ref_files(changeset, plan->items + changeset->count);
+    list_held_open(plan, plan->items + changeset->count + refs);
     if (most > changeset->count)
         qsort(plan->items, most, sizeof *plan->items, by_path);
     plan->count = 0;
@@ -208,6 +237,7 @@ static void keep_tree_whole(struct plan *plan)
 
 void make_plan(struct plan *plan)
 {
+    plan->is_second_try = undos_of(plan->changeset->run, plan->changeset->arena)->run;
     list_items(plan);
     const struct half_done *half_done = find_half_done(plan->changeset);
     struct progress progress = progress_begin("looking", plan->count);

@@ -43,6 +43,7 @@ struct plan {
     struct changeset *changeset;
     const char *const *chosen;
     bool force, live;
+    bool is_second_try; /* some undo of this run came before, and may have gone part of the way */
     const struct plan *shown; /* an earlier one that the person agreed to, or NULL */
 
     struct item *items; /* sorted, so that a directory comes before what it holds */

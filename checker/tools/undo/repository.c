@@ -7,6 +7,7 @@
 #include "base/sys.h"
 #include "journal/bytes.h"
 #include "journal/read/changes.h"
+#include "journal/walk.h"
 #include "load/locations.h"
 #include "util/format.h"
 
@@ -30,6 +31,8 @@ enum git_part git_part_of(const struct repository *repository, const char *path)
     const char *refs = strstr(relative, "/refs/"), *logs = strstr(relative, "/logs/");
     if (is_in_object_store(relative))
         return GIT_PART_OBJECT;
+    if (logs && ends_with(logs, "/refs/stash")) /* this reflog is the list of stashes */
+        return GIT_PART_STATE;
     if (logs && (logs + strlen("/logs") == refs || strcmp(logs, "/logs/HEAD") == 0))
         return GIT_PART_HISTORY;
     if (refs || strcmp(name, "packed-refs") == 0)
@@ -160,6 +163,35 @@ static void take_force_away(const struct repository *repository)
     }
 }
 
+struct object_search {
+    const struct plan *plan;
+    bool found;
+};
+
+static void note_stranger(void *context, const char *path, int pin)
+{
+    struct object_search *search = context;
+    struct file_state state;
+    search->found |= pin >= 0 && state_of_inode(pin, &state) == 0 && S_ISREG(state.mode) &&
+                     state.born >= search->plan->changeset->began && !find_item(search->plan, path);
+}
+
+/* Version 1 has no notes on refs, but it does list every object that the run added. */
+static const char *check_for_strangers(const struct plan *plan, const struct repository *repository)
+{
+    struct object_search search = {plan, false};
+    bool moves_refs = false;
+    for (const struct item *item = repository->first;
+         plan->changeset->format == 1 && item < repository->end; item++)
+        moves_refs |= item_acts(item) && git_part_of(repository, item->path) == GIT_PART_REF;
+    if (moves_refs)
+        walk_tree(join_path(plan->changeset->arena, repository->path, "objects"), note_stranger,
+                  &search);
+    return search.found ? "somebody else has added objects, and a journal of 0.2.0 cannot tell "
+                          "whose commits are whose"
+                        : NULL;
+}
+
 static const char *judge_repository(struct plan *plan, struct repository *repository)
 {
     take_force_away(repository);
@@ -178,6 +210,7 @@ static const char *judge_repository(struct plan *plan, struct repository *reposi
             return "it has a new submodule, and git's objects are never deleted";
     const char *obstacle =
         git_is_at_work(plan, repository) ? "git is at work in it" : plan_refs(plan, repository);
+    obstacle = obstacle ? obstacle : check_for_strangers(plan, repository);
     obstacle = obstacle ? obstacle : check_heads(plan, repository);
     return obstacle ? obstacle : check_objects(plan, repository);
 }
@@ -248,6 +281,23 @@ static void leave_repository_alone(struct plan *plan, const struct repository *r
     }
 }
 
+/* The files that a switch of branches brought belong with the HEAD that stays. */
+static void leave_checkouts_alone(struct plan *plan, const struct repository *repository)
+{
+    struct arena *arena = plan->changeset->arena;
+    const struct item *head = find_item(plan, join_path(arena, repository->path, "HEAD"));
+    const char *tree = directory_of(arena, repository->path);
+    if (!head || !head->changed || head->changed->effect != EFFECT_MODIFIED ||
+        !ends_with(repository->path, "/.git"))
+        return;
+    for (struct item *item = plan->items; item < plan->items + plan->count; item++)
+        for (const struct change *change = head->changed->first; change <= head->changed->last;
+             change++)
+            if (item->changed && item->changed->last->step == change->step &&
+                path_within(item->path, tree) && !path_within(item->path, repository->path))
+                leave_alone(plan, item, "it came with a switch of branches, which stays");
+}
+
 /* A linked work tree's .git file stays for as long as what it points to. */
 static void check_git_file(struct plan *plan, struct item *item)
 {
@@ -275,8 +325,10 @@ void keep_repositories_whole(struct plan *plan, struct repository *repositories)
             choose_item(plan, item);
         if (!repository->obstacle)
             repository->obstacle = check_parts(plan, repository);
-        if (repository->obstacle)
-            leave_repository_alone(plan, repository);
+        if (!repository->obstacle)
+            continue;
+        leave_repository_alone(plan, repository);
+        leave_checkouts_alone(plan, repository);
     }
     for (struct item *item = plan->items; item < plan->items + plan->count; item++)
         if (item_acts(item) && item->deed == DEED_REMOVE && ends_with(item->path, "/.git"))

@@ -253,6 +253,16 @@ static void take_phases(struct restorer *restorer)
     tdestroy(restorer->rewritten, leave_to_plan);
 }
 
+/* The run's journal has room set aside beyond its end, which a full disk needs for the undo's. */
+static void free_reserve(const struct changeset *changeset)
+{
+    struct stat status;
+    SCOPED int file = sys_open(changeset->directory, JOURNAL_FILE, O_WRONLY, 0);
+    if (file >= 0 && fstat(file, &status) == 0 &&
+        sys_call(SYS_ftruncate, file, status.st_size) == 0)
+        futimens(file, (struct timespec[]){status.st_atim, status.st_mtim});
+}
+
 static bool takes_back_everything(const struct plan *plan)
 {
     bool everything = !plan->chosen[0];
@@ -274,12 +284,15 @@ const char *carry_out(struct plan *plan)
                                         : arena_format(arena, "undo of %s", changeset->run),
         .undoes = changeset->run,
         .undoes_since = takes_back_everything(plan) ? changeset->since : 0,
+        .undoes_until = changeset->mapping.size,
         .limit = INT64_MAX,
         .root_length = root_length,
         .is_hidden = is_hidden,
         .lost = note_loss,
         .context = &restorer};
     restorer.placer.journal = journal_new(&options, arena);
+    if (!plan->live)
+        free_reserve(changeset);
     choose_times(plan);
     take_phases(&restorer);
     SCOPED int directory = journal_close(restorer.placer.journal);

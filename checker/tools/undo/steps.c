@@ -55,19 +55,42 @@ struct changeset *undos_of(const char *run, struct arena *arena)
     return undos;
 }
 
-bool *find_undone_steps(const struct changeset *changeset)
+/* Whether it went all the way, and has not been undone in turn. */
+static bool stands(const struct changeset *undo)
 {
-    struct arena *arena = changeset->arena;
-    bool *undone = arena_take(arena, changeset->step_count + 1);
-    for (const struct changeset *undo = undos_of(changeset->run, arena); undo->run; undo++) {
-        if (!undo->undoes_since || !ending_read(store_path(arena, undo->run), arena).finished ||
-            undos_of(undo->run, arena)->run)
-            continue;
-
-        for (uint64_t step = undo->undoes_since; step <= changeset->step_count; step++)
-            undone[step] |= changeset->steps[step].began <= undo->began;
+    if (!undo->undoes_since ||
+        !ending_read(store_path(undo->arena, undo->run), undo->arena).finished)
+        return false;
+    for (const struct changeset *redo = undos_of(undo->run, undo->arena); redo->run; redo++) {
+        const struct changeset *again = undos_of(redo->run, undo->arena);
+        if (!again->run || !stands(again))
+            return false;
     }
-    return undone;
+    return true;
+}
+
+void mark_undone(struct changeset *changeset)
+{
+    for (const struct changeset *undo = undos_of(changeset->run, changeset->arena); undo->run;
+         undo++) {
+        bool taken = false;
+        if (!stands(undo))
+            continue;
+        for (struct change *change = changeset->changes;
+             change < changeset->changes + changeset->change_count; change++) {
+            taken = change->step >= undo->undoes_since ||
+                    (taken && strcmp(change[-1].before.path, change->before.path) == 0);
+            change->is_undone |= taken && change->before.position <= undo->undoes_until;
+        }
+    }
+}
+
+bool step_is_undone(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        if (!changes->paths[i]->last->is_undone)
+            return false;
+    return changes->count > 0;
 }
 
 static bool is_number(const char *text)

@@ -19,8 +19,9 @@ bool select_since(struct changeset *changeset, const char *step);
  */
 struct changeset *undos_of(const char *run, struct arena *arena);
 
-/* By each step's number: whether an undo, which has not itself been undone, took back all of it. */
-bool *find_undone_steps(const struct changeset *changeset);
+/* Marks the changes that an earlier undo has taken back. */
+void mark_undone(struct changeset *changeset);
+bool step_is_undone(const struct changes *changes);
 
 /* NULL, or why a step cannot have this name. */
 const char *why_not_a_step_name(const char *name);

@@ -23,7 +23,7 @@ static const char *time_of(const struct step *step, bool for_json, struct arena 
 static void print_as_json(const struct opened_run *opened, const struct changes *changes)
 {
     const struct changeset *changeset = &opened->changeset;
-    const bool *undone = changes ? find_undone_steps(changeset) : NULL;
+
     struct json json = json_document_on(stdout);
     json_string(&json, "run", changeset->run);
     json_boolean(&json, "live", opened->live);
@@ -37,7 +37,7 @@ static void print_as_json(const struct opened_run *opened, const struct changes 
         json_string(&json, "name", *step->name ? step->name : NULL);
         json_string(&json, "time", time_of(step, true, changeset->arena));
         json_string(&json, "command", *step->command ? step->command : NULL);
-        json_boolean(&json, "undone", undone[number]);
+        json_boolean(&json, "undone", step_is_undone(&changes[number]));
         json_changes(&json, &changes[number], SIZE_MAX);
         json_end_object(&json);
     }
@@ -56,7 +56,7 @@ static const char *shortened(const char *command, struct arena *arena)
 }
 
 static void print_step(const struct changeset *changeset, size_t number,
-                       const struct changes *changes, bool undone)
+                       const struct changes *changes)
 {
     struct arena *arena = changeset->arena;
     const struct step *step = &changeset->steps[number];
@@ -67,7 +67,7 @@ static void print_step(const struct changeset *changeset, size_t number,
         print_visible(stdout, arena_format(arena, "[%s]%s", *step->name ? step->name : "checkpoint",
                                            *step->command ? " " : ""));
     print_visible(stdout, shortened(step->command, arena));
-    printf("\n%16s%s%s", "", undone ? "UNDONE: " : "",
+    printf("\n%16s%s%s", "", step_is_undone(changes) ? "UNDONE: " : "",
            changes->count ? changes_in_words(changes, arena) : "no change");
     for (size_t i = 0; i < shown; i++) {
         fputs(i ? ", " : ": ", stdout);
@@ -79,13 +79,13 @@ static void print_step(const struct changeset *changeset, size_t number,
 static void print_as_text(const struct opened_run *opened, const struct changes *changes)
 {
     const struct changeset *changeset = &opened->changeset;
-    const bool *undone = find_undone_steps(changeset);
+
     printf("Run %s%s: ", changeset->run, opened->live ? " (live)" : "");
     print_visible(stdout, shortened(changeset->command, changeset->arena));
     putchar('\n');
     for (size_t number = 1; number <= changeset->step_count; number++)
         if (step_is_listed(&changeset->steps[number], &changes[number]))
-            print_step(changeset, number, &changes[number], undone[number]);
+            print_step(changeset, number, &changes[number]);
 }
 
 static int steps_main(struct invocation *invocation)

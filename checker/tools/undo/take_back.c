@@ -101,8 +101,10 @@ static const char *take_back_span(struct plan *plan, struct item *item, struct s
     bool relinked = is_relinked(changeset, &item->content, before, after);
     bool has_old_content =
         !relinked && !item->text.data && same_content(changeset, &item->content, before);
-    if (effect_of(changeset, span.first, span.last) == EFFECT_NONE ||
-        (has_old_content && same_attributes(item->attributes.state, before->state)))
+    if (has_old_content && same_attributes(item->attributes.state, before->state))
+        return NULL;
+    if (effect_of(changeset, span.first, span.last) == EFFECT_NONE &&
+        (has_old_content || !plan->is_second_try || !runs_version(changeset, item, span)))
         return NULL;
     const char *conflict = doubt_about(plan, span);
     struct version *left = has_old_content ? NULL : runs_version(changeset, item, span);

@@ -146,15 +146,15 @@ static void print_outcome(const struct plan *plan, const char *undo_run)
     if (totals.acting)
         printf("Put back %zu %s.\n", totals.acting, plural(totals.acting, "path", "paths"));
     else if (!totals.left_alone)
-        puts("There is nothing to put back. `agentguard steps` and `agentguard runs` list what "
-             "came before.");
+        puts("There is nothing to put back. To go further back, give --since a number from "
+             "`agentguard steps`, or --run an id from `agentguard runs`.");
     if (totals.left_alone)
         printf("%zu %s left alone%s.\n", totals.left_alone,
                plural(totals.left_alone, "path was", "paths were"),
                totals.force_helps ? "; --force overwrites others' changes" : "");
     if (totals.failed)
         puts("When what failed is put right, the same command goes on.");
-    if (undo_run)
+    if (undo_run && totals.acting)
         printf("To take this back: agentguard undo --run %s\n", undo_run);
 }
 
@@ -175,6 +175,7 @@ static int undo_main(struct invocation *invocation)
     int status = open_run(&opened, &flags->choice, invocation);
     if (status || !opened.changeset.run)
         return status;
+    changeset_drop_undone(&opened.changeset);
     struct plan shown = {.changeset = &opened.changeset,
                          .chosen = opened.chosen,
                          .force = flags->choice.force,
