@@ -81,8 +81,9 @@ static const char *why_it_may_be_the_only_copy(const struct plan *plan, const st
     const struct file_state *now = item->now.state;
     if (!plan->changeset->undoes && came_from_outside(plan, item))
         return "it was moved here from a place that is not journaled";
-    if (now->links > 1 || !now->born || now->born >= start_of_selection(plan) ||
-        same_inode(now, item->content.state))
+    bool is_old = now->born && now->born < start_of_selection(plan);
+    if (now->links > 1 || same_inode(now, item->content.state) ||
+        !(is_old || began_inside(plan->changeset, now)))
         return NULL;
     for (const struct change *change = item->changed->first; change <= item->changed->last;
          change++)
