@@ -189,3 +189,12 @@ def test_stale_output_comes_back_stale(project):
     undo(project)
     person(project, "make")
     assert text(project, "main.o") == "old\n"
+
+
+def test_many_open_files_do_not_starve_the_broker(project):
+    holder = "files = [open(f'{sys.argv[1]}{n}', 'w') for n in range(100)]; print(len(files), flush=True); time.sleep(1)"
+    script = f'for name in a b c; do python3 -c "import sys, time; {holder}" $name & done; wait'
+    result = project.run("none", "prlimit", "--nofile=256", *project.command("run", ["sh", "-c", script])[0])
+    assert result.stdout == "100\n" * 3
+    undo(project, "--force")
+    assert not list(project.ws.glob("[abc][0-9]*"))

@@ -9,23 +9,35 @@
 #include "load/locations.h"
 #include "util/format.h"
 
-static void follow_open(struct pending_change *change, struct touch *touch, int opened)
+/* Nothing will tell of its close, so nothing says whose its next state is. */
+static void leave_in_doubt(const struct journal *journal, const struct name *name)
+{
+    struct entry_header slot = read_slot(journal, name);
+    slot.flags |= FLAG_SHARED;
+    write_slot(journal, name, &slot);
+}
+
+/* False if no file was opened. */
+static bool follow_open(struct pending_change *change, struct touch *touch, int opened)
 {
     struct journal *journal = change->journal;
     struct file_state state;
     if (touch->writing)
         touch->writing->opens--; /* counted too early to know which file it would give */
     if (opened < 0 || state_of_inode(opened, &state) < 0 || !S_ISREG(state.mode))
-        return;
+        return false;
     struct writing *writing = await_writing(journal, NULL, &state);
-    if (!writing && !(writing = watch_writing(journal, opened, &state)))
-        return;
+    if (!writing && !(writing = watch_writing(journal, opened, &state))) {
+        leave_in_doubt(journal, touch->name);
+        return true;
+    }
     tell_closes_apart(journal, writing, touch->name->path);
     writing->was_open_before |= touch->was_open;
     writing->opens++;
     if (writing->name && writing->name != touch->name)
         settle_open(journal, writing, 0);
     writing->name = touch->name;
+    return true;
 }
 
 /* The file that has the name now, if the run is still writing it. It may come from outside. */
@@ -125,9 +137,7 @@ void record_outcome(struct pending_change *change, bool succeeded, int opened)
         catch_up_on_events(journal); /* while those of this change still count as the run's */
     for (size_t i = 0; i < change->touch_count; i++) {
         struct touch *touch = &change->touches[i];
-        if (opens_file(change))
-            follow_open(change, touch, succeeded ? opened : -1);
-        if (!opens_file(change) || !writing_of_name(journal, touch->name))
+        if (!opens_file(change) || !follow_open(change, touch, succeeded ? opened : -1))
             follow_name(change, i, succeeded);
         if (succeeded && i < COUNT(change->paths))
             note_ref(change, touch);

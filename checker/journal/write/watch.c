@@ -113,7 +113,9 @@ struct writing *watch_writing(struct journal *journal, int opened, const struct 
     }
     int fd = sys_open(AT_FDCWD, link.text, O_RDONLY | O_NONBLOCK | O_NOATIME, 0);
     fd = fd < 0 ? open_pinned(opened, O_RDONLY | O_NONBLOCK) : fd;
-    struct writing *writing = fd < 0 ? NULL : calloc(1, sizeof *writing);
+    /* The broker needs descriptors more than the journal does. */
+    struct writing *writing =
+        fd < 0 || fd > getdtablesize() / 2 ? NULL : calloc(1, sizeof *writing);
     if (!writing) {
         close_if_open(&fd);
         return NULL;
