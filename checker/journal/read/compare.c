@@ -61,18 +61,19 @@ static int open_among(struct versions candidates, const struct version *version,
     return fd;
 }
 
-/* What one step left, a later one may have found and saved. */
-static int open_saved_later(struct changeset *changeset, struct versions candidates,
-                            const struct version *version, uint64_t hash)
+/* Another step may have saved the same bytes. Only a hash vouches for those of an earlier one. */
+static int open_saved_elsewhere(struct changeset *changeset, struct versions candidates,
+                                const struct version *version, uint64_t hash)
 {
     for (size_t i = 0; i < candidates.count && i < (size_t)2 * MOST_CANDIDATES; i++) {
         const struct version *other = candidates.list[i];
-        bool same =
-            hash && other->hash ? hash == other->hash : same_writing(other->state, version->state);
-        int fd =
-            same && other->position > version->position ? open_saved(changeset, other) : -ENOENT;
-        if (fd >= 0)
+        bool is_later = other->position > version->position;
+        bool same = hash && other->hash ? hash == other->hash
+                                        : is_later && same_writing(other->state, version->state);
+        int fd = same ? open_saved(changeset, other) : -ENOENT;
+        if (fd >= 0 && (!hash || hash_of_file(fd, version->path, version->state->size) == hash))
             return fd;
+        close_if_open(&fd);
     }
     return -ENOENT;
 }
@@ -82,17 +83,21 @@ static int find_bytes(struct changeset *changeset, const struct version *version
                       const char **holder)
 {
     int fd = open_saved(changeset, version);
-    if (fd != -ENOENT)
+    /* A copy that was made while the run had the file open can hold a later write. */
+    if (fd >= 0 && version->was_found && version->state->content_hash &&
+        hash_of_file(fd, version->path, version->state->size) != version->state->content_hash)
+        sys_close(fd);
+    else if (fd != -ENOENT)
         return fd;
     uint64_t hash = recorded_hash(changeset, version);
-    if ((fd = open_saved_later(changeset, kin_of(changeset, version), version, hash)) >= 0 ||
+    if ((fd = open_saved_elsewhere(changeset, kin_of(changeset, version), version, hash)) >= 0 ||
         (fd = open_in_place(*holder = version->path, version->state, hash)) >= 0 ||
         (fd = open_among(versions_of_inode(changeset, version->state), version, hash, holder)) >=
             0 ||
         (fd = open_among(versions_with_hash(changeset, hash), version, hash, holder)) >= 0)
         return fd;
     *holder = NULL;
-    return open_saved_later(changeset, versions_with_hash(changeset, hash), version, hash);
+    return open_saved_elsewhere(changeset, versions_with_hash(changeset, hash), version, hash);
 }
 
 int open_version(struct changeset *changeset, const struct version *version)

@@ -76,6 +76,19 @@ static bool came_from_outside(const struct plan *plan, const struct item *item)
     return false;
 }
 
+/* Whether a path that had the file at the start has it back, or is to get it. */
+static bool returns_elsewhere(const struct plan *plan, const struct file_state *file)
+{
+    struct versions same = versions_of_inode(plan->changeset, file);
+    for (size_t i = 0; i < same.count; i++) {
+        const struct item *other = find_item(plan, same.list[i]->path);
+        if (other && other->changed && !other->conflict &&
+            same_inode(other->changed->first->before.state, file))
+            return true;
+    }
+    return false;
+}
+
 static const char *why_it_may_be_the_only_copy(const struct plan *plan, const struct item *item)
 {
     const struct file_state *now = item->now.state;
@@ -88,7 +101,8 @@ static const char *why_it_may_be_the_only_copy(const struct plan *plan, const st
     for (const struct change *change = item->changed->first; change <= item->changed->last;
          change++)
         if (brings_another_file(change) && same_inode(change->after.state, now) &&
-            change->after.state->links > 1 && !plan->changeset->undoes && !moved_from(plan, item))
+            change->after.state->links > 1 && !plan->changeset->undoes && !moved_from(plan, item) &&
+            !returns_elsewhere(plan, now))
             return "it is a link to a file whose other names have gone";
     return NULL;
 }

@@ -170,14 +170,13 @@ static enum deed deed_for(struct changeset *changeset, struct item *item)
 static const char *why_bytes_are_missing(struct changeset *changeset, const struct item *item)
 {
     SCOPED int fd = open_version(changeset, &item->content);
-    const struct file_state *old = item->content.state;
-    if (fd >= 0 && old->content_hash &&
-        hash_of_file(fd, item->path, old->size) != old->content_hash)
-        return "it was being written when that step began";
+
     if (fd >= 0)
         return NULL;
     if (fd == -ESTALE)
         return "a program that had it open wrote to it after it was removed";
+    if (bytes_are_saved(changeset->directory, item->content.object))
+        return "it was being written when that step began";
     for (const struct loss *loss = changeset->losses;
          loss < changeset->losses + changeset->loss_count; loss++)
         if (loss->object == item->content.object)
