@@ -198,3 +198,13 @@ def test_many_open_files_do_not_starve_the_broker(project):
     assert result.stdout == "100\n" * 3
     undo(project, "--force")
     assert not list(project.ws.glob("[abc][0-9]*"))
+
+
+def test_what_failed_comes_back_on_the_next_try(project):
+    person(project, "seq 99999 >data")
+    guarded(project, "rm data notes")
+    failed = project.sh("none", "trap '' XFSZ; ulimit -f 100; agentguard undo --yes")
+    assert failed.returncode == 1 and "FAILED      data" in failed.stdout
+    assert text(project, "notes") == "old\n" and not (project.ws / "data").exists()
+    undo(project)
+    assert text(project, "data").endswith("99999\n")

@@ -299,8 +299,11 @@ const char *carry_out(struct plan *plan)
     if (directory < 0)
         return NULL;
     struct ending ending = journal_ending(restorer.placer.journal);
-    for (size_t i = 0; i < plan->count; i++)
+    for (size_t i = 0; i < plan->count; i++) {
         ending.changes += item_acts(&plan->items[i]);
-    ending_write(directory, ending);
+        ending.finished &= !plan->items[i].has_failed;
+    }
+    if (ending.finished) /* else its steps would count as undone, and not be tried again */
+        ending_write(directory, ending);
     return options.run;
 }
