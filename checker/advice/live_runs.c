@@ -112,15 +112,22 @@ static int await_answer(int connection, char answer[LIVE_MESSAGE_SIZE + 1])
     return -EAGAIN;
 }
 
+/* Returns the connection, or a negative errno. */
+static int send_to_run(const char *run, const char *message, struct arena *arena)
+{
+    int connection = open_named(run, SYS_connect, arena);
+    if (connection < 0 ||
+        (is_own_user(connection) && send(connection, message, strlen(message), MSG_NOSIGNAL) >= 0))
+        return connection;
+    sys_close(connection);
+    return -ECONNRESET;
+}
+
 int live_run_ask(const char *run, const char *message, char answer[LIVE_MESSAGE_SIZE + 1],
                  struct arena *arena)
 {
-    int connection = open_named(run, SYS_connect, arena);
-    if (connection < 0)
-        return connection;
-    bool sent =
-        is_own_user(connection) && send(connection, message, strlen(message), MSG_NOSIGNAL) >= 0;
-    int error = sent ? await_answer(connection, answer) : -ECONNRESET;
+    int connection = send_to_run(run, message, arena);
+    int error = connection < 0 ? 0 : await_answer(connection, answer);
     if (error)
         sys_close(connection);
     return error ? error : connection;
@@ -129,9 +136,8 @@ int live_run_ask(const char *run, const char *message, char answer[LIVE_MESSAGE_
 const char *live_run_tell(const char *run, const char *real_file, struct arena *arena)
 {
     char *answer = arena_take(arena, LIVE_MESSAGE_SIZE + 1);
-    SCOPED int connection = open_named(run, SYS_connect, arena);
-    if (connection < 0 || !is_own_user(connection) ||
-        send(connection, real_file, strlen(real_file), MSG_NOSIGNAL) < 0)
+    SCOPED int connection = send_to_run(run, real_file, arena);
+    if (connection < 0)
         return NULL;
     if (recv(connection, answer, LIVE_MESSAGE_SIZE, 0) < 0 && errno == EAGAIN)
         return "it does not answer, and may be stopped; it will read the policy when it goes on";

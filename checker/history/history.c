@@ -10,6 +10,7 @@
 #include "load/git_survey.h"
 #include "load/locations.h"
 #include "policy/git_layout.h"
+#include "util/tree.h"
 
 enum { MOST_STORES = 1024, MOST_MODULE_DEPTH = 16, MOST_ANSWERS = 100 * 1000 };
 
@@ -144,11 +145,6 @@ static const char *beneath(const char *tree, const char *path)
     return path + strlen(tree) + (tree[1] != '\0');
 }
 
-static void keep_node(void *key)
-{
-    (void)key;
-}
-
 /* A submodule that is fetched during the run: the hash that pins it was held at launch. */
 static bool pinned_commit_has(struct history *history, const struct git_repository *submodule,
                               const struct query *query, struct arena *arena)
@@ -158,7 +154,7 @@ static bool pinned_commit_has(struct history *history, const struct git_reposito
     repository_has(history, history->own.common, &gitlink, arena);
     bool found =
         objects_have(history, join_path(arena, submodule->common, "objects"), &pinned, query);
-    tdestroy(pinned.known, keep_node);
+    forget_tree(pinned.known);
     return found;
 }
 

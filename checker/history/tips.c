@@ -5,15 +5,11 @@
 
 #include "base/sys.h"
 #include "load/locations.h"
+#include "util/tree.h"
 
 enum { LIST_LIMIT = 256 * 1024 * 1024, MOST_FILES = 50 * 1000, MOST_DEPTH = 16 };
 
 static const char hex_digits[] = "0123456789abcdef";
-
-int compare_strings(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
 
 void commits_add(struct commits *commits, const char *hex, bool is_tip)
 {

@@ -24,6 +24,3 @@ struct commits {
 void commits_add(struct commits *commits, const char *hex, bool is_tip);
 
 void commits_add_tips(struct commits *commits, const char *git_directory);
-
-/* For tsearch trees of strings. */
-int compare_strings(const void *a, const void *b);

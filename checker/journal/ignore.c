@@ -9,6 +9,7 @@
 #include "git/index.h"
 #include "load/git_survey.h"
 #include "load/locations.h"
+#include "util/tree.h"
 
 enum { LARGEST_LIST = 256 * 1024, LARGEST_INDEX = 256 << 20, MOST_DOUBLE_STARS = 3 };
 
@@ -177,11 +178,6 @@ static struct directory *directory_holding(struct ignores *ignores, const char *
     return directory;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 struct index_reading {
     struct ignores *ignores;
     struct directory *top;
@@ -194,9 +190,9 @@ static bool note_tracked(const void *context, const char *path)
     if (!patterns_ignore(directory_holding(reading->ignores, top->path, path), path, false))
         return false;
     for (char *above = strdupa(path);
-         strlen(above) > strlen(top->path) && !tfind(above, &top->tracked, by_text);
+         strlen(above) > strlen(top->path) && !tfind(above, &top->tracked, compare_strings);
          cut_to_parent(above))
-        tsearch(arena_copy(&reading->ignores->arena, above), &top->tracked, by_text);
+        tsearch(arena_copy(&reading->ignores->arena, above), &top->tracked, compare_strings);
     return false;
 }
 
@@ -212,7 +208,7 @@ static bool is_tracked(struct ignores *ignores, struct directory *top, const cha
                        &scratch);
         arena_free(&scratch);
     }
-    return tfind(path, &top->tracked, by_text);
+    return tfind(path, &top->tracked, compare_strings);
 }
 
 bool is_ignored(struct ignores *ignores, const char *root, const char *path, bool is_directory)
@@ -223,14 +219,9 @@ bool is_ignored(struct ignores *ignores, const char *root, const char *path, boo
     return patterns_ignore(directory, path, is_directory) && !is_tracked(ignores, directory, path);
 }
 
-static void leave_to_arena(void *node)
-{
-    (void)node;
-}
-
 static void forget_tracked(void *directory)
 {
-    tdestroy(((struct directory *)directory)->tracked, leave_to_arena);
+    forget_tree(((struct directory *)directory)->tracked);
 }
 
 void ignores_forget(struct ignores *ignores)

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/proc_path.h"
@@ -203,13 +202,6 @@ static struct timespec timespec_of(int64_t time)
     return (struct timespec){time / BILLION - (time % BILLION < 0), fraction};
 }
 
-int64_t time_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    return time.tv_sec * BILLION + time.tv_nsec;
-}
-
 int set_modified(int pin, int64_t time)
 {
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(time)};
@@ -264,11 +256,11 @@ int compare_inodes(const struct file_state *a, const struct file_state *b)
 }
 
 /* A lease is refused if there are any. An open that breaks it sends a signal: a harmless one. */
-enum openers other_openers(int fd, int lease)
+enum writers other_writers(int fd)
 {
     fcntl(fd, F_SETSIG, SIGURG);
-    if (fcntl(fd, F_SETLEASE, lease) < 0)
-        return errno == EAGAIN ? OPENERS_SOME : OPENERS_UNKNOWN;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0)
+        return errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
     fcntl(fd, F_SETLEASE, F_UNLCK);
-    return OPENERS_NONE;
+    return WRITERS_NONE;
 }

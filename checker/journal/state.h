@@ -38,8 +38,6 @@ int state_of_pin(int pin, struct file_state *state, struct extra *extra);
 int state_of_path(const char *path, struct file_state *state);
 int state_of_inode(int fd, struct file_state *state); /* leaves out the extra bytes' hash */
 
-/* In nanoseconds, on the clock that stamps files. */
-int64_t time_now(void);
 int set_modified(int pin, int64_t time);
 
 /* Gives the pinned object this mode, owner and xattrs. */
@@ -60,6 +58,6 @@ bool same_writing(const struct file_state *a, const struct file_state *b);
 /* Nothing at all has happened to it, apart from a directory's entries. */
 bool is_untouched(const struct file_state *a, const struct file_state *b);
 
-/* Who has the file open by another descriptor: with F_RDLCK for writing, with F_WRLCK at all. */
-enum openers { OPENERS_NONE, OPENERS_SOME, OPENERS_UNKNOWN };
-enum openers other_openers(int fd, int lease);
+/* Who has the file open for writing. `fd` is open only for reading. */
+enum writers { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN };
+enum writers other_writers(int fd);

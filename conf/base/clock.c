@@ -35,9 +35,14 @@ void text_add_time_now(struct text *text)
     add_part(text, (uint64_t)now.tv_nsec / 1000, 6, 'Z');
 }
 
-int64_t milliseconds_now(void)
+int64_t nanoseconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t milliseconds_now(void)
+{
+    return nanoseconds_on(CLOCK_MONOTONIC) / 1000000;
 }

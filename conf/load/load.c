@@ -4,6 +4,7 @@
 #include <sha2.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/sys.h"
 #include "load/loader.h"
 #include "load/locations.h"
@@ -336,10 +337,8 @@ bool policy_load(struct policy *policy, const struct load_options *options, stru
 {
     struct gathering gathering = {.loader = {.options = options, .policy = policy, .arena = arena}};
     struct loader *loader = &gathering.loader;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
     *policy = (struct policy){.sources = arena_take(arena, (MAX_SOURCES + 1) * sizeof(char *)),
-                              .launched = now.tv_sec * 1000000000 + now.tv_nsec};
+                              .launched = nanoseconds_on(CLOCK_REALTIME_COARSE)};
     STAILQ_INIT(&loader->entries);
     if (!find_workspace(loader))
         return false;

@@ -139,21 +139,25 @@ static void judge_changes(struct changeset *changeset, const struct changed_path
     }
 }
 
+static void hide_names_of(const struct changeset *changeset, const struct file_state *file)
+{
+    struct versions versions = versions_of_inode(changeset, file);
+    for (size_t i = 0; i < versions.count; i++) {
+        const struct changed_path *path = changeset_find(changeset, versions.list[i]->path);
+        for (struct change *change = path->first;
+             change <= path->last && !(change->flags & FLAG_HIDDEN); change++)
+            change->flags |= FLAG_HIDDEN;
+    }
+}
+
 /* A hidden file stays hidden under every name that it has had. */
 static void hide_other_names(struct changeset *changeset)
 {
     for (const struct changed_path *path = changeset->paths;
          path < changeset->paths + changeset->count; path++)
         for (const struct change *change = path->first;
-             path->flags & FLAG_HIDDEN && change <= path->last; change++) {
-            struct versions versions = versions_of_inode(changeset, change->before.state);
-            for (size_t i = 0; i < versions.count; i++)
-                for (struct change *
-                         other = changeset_find(changeset, versions.list[i]->path)->first,
-                        *last = changeset_find(changeset, versions.list[i]->path)->last;
-                     other <= last && !(other->flags & FLAG_HIDDEN); other++)
-                    other->flags |= FLAG_HIDDEN;
-        }
+             path->flags & FLAG_HIDDEN && change <= path->last; change++)
+            hide_names_of(changeset, change->before.state);
 }
 
 /* The run may have said what to ignore only after it had made it. */

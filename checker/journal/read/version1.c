@@ -14,6 +14,7 @@
 #include "journal/store.h"
 #include "journal/walk.h"
 #include "load/locations.h"
+#include "util/tree.h"
 
 #define VERSION_1_MAGIC "agentguard undo 1\n"
 #define CHANGED_AFTER_THE_END INT64_MIN
@@ -107,11 +108,6 @@ static void put_arrival(void *context, const char *path, int pin)
     put_change(conversion, arrival);
 }
 
-static void leave_to_arena(void *entry)
-{
-    (void)entry;
-}
-
 static void put_changes(struct conversion *conversion)
 {
     struct journal_entry entry;
@@ -132,8 +128,8 @@ static void put_changes(struct conversion *conversion)
     for (size_t at = 0; !conversion->after.bytes && next_entry(&conversion->before, &at, &entry);)
         if (entry.kind == ENTRY_MOVED_IN && entry.number == 0)
             walk_tree(entry.path, put_arrival, conversion);
-    tdestroy(conversion->befores, leave_to_arena);
-    tdestroy(conversion->afters, leave_to_arena);
+    forget_tree(conversion->befores);
+    forget_tree(conversion->afters);
 }
 
 /* A tree's own state is on record only if a name in it came or went. Else a file has to stand in.

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/proc_path.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -13,9 +14,7 @@ enum { LINEAGE_GOOD_MS = 500, MOST_ARGUMENTS = 64, ARGUMENT_BYTES = 16384 };
 
 int64_t milliseconds_since_boot(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_BOOTTIME, &time);
-    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return nanoseconds_on(CLOCK_BOOTTIME) / 1000000;
 }
 
 /* Returns its parent, or 0 if it has gone. The fields are numbered as in proc(5). */

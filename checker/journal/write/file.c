@@ -99,6 +99,13 @@ void write_slot(const struct journal *journal, const struct name *name,
         sys_call(SYS_pwrite64, journal->file, slot, sizeof *slot, name->slot);
 }
 
+void mark_slot_shared(const struct journal *journal, const struct name *name)
+{
+    struct entry_header slot = read_slot(journal, name);
+    slot.flags |= FLAG_SHARED;
+    write_slot(journal, name, &slot);
+}
+
 void record_loss(struct journal *journal, const char *path, uint64_t number, const char *reason)
 {
     append(journal,

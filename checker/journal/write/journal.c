@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/proc_path.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -14,20 +15,12 @@
 #include "journal/walk.h"
 #include "journal/write/writer.h"
 
-/* Files are stamped by a clock that runs up to a tick behind. */
-static int64_t coarse_time_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME_COARSE, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 struct journal *journal_new(const struct journal_options *options, struct arena *arena)
 {
     struct journal *journal = arena_take(arena, sizeof *journal);
     *journal = (struct journal){.options = *options,
                                 .path = store_path(arena, options->run),
-                                .started = coarse_time_now(),
+                                .started = nanoseconds_on(CLOCK_REALTIME_COARSE),
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .progress = PTHREAD_COND_INITIALIZER,
                                 .directory = -1,
@@ -129,7 +122,7 @@ static void note_open(struct touch *touch, int pin)
         touch->writing->opens++;
     } else if (pin >= 0) {
         SCOPED int fd = sys_open(AT_FDCWD, own_descriptor_path(pin).text, O_RDONLY | O_NONBLOCK, 0);
-        touch->was_open = other_openers(fd, F_RDLCK) == OPENERS_SOME;
+        touch->was_open = other_writers(fd) == WRITERS_SOME;
     }
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "journal/bytes.h"
 #include "journal/write/writer.h"
+#include "util/tree.h"
 
 /* New names have an allowance of their own, so that they cannot push out what was there before. */
 enum { MOST_NEW_NAMES = 1000000 };
@@ -23,14 +24,9 @@ struct sighting {
     struct extra extra;
 };
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static struct name *find_name(struct journal *journal, const char *path)
 {
-    char **found = tfind(path, &journal->names, by_text);
+    char **found = tfind(path, &journal->names, compare_strings);
     return found ? (struct name *)(*found - offsetof(struct name, path)) : NULL;
 }
 
@@ -51,7 +47,7 @@ static struct name *add_name(struct journal *journal, const struct sighting *see
     stpcpy(name->path, seen->path);
     name->flags = (uint16_t)((ignored ? FLAG_IGNORED : 0) |
                              (options->is_hidden(options->context, seen->path) ? FLAG_HIDDEN : 0));
-    if (!tsearch(name->path, &journal->names, by_text))
+    if (!tsearch(name->path, &journal->names, compare_strings))
         journal->failure = -ENOMEM;
     declare_root(journal, seen->root);
     if (!seen->state.mode && ++journal->new_names == MOST_NEW_NAMES)

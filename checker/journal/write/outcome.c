@@ -9,14 +9,6 @@
 #include "load/locations.h"
 #include "util/format.h"
 
-/* Nothing will tell of its close, so nothing says whose its next state is. */
-static void leave_in_doubt(const struct journal *journal, const struct name *name)
-{
-    struct entry_header slot = read_slot(journal, name);
-    slot.flags |= FLAG_SHARED;
-    write_slot(journal, name, &slot);
-}
-
 /* False if no file was opened. */
 static bool follow_open(struct pending_change *change, struct touch *touch, int opened)
 {
@@ -28,7 +20,7 @@ static bool follow_open(struct pending_change *change, struct touch *touch, int 
         return false;
     struct writing *writing = await_writing(journal, NULL, &state);
     if (!writing && !(writing = watch_writing(journal, opened, &state))) {
-        leave_in_doubt(journal, touch->name);
+        mark_slot_shared(journal, touch->name); /* nothing will tell of its close */
         return true;
     }
     tell_closes_apart(journal, writing, touch->name->path);
@@ -51,7 +43,7 @@ static struct writing *writing_behind(const struct pending_change *change, const
         return NULL;
     struct writing *writing = await_writing(journal, NULL, &state);
     SCOPED int fd = arrives && !writing ? open_pinned(pin, O_RDONLY | O_NONBLOCK) : -1;
-    if (fd >= 0 && other_openers(fd, F_RDLCK) == OPENERS_SOME &&
+    if (fd >= 0 && other_writers(fd) == WRITERS_SOME &&
         (writing = watch_writing(journal, fd, &state)))
         writing->opens = 1;
     return writing;

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <sys/statvfs.h>
 
+#include "base/clock.h"
 #include "base/proc_path.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -140,7 +141,7 @@ static bool keep_inode(const struct journal *journal, const struct object *objec
         object->allowance == &journal->own_states
             ? -1
             : sys_open(AT_FDCWD, own_descriptor_path(pin).text, O_RDONLY | O_NONBLOCK, 0);
-    return (fd < 0 || other_openers(fd, F_RDLCK) != OPENERS_SOME) &&
+    return (fd < 0 || other_writers(fd) != WRITERS_SOME) &&
            disk_has_room(journal, object->tier, 0) &&
            bytes_keep(journal->directory, object->number, pin) == 0;
 }
@@ -211,7 +212,7 @@ void save_bytes(struct pending_change *change, int pin, bool name_goes)
         return;
     bool was_kept = object->bytes == BYTES_KEPT, keep = name_goes && state.links == 1 && !was_kept;
     object->bytes = BYTES_BEING_SAVED;
-    object->may_be_stale = time_now() - state.changed < CLOCK_TICK;
+    object->may_be_stale = nanoseconds_on(CLOCK_REALTIME) - state.changed < CLOCK_TICK;
     const char *failure = was_kept || find_room(journal, object, space_of(pin))
                               ? save_object(journal, object, pin, &keep)
                               : no_allowance;

@@ -24,7 +24,7 @@ static void settle(struct journal *journal, struct writing *writing, enum outcom
 {
     bool shared = writing->shared || writing->was_open_before;
     record_after(journal, writing->name, writing->fd, outcome, flags | (shared ? FLAG_SHARED : 0));
-    if (outcome == BYTES_WRITTEN && other_openers(writing->fd, F_RDLCK) == OPENERS_SOME)
+    if (outcome == BYTES_WRITTEN && other_writers(writing->fd) == WRITERS_SOME)
         mark_shared(journal, writing);
     read_events(journal);
 }
@@ -51,9 +51,9 @@ static bool is_closed(struct journal *journal, struct writing *writing)
     bool all_told = writing->closes >= writing->opens;
     if (!may_be_closed(writing))
         return false;
-    enum openers writers = other_openers(writing->fd, F_RDLCK);
-    if ((all_told && writing->was_open_before) || writers == OPENERS_NONE ||
-        (writers == OPENERS_UNKNOWN && all_told))
+    enum writers writers = other_writers(writing->fd);
+    if ((all_told && writing->was_open_before) || writers == WRITERS_NONE ||
+        (writers == WRITERS_UNKNOWN && all_told))
         return true;
     writing->is_still_open = milliseconds_now() - writing->last_event > CLOSING_MS;
     if (writing->is_still_open && all_told && !writing->is_polled)
@@ -116,7 +116,7 @@ static size_t settle_new_files(struct journal *journal)
     pthread_mutex_unlock(&journal->lock);
     for (size_t i = 0; i < count; i++) {
         record_after(journal, batch[i]->name, batch[i]->fd, BYTES_WRITTEN, 0);
-        batch[i]->last_look_failed = other_openers(batch[i]->fd, F_RDLCK) == OPENERS_SOME;
+        batch[i]->last_look_failed = other_writers(batch[i]->fd) == WRITERS_SOME;
     }
     pthread_mutex_lock(&journal->lock);
     read_events(journal);

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "journal/write/commands.h"
 #include "journal/write/writer.h"
@@ -46,12 +47,13 @@ static int write_step(struct journal *journal, const char *name, const char *com
                       unsigned flags)
 {
     return append(journal,
-                  &(struct journal_entry){.kind = ENTRY_STEP,
-                                          .flags = flags,
-                                          .step = journal->steps->newest,
-                                          .path = name,
-                                          .state = &(struct file_state){.changed = time_now()},
-                                          .extra = extra_text(command)},
+                  &(struct journal_entry){
+                      .kind = ENTRY_STEP,
+                      .flags = flags,
+                      .step = journal->steps->newest,
+                      .path = name,
+                      .state = &(struct file_state){.changed = nanoseconds_on(CLOCK_REALTIME)},
+                      .extra = extra_text(command)},
                   NULL);
 }
 

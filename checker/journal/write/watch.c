@@ -46,10 +46,8 @@ struct writing *await_writing(struct journal *journal, const struct name *name,
 
 void mark_shared(struct journal *journal, struct writing *writing)
 {
-    struct entry_header slot = read_slot(journal, writing->name);
-    slot.flags |= FLAG_SHARED;
     if (writing->name && !writing->is_being_settled)
-        write_slot(journal, writing->name, &slot);
+        mark_slot_shared(journal, writing->name);
     writing->shared = true;
 }
 

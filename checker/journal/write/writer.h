@@ -98,6 +98,7 @@ void declare_root(struct journal *journal, const char *root);
 struct entry_header read_slot(const struct journal *journal, const struct name *name);
 void write_slot(const struct journal *journal, const struct name *name,
                 const struct entry_header *slot);
+void mark_slot_shared(const struct journal *journal, const struct name *name);
 void record_loss(struct journal *journal, const char *path, uint64_t number, const char *reason);
 
 /* names.c. `pin` is of the path, or a negative errno. NULL if the path is not journaled. */

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/guarded.h"
 #include "launch/tool_settings.h"
 #include "load/locations.h"
@@ -67,13 +68,6 @@ static bool make_scratch(struct lesson *lesson)
     const char *java = java_options(lesson->surroundings.private_tmp, arena);
     return setenv("TMPDIR", lesson->surroundings.private_tmp, 1) == 0 &&
            (!java || setenv("JAVA_TOOL_OPTIONS", java, 1) == 0);
-}
-
-static int64_t nanoseconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /* Files are stamped by a coarse clock. One made just before the run must not look new. */

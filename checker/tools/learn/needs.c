@@ -6,6 +6,7 @@
 
 #include "syscalls/program.h"
 #include "tools/report/reader.h"
+#include "util/tree.h"
 
 enum { DNS_PORT = 53, FIRST_PICKED_PORT = 32768, ADDRESS_SIZE = HOST_NAME_SIZE + 8 };
 
@@ -110,16 +111,11 @@ static void take_record(void *context, const struct log_record *record)
         needs->blind_spot = "records that could not be stored";
 }
 
-static void keep(void *node)
-{
-    (void)node;
-}
-
 int needs_read(struct needs *needs, const char *log, struct arena *arena)
 {
     *needs = (struct needs){.arena = arena, .end = &needs->first};
     int error = log_read_file(log, &(struct log_visitor){.record = take_record, .context = needs});
-    tdestroy(needs->index, keep);
+    forget_tree(needs->index);
     needs->index = NULL;
     return error;
 }

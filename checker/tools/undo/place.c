@@ -39,7 +39,7 @@ static void close_parent(const struct parent *parent)
 
 #define PARENT __attribute__((cleanup(close_parent))) struct parent
 
-/* The change time is left out where the undo's own links have altered it. */
+/* The change time is left out, since the undo's own links alter it. */
 static bool is_as_planned(const struct item *item)
 {
     const struct file_state *planned = item->now.state;
@@ -150,8 +150,10 @@ static int make_temporary(const struct placer *placer, struct item *item, int pa
     SCOPED int shared = sibling ? pin_own_path(sibling) : -1;
     remove_temporary(parent);
     if (shared >= 0 && linkat(AT_FDCWD, own_descriptor_path(shared).text, parent, TEMPORARY_NAME,
-                              AT_SYMLINK_FOLLOW) == 0)
-        return item->is_moved_back = false;
+                              AT_SYMLINK_FOLLOW) == 0) {
+        item->is_moved_back = false;
+        return 0;
+    }
     int error = make_inode(placer, item, parent);
     SCOPED int made = error ? error : sys_open(parent, TEMPORARY_NAME, O_PATH | O_NOFOLLOW, 0);
     if (made < 0)

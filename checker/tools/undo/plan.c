@@ -122,11 +122,10 @@ struct half_done {
     const struct file_state *state;
 };
 
-static const struct half_done *find_half_done(const struct changeset *changeset)
+static const struct half_done *find_half_done(struct changeset *undos, struct arena *arena)
 {
-    struct arena *arena = changeset->arena;
     const struct half_done *found = NULL;
-    for (struct changeset *undo = undos_of(changeset->run, arena); undo->run; undo++) {
+    for (struct changeset *undo = undos; undo->run; undo++) {
         const char *path = store_path(arena, undo->run);
         SCOPED int directory = ending_read(path, arena).finished ? -1 : store_lock(path, false);
         if (directory < 0 || changeset_read(undo, directory, false))
@@ -237,9 +236,10 @@ static void keep_tree_whole(struct plan *plan)
 
 void make_plan(struct plan *plan)
 {
-    plan->is_second_try = undos_of(plan->changeset->run, plan->changeset->arena)->run;
+    struct changeset *undos = undos_of(plan->changeset->run, plan->changeset->arena);
+    plan->is_second_try = undos->run;
     list_items(plan);
-    const struct half_done *half_done = find_half_done(plan->changeset);
+    const struct half_done *half_done = find_half_done(undos, plan->changeset->arena);
     struct progress progress = progress_begin("looking", plan->count);
     for (size_t i = 0; i < plan->count; progress_advance(&progress), i++)
         look_at(plan, &plan->items[i], half_done);

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/sys.h"
 #include "journal/bytes.h"
 #include "journal/read/compare.h"
@@ -10,6 +11,7 @@
 #include "tools/undo/place.h"
 #include "tools/undo/progress.h"
 #include "util/format.h"
+#include "util/tree.h"
 
 struct restorer {
     struct plan *plan;
@@ -55,7 +57,7 @@ static void choose_times(const struct plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         items[i] = &plan->items[i];
     qsort(items, plan->count, sizeof(struct item *), by_old_time);
-    int64_t now = time_now();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     for (size_t i = 0; i < plan->count; i++) {
         now += i > 0 && by_old_time(&items[i - 1], &items[i]) != 0;
         items[i]->time =
@@ -223,11 +225,6 @@ static void take_phase(struct restorer *restorer, phase *take, bool deepest_firs
     }
 }
 
-static void leave_to_plan(void *item)
-{
-    (void)item;
-}
-
 static void take_phases(struct restorer *restorer)
 {
     static const struct {
@@ -249,8 +246,8 @@ static void take_phases(struct restorer *restorer)
         if (item->is_done && item->is_moved_back)
             set_time(&restorer->placer, item);
     progress_end(&progress);
-    tdestroy(restorer->linked, leave_to_plan);
-    tdestroy(restorer->rewritten, leave_to_plan);
+    forget_tree(restorer->linked);
+    forget_tree(restorer->rewritten);
 }
 
 /* The run's journal has room set aside beyond its end, which a full disk needs for the undo's. */

@@ -190,7 +190,7 @@ static const char *why_bytes_are_missing(struct changeset *changeset, const stru
 bool is_open_for_writing(const char *path)
 {
     SCOPED int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW, 0);
-    return other_openers(fd, F_RDLCK) == OPENERS_SOME;
+    return other_writers(fd) == WRITERS_SOME;
 }
 
 static void go_back_to_start(struct item *item)
