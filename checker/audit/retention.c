@@ -10,6 +10,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "load/locations.h"
+#include "util/liveness.h"
 
 static int is_run_log(const struct dirent *entry)
 {
@@ -28,26 +29,6 @@ static void free_entries(struct dirent **entries, int count)
     free(entries);
 }
 
-static struct flock lock_of(const char *run, short type)
-{
-    /* Far beyond any record, since some file systems enforce their locks. */
-    off_t byte = run ? (off_t)(hash_bytes(HASH_SEED, run, strlen(run)) >> 3 | 1ULL << 60) : 0;
-    return (struct flock){
-        .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = run != NULL};
-}
-
-void run_mark_live(int log, const char *run)
-{
-    struct flock lock = lock_of(run, F_WRLCK);
-    fcntl(log, F_OFD_SETLK, &lock);
-}
-
-bool run_is_live(int log, const char *run)
-{
-    struct flock lock = lock_of(run, F_RDLCK);
-    return fcntl(log, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
-
 /* `shim` has no supervisor, and becomes the command. A reused pid only keeps its log for longer. */
 static bool shim_is_live(int log)
 {
@@ -64,7 +45,7 @@ static bool shim_is_live(int log)
 static bool remove_unless_live(int directory, const char *name)
 {
     SCOPED int log = sys_open(directory, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW, 0);
-    bool live = log >= 0 && (run_is_live(log, NULL) || shim_is_live(log));
+    bool live = log >= 0 && (is_marked_live(log, NULL) || shim_is_live(log));
     return !live && unlinkat(directory, name, 0) == 0;
 }
 

@@ -7,10 +7,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "audit/retention.h"
 #include "base/clock.h"
 #include "base/sys.h"
 #include "load/launch.h"
+#include "util/liveness.h"
 #include "util/thread.h"
 
 /* How long a call waits for progress before the log counts as stalled, and how long the end does.
@@ -81,7 +81,7 @@ struct spool *spool_open(const char *path, const char *run, struct arena *arena)
                             .patience_ms = PATIENCE_MS};
     if (!spool->is_stream) {
         spool->torn = ends_in_mid_line(path, status.st_size);
-        run_mark_live(fd, run);
+        mark_live(fd, run);
     }
     return spool;
 }

@@ -4,12 +4,14 @@ add_layer(
         descendants.c
         descriptors.c
         format.c
+        liveness.c
         output.c
         own_files.c
         parking.c
         process.c
         progress.c
         quote.c
+        rendezvous.c
         replace.c
         resources.c
         say.c

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "audit/retention.h"
 #include "tools/report/classify.h"
+#include "util/liveness.h"
 
 enum { LINES_BETWEEN_UPDATES = 32768, FAULT_SIZE = 256 };
 
@@ -73,7 +73,7 @@ static void follow_run(struct pass *pass, const struct log_record *record)
     /* Asked first, since the run may end between the reading of its last record and a later look.
      */
     if (run && run->records == 1)
-        run->live = pass->size > 0 && run_is_live(fileno(pass->stream), run->id);
+        run->live = pass->size > 0 && is_marked_live(fileno(pass->stream), run->id);
     if (run && !chain_follow(&run->chain, record, &fault))
         add_fault(report, TOPIC_CHAIN_FAULTS, pass->place, fault.data);
 }
