@@ -14,7 +14,7 @@ from harness import SECRET, SOURCE
 LIBRARIES = ["libc6-dev", "libbsd-dev", "libinih-dev", "libjson-c-dev", "libmd-dev",
              "libseccomp-dev", "libcmocka-dev",
              "libssl-dev", "libxxhash-dev", "libgit2-dev",
-             "libnghttp2-dev", "zlib1g-dev", "libbrotli-dev", "libzstd-dev"]
+             "libnghttp2-dev", "zlib1g-dev", "libbrotli-dev", "libzstd-dev", "libncurses-dev"]
 
 
 @pytest.fixture(scope="module")

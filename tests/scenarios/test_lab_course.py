@@ -52,6 +52,7 @@ def test_the_installer_names_every_library_that_the_copy_needs(user_world, cours
                 "ssl": "libssl-dev", "crypto": "libssl-dev", "nghttp2": "libnghttp2-dev",
                 "z": "zlib1g-dev", "zstd": "libzstd-dev",
                 **dict.fromkeys(["brotlidec", "brotlienc"], "libbrotli-dev"),
+                **dict.fromkeys(["ncursesw", "tinfo"], "libncurses-dev"),
                 "xxhash": "libxxhash-dev", "git2": "libgit2-dev",
                 "md": "libmd-dev", **dict.fromkeys(["c", "m", "resolv"], "libc6-dev")}
     programs = [path for path in (course / "tools" / "agentguard").rglob("*") if path.is_file()]

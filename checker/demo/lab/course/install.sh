@@ -8,7 +8,7 @@ export DEBIAN_FRONTEND=noninteractive
 apt-get update
 apt-get install -y --no-install-recommends gcc libc6-dev binutils jq python3 \
     libbsd-dev libseccomp-dev libmd-dev libjson-c-dev libssl-dev \
-    libxxhash-dev libgit2-dev libnghttp2-dev zlib1g-dev libbrotli-dev libzstd-dev
+    libxxhash-dev libgit2-dev libnghttp2-dev zlib1g-dev libbrotli-dev libzstd-dev libncurses-dev
 
 # A zip file or an upload may have lost the modes.
 (cd "$tools/agentguard" && find . -type f -exec install -D -m 755 {} /usr/local/{} \;)
