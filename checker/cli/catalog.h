@@ -3,13 +3,17 @@
 
 #include <stddef.h>
 
+/* The groups of the help, the everyday ones first. */
+enum task { TASK_WORK, TASK_REVIEW, TASK_POLICY, TASK_STUDY, TASK_COUNT };
+
 struct catalog_entry {
     const char *name;
+    enum task task;
     const char *companion; /* NULL: agentguard itself */
-    const char *summary;
+    const char *summary;   /* at most 66 characters, so that the help fits 80 columns */
 };
 
-/* In the order of the help. */
+/* The help lists each task's commands in this order. */
 extern const struct catalog_entry catalog[];
 extern const size_t catalog_count;
 

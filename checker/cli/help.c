@@ -1,5 +1,6 @@
 #include "cli/catalog.h"
 #include "cli/command.h"
+#include "util/format.h"
 
 void print_command_help(FILE *stream, const struct command *command)
 {
@@ -25,31 +26,51 @@ void print_agent_help(FILE *stream, const struct agent *agent)
             agent->command, agent->command, agent->profile);
 }
 
+/* Completion and the man page take every line of this shape before "Examples:" for a command. */
+static void print_entry(FILE *stream, const char *name, const char *summary)
+{
+    fprintf(stream, "  %-11s %s\n", name, summary);
+}
+
 static void print_agents(FILE *stream)
 {
     struct arena arena = {0};
-    fputs("\nAgents:\n", stream);
+    fputs("\nStart an agent in this project:\n", stream);
     for (const struct agent *agent = agents_list(&arena); agent; agent = agent->next)
-        fprintf(stream, "  %-9s start it under run, with the profile %s\n", agent->command,
-                agent->profile);
+        print_entry(stream, agent->command,
+                    arena_format(&arena, "under run, with the profile %s", agent->profile));
     arena_free(&arena);
+}
+
+static void print_task(FILE *stream, enum task task)
+{
+    static const char *const headings[TASK_COUNT] = {
+        [TASK_WORK] = "Run a command, and steer it",
+        [TASK_REVIEW] = "Review a run, and take it back",
+        [TASK_POLICY] = "Set up a project and its policy",
+        [TASK_STUDY] = "Study and test sandboxes",
+    };
+    fprintf(stream, "\n%s:\n", headings[task]);
+    for (size_t i = 0; i < catalog_count; i++)
+        if (catalog[i].task == task)
+            print_entry(stream, catalog[i].name, catalog[i].summary);
 }
 
 void print_overview(FILE *stream)
 {
-    fputs("agentguard confines a command to one allowlist, and says what each layer is worth.\n\n"
-          "Usage: agentguard COMMAND [OPTIONS]\n"
-          "       agentguard AGENT [ARGS...]\n\nCommands:\n",
+    fputs("agentguard confines a coding agent, or any command, to one allowlist.\n\n"
+          "Usage: agentguard AGENT [ARGS...]\n"
+          "       agentguard COMMAND [OPTIONS]\n",
           stream);
-    for (size_t i = 0; i < catalog_count; i++)
-        fprintf(stream, "  %-9s %s\n", catalog[i].name, catalog[i].summary);
     print_agents(stream);
+    for (enum task task = 0; task < TASK_COUNT; task++)
+        print_task(stream, task);
     fputs("\nExamples:\n"
           "  agentguard claude                   an agent, confined to this project\n"
           "  agentguard run -- bash              a shell confined to this directory\n"
           "  agentguard check -- make            what would get past the hooks?\n"
           "  agentguard why read ~/.ssh/config   which rule decides?\n"
           "  LD_PRELOAD=libagentguard.so bash    the hooks alone\n\n"
-          "'agentguard COMMAND --help' says more. 'agentguard --version' prints the version.\n",
+          "'agentguard COMMAND --help' says more; 'agentguard --version' gives the version.\n",
           stream);
 }

@@ -69,7 +69,7 @@ _agentguard() {
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
         _agentguard_offer < <("$program" --help 2>/dev/null |
-            sed -nE '/^(Commands|Agents):/,/^$/s/^  ([^ ]*).*/\1/p' && printf '%s\n' --help --version)
+            sed -nE '1,/^Examples:/s/^  ([^ ]+).*/\1/p' && printf '%s\n' --help --version)
         return
     fi
     help=$("$program" help "${COMP_WORDS[1]}" 2>/dev/null) || return 0

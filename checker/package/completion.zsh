@@ -12,8 +12,8 @@ _agentguard_profiles() {
 
 if ((CURRENT == 2)); then
     help=("${(@f)$($program --help 2>/dev/null)}")
-    for line in "${(@)help[${help[(i)Commands:]}+1,${help[(i)Examples:]}]}"; do
-        [[ $line != ' '* ]] || entries+=(${${line## ##}/ ##/:})
+    for line in "${(@)help[1,${help[(i)Examples:]}]}"; do
+        [[ $line != '  '[^\ ]* ]] || entries+=(${${line## ##}/ ##/:})
     done
     _describe command entries
     return

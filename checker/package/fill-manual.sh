@@ -13,7 +13,7 @@ describe_commands() {
         return
     fi
     overview=$("$@" --help)
-    for name in $(echo "$overview" | sed -nE '/^(Commands|Agents):/,/^$/s/^  ([^ ]*).*/\1/p'); do
+    for name in $(echo "$overview" | sed -nE '1,/^Examples:/s/^  ([^ ]+).*/\1/p'); do
         help=$("$@" help "$name")
         printf '%s\n' "$help" | awk -f "$(dirname "$0")/help-to-roff.awk"
     done

@@ -19,6 +19,15 @@ def test_every_command_is_listed_and_has_an_example(user_world, command):
     assert user_world.cli("help", command).stdout == result.stdout
 
 
+def test_the_overview_is_grouped_by_task_and_fits_a_terminal(user_world):
+    overview = user_world.cli("--help").stdout
+    assert [line for line in overview.splitlines() if len(line) > 80] == []
+    groups = [re.findall(r"^  (\S+)", group, re.MULTILINE) for group in overview.split(":\n")[1:]]
+    places = [next(i for i, names in enumerate(groups) if command in names)
+              for command in ("claude", "run", "undo", "init", "lab")]
+    assert places == [0, 1, 2, 3, 4]
+
+
 def test_version(user_world):
     version = re.search(r"agentguard VERSION (\S+)", (SOURCE / "CMakeLists.txt").read_text())[1]
     assert user_world.cli("--version").stdout == f"agentguard {version}\n"

@@ -46,8 +46,8 @@ AGENTS = ["aider", "claude", "codex", "gemini", "opencode"]
 
 
 def command_names(world):
-    overview = world.cli("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return [line.split()[0] for line in overview.splitlines()]
+    overview = world.cli("--help").stdout.split("Examples:\n")[0]
+    return [name for name in re.findall(r"^  (\S+)", overview, re.MULTILINE) if name not in AGENTS]
 
 
 def option_names(world, command):
@@ -136,7 +136,7 @@ def test_bash_offers_every_command_and_option(user_world):
         return user_world.run("none", "bash", "-c", script, file, user_world.agentguard,
                               *words).stdout.split()
 
-    assert offers("") == [*command_names(user_world), *AGENTS, "--help", "--version"]
+    assert offers("") == [*AGENTS, *command_names(user_world), "--help", "--version"]
     for name in command_names(user_world):
         assert offers(name, "--") == option_names(user_world, name)
 
