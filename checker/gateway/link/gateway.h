@@ -1,4 +1,4 @@
-/* The broker's side of the gateway, which docs/gateway.md describes. */
+/* The broker's side of the gateway, which docs/network.md describes. */
 #pragma once
 
 #include "net/socket.h"
