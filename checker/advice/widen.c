@@ -47,6 +47,10 @@ static const char *user_name(struct arena *arena)
 static const char *choose_file(struct widening *widening, struct arena *arena)
 {
     const char *named = widening->options.file, *standing = standing_policy_path(arena);
+    if (widening->options.run_file) {
+        SCOPED int made = sys_open(AT_FDCWD, widening->options.run_file, O_WRONLY | O_CREAT, 0600);
+        return widening->options.run_file;
+    }
     if (named) {
         const char *here = real_path(arena, ".");
         return join_path(arena, here ? here : "/", named);
@@ -115,8 +119,12 @@ static void keep_first_error(void *context, const struct diagnostic *diagnostic)
 static bool load(struct editor *editor, const char *text)
 {
     struct load_options options = editor->widening->options;
-    options.file = editor->widening->file;
-    options.text = text;
+    if (options.run_file) {
+        options.run_text = text;
+    } else {
+        options.file = editor->widening->file;
+        options.text = text;
+    }
     options.diagnose = keep_first_error;
     options.context = editor;
     editor->launch = (struct launch){.id = editor->widening->run,
@@ -315,7 +323,8 @@ const char *widen(struct widening *widening, struct arena *arena)
 {
     struct editor editor = {.widening = widening, .arena = arena};
     widening->user = user_name(arena);
-    if (!project_apply_for_editing(&widening->options, &widening->created_over, arena))
+    if (!widening->options.run_file &&
+        !project_apply_for_editing(&widening->options, &widening->created_over, arena))
         return "no policy was changed";
     if (!(widening->file = choose_file(widening, arena)))
         return "there is no home directory to keep a policy in; name one with --policy";
@@ -336,6 +345,8 @@ const char *widening_summary(const struct widening *widening, struct arena *aren
     if (!widening->changed)
         return "the policy allows that already; nothing was changed";
     const char *lines = remedy_text(&widening->remedy, arena);
+    if (widening->options.run_file)
+        return arena_format(arena, "allowed until the run ends: %s", lines);
     if (!widening->created_over || widening->options.shared)
         return arena_format(arena, "added to %s: %s", widening->file, lines);
     return arena_format(arena, "created your policy %s, which includes %s, and added: %s",

@@ -12,7 +12,7 @@
 enum { LONGEST_REASON = 1000 };
 
 struct widening {
-    struct load_options options; /* which policy */
+    struct load_options options; /* which policy. With a run_file, the lines go there */
     struct typed_request request;
     const char *profile; /* to be included, in place of a request */
     bool glob;           /* `*` and `?` in the path stand for any name */

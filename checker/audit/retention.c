@@ -12,9 +12,10 @@
 #include "load/locations.h"
 #include "util/liveness.h"
 
+/* The lines that were allowed for one run are part of its record. */
 static int is_run_log(const struct dirent *entry)
 {
-    return fnmatch("????????T??????*-????????.jsonl", entry->d_name, 0) == 0;
+    return fnmatch("????????T??????*-????????.@(jsonl|ini)", entry->d_name, FNM_EXTMATCH) == 0;
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)

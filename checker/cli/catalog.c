@@ -12,6 +12,8 @@ const struct catalog_entry catalog[] = {
     {"approve", TASK_WORK, TOOLS_COMPANION,
      "answer, from a second terminal, the questions that runs ask"},
     {"checkpoint", TASK_WORK, TOOLS_COMPANION, "begin a step of the live run, and name it"},
+    {"pause", TASK_WORK, TOOLS_COMPANION, "hold the live run still, until you let it go on"},
+    {"stop", TASK_WORK, TOOLS_COMPANION, "end the live run, and all that it started"},
     {"steps", TASK_REVIEW, TOOLS_COMPANION, "list the steps of a run, and what each changed"},
     {"diff", TASK_REVIEW, TOOLS_COMPANION, "show what a run changed, as a patch"},
     {"undo", TASK_REVIEW, TOOLS_COMPANION, "take back a run, or its last steps"},

@@ -9,6 +9,7 @@ add_layer(
         journaling.c
         limits.c
         observe.c
+        pause.c
         reload.c
         session.c
         signals.c

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "supervise/broker_process.h"
+#include "supervise/limits.h"
 
 /* `broker` is NULL under check. */
-void control_start(struct monitor *monitor, struct broker_process *broker);
+struct control *control_start(struct monitor *monitor, struct limits *limits,
+                              struct broker_process *broker);
+
+/* From now on the run is not listed as live. */
+void control_end(const struct control *control);

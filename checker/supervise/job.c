@@ -10,8 +10,9 @@
 
 #include "base/clock.h"
 #include "base/sys.h"
+#include "supervise/pause.h"
 #include "supervise/stragglers.h"
-#include "util/process.h"
+#include "util/stopped.h"
 #include "util/thread.h"
 
 enum { STRAGGLER_MENTION_MS = 2000, GRACE_MS = 500, LONGEST_END_MS = 10000, IDLE_LOOK_MS = 200 };
@@ -38,17 +39,11 @@ static void mask_one(int how, int signal_number)
     pthread_sigmask(how, &one, NULL);
 }
 
-static bool is_stopped(pid_t pid)
-{
-    char status[STATUS_TEXT_SIZE];
-    return process_read_status(pid, status) && *status_field(status, "State") == 'T';
-}
-
 /* `fg` wakes the whole group. A late copy of its signal would undo the next Ctrl-Z. */
 static bool missed_continuation(const struct job *job)
 {
     sigset_t pending;
-    return is_stopped(job->child->pid) && sigpending(&pending) == 0 &&
+    return process_is_stopped(job->child->pid) && sigpending(&pending) == 0 &&
            !sigismember(&pending, SIGTSTP);
 }
 
@@ -128,8 +123,10 @@ static void take_signal(struct job *job, int signals)
     sigset_t endings = ending_signals();
     /* A hangup reaches by itself those that it is meant for, and spares what nohup started. */
     bool ends = number != SIGHUP && sigismember(&endings, number);
-    if (sigismember(&endings, number))
+    if (sigismember(&endings, number)) {
         job->ending_signal = number;
+        pause_cancel();
+    }
     job->asked_to_end |= ends;
     /* `fg` gives the terminal to the supervisor's group, which a guarded shell has left. */
     if (number == SIGCONT && job->stopped_in_front)
@@ -153,7 +150,7 @@ static void stop_too(struct job *job, int signal_number)
     bool paused =
         job->broker && broker_order(job->broker, (struct order){.kind = ORDER_PAUSE}) == 0;
     raise(signal_number);
-    if (poll(&news, 1, 0) > 0 || !is_stopped(job->child->pid))
+    if (poll(&news, 1, 0) > 0 || !process_is_stopped(job->child->pid))
         raise(SIGCONT);
     mask_one(SIG_UNBLOCK, signal_number);
     mask_one(SIG_BLOCK, signal_number);
@@ -166,7 +163,7 @@ static bool take_status(struct job *job)
     int status;
     if (!subreaper_next_status(&job->child->subreaper, &status))
         return false;
-    if (WIFSTOPPED(status) && !limit_was_met(job->limits))
+    if (WIFSTOPPED(status) && !limits_end_run(job->limits) && !pause_is_on())
         stop_too(job, WSTOPSIG(status));
     if (WIFSTOPPED(status) || WIFCONTINUED(status))
         return true;

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/sys.h"
+#include "supervise/pause.h"
 #include "util/output.h"
 #include "util/process.h"
 
@@ -30,7 +31,11 @@ bool limits_start(struct limits *limits, const struct policy *policy, const stru
                   const struct audit *audit, struct arena *arena)
 {
     const struct amount *time = &policy->limits[LIMIT_TIME];
-    *limits = (struct limits){policy->limits, audit, *cgroup, LIMIT_COUNT, INT64_MAX, 0};
+    *limits = (struct limits){.amounts = policy->limits,
+                              .audit = audit,
+                              .cgroup = *cgroup,
+                              .met = LIMIT_COUNT,
+                              .deadline = INT64_MAX};
     if (time->text) {
         limits->deadline = milliseconds_now() + (int64_t)time->value;
         wake_after(time->value);
@@ -121,11 +126,16 @@ int limits_watch(struct limits *limits, const struct subreaper *subreaper)
 {
     int64_t now = milliseconds_now();
     bool samples = limits->amounts[LIMIT_PROCESSES].text || limits->amounts[LIMIT_MEMORY].text;
-    if (!limit_was_met(limits) && now >= limits->deadline) {
-        meet(limits, LIMIT_TIME);
+    if (!limits_end_run(limits) && (limits->stop_asked || now >= limits->deadline)) {
+        limits->stopping = limits->stop_asked;
+        if (limits->stopping)
+            say("`agentguard stop` is ending the command and all that it started");
+        else
+            meet(limits, LIMIT_TIME);
+        pause_cancel();
         process_visit_descendants(subreaper->pid, ask_to_end, NULL);
         limits->deadline = now + GRACE_MS;
-    } else if (!limit_was_met(limits) && samples && now >= limits->next_sample) {
+    } else if (!limits_end_run(limits) && samples && now >= limits->next_sample) {
         meet(limits, sample(limits, subreaper->pid));
         limits->next_sample = now + SAMPLE_MS;
         limits->deadline = limit_was_met(limits) ? now : limits->deadline;

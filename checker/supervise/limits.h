@@ -1,5 +1,7 @@
-/* Notices that a run has met a limit, and ends it. */
+/* Ends a run that has met a limit, or that `agentguard stop` asks to end. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "audit/audit.h"
 #include "sandbox/cgroup.h"
@@ -11,6 +13,8 @@ struct limits {
     struct cgroup cgroup;
     enum limit met; /* LIMIT_COUNT: none */
     int64_t deadline, next_sample;
+    atomic_bool stop_asked; /* any thread may set it */
+    bool stopping;
 };
 
 /* Call before any child is started. False after saying why. */
@@ -29,4 +33,9 @@ void limits_finish(struct limits *limits);
 static inline bool limit_was_met(const struct limits *limits)
 {
     return limits->met != LIMIT_COUNT;
+}
+
+static inline bool limits_end_run(const struct limits *limits)
+{
+    return limit_was_met(limits) || limits->stopping;
 }

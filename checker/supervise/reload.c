@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "advice/live_runs.h"
+#include "base/sys.h"
 #include "home/home.h"
 #include "load/home.h"
 #include "load/loader.h"
@@ -37,7 +38,11 @@ static bool load_afresh(struct reload *reload)
 {
     const struct launch *launch = &reload->monitor->startup->launch;
     struct load_options options = startup_reload_options(reload->monitor->startup);
+    char *text = arena_take(&reload->scratch, MAX_POLICY_BYTES + 1);
     options.diagnose = ignore_diagnostic;
+    options.run_file = live_run_policy_path(launch->id, &reload->scratch);
+    if (sys_read_file(options.run_file, text, MAX_POLICY_BYTES + 1) > 0)
+        options.run_text = text;
     reload->fresh = *launch;
     return launch_load(&reload->fresh, options, own_program(&reload->scratch), &reload->scratch);
 }

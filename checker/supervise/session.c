@@ -53,7 +53,7 @@ int session_await_command(struct session *session, struct broker_process *broker
     adjust_own_resources(!config->observing);
     home_start_refresh(session->monitor.home);
     if (!config->observing)
-        control_start(&session->monitor, broker);
+        session->control = control_start(&session->monitor, &session->limits, broker);
     if (!config->log)
         prune_logs(session->startup->arena);
     return job_wait(&session->child, session->startup, &session->limits, broker, workers);
@@ -61,6 +61,8 @@ int session_await_command(struct session *session, struct broker_process *broker
 
 int session_tell_of_loss(const struct session *session, int status)
 {
+    if (status < 0 && session->limits.stopping)
+        return W_EXITCODE(0, SIGKILL);
     if (status < 0 && !limit_was_met(&session->limits))
         say("the command's subreaper was killed, so the command was ended too");
     return status;
@@ -171,6 +173,8 @@ int session_run(struct startup *startup)
     int wait_status = logging ? supervise(session) : -1;
     home_finish(session->monitor.home);
     limits_finish(&session->limits);
+    if (session->control)
+        control_end(session->control);
     if (logging && limit_was_met(&session->limits))
         wait_status = W_EXITCODE(STATUS_LIMIT, 0);
     remove_private_tmp(&startup->launch); /* the subreaper may have been killed, or never started */

@@ -15,6 +15,7 @@ struct session {
     struct limits limits;
     struct run_changes changed;
     struct observer *observer; /* NULL under run */
+    struct control *control;   /* or NULL */
 };
 
 /* `broker` is NULL under check. False after saying why. */

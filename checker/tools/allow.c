@@ -7,12 +7,13 @@
 #include "launch/startup.h"
 #include "load/locations.h"
 #include "policy/wording.h"
+#include "tools/runs/live.h"
 #include "util/confirm.h"
 #include "util/output.h"
 
 struct allow_flags {
-    const char *reason, *log;
-    bool glob, yes;
+    const char *reason, *log, *run;
+    bool glob, yes, save;
 };
 
 /* A live run of the policy that was changed. */
@@ -76,7 +77,7 @@ static void print_as_text(const struct widening *widening, const struct told_run
 {
     print_visible(stdout, widening_summary(widening, arena));
     putchar('\n');
-    if (widening->changed && !told)
+    if (widening->changed && !told && !widening->options.run_file)
         puts("it holds from the next launch");
     for (; told; told = told->next) {
         fputs(has_applied(told) ? "in effect in run " : "not fully in effect in run ", stdout);
@@ -133,6 +134,37 @@ static const char *widen_if_confirmed(struct widening *widening, struct arena *a
     return widen(widening, arena);
 }
 
+/* After the operands, which are relative to where they were typed. */
+static bool take_policy_of_run(struct widening *widening, struct invocation *invocation)
+{
+    const struct allow_flags *flags = invocation->options;
+    struct arena *arena = &invocation->arena;
+    const char *run = choose_live_run(flags->run, arena), *here = real_path(arena, ".");
+    if (widening->log && here)
+        widening->log = join_path(arena, here, widening->log);
+    if (!run || !adopt_options_of_run(&widening->options, run, arena))
+        return false;
+    widening->command_is_running = true;
+    widening->options.run_file = flags->save ? NULL : live_run_policy_path(run, arena);
+    return true;
+}
+
+/* Lines for one run are of no use unless it takes them. */
+static int conclude(const struct widening *widening, struct invocation *invocation)
+{
+    /* Even if nothing changed now, a run may be older than the line. */
+    const struct told_run *told = tell_live_runs(widening, &invocation->arena);
+    if (invocation->config.json)
+        print_as_json(widening, told);
+    else
+        print_as_text(widening, told, &invocation->arena);
+    if (!widening->options.run_file || (told && has_applied(told)))
+        return 0;
+    fflush(stdout);
+    say("the run did not take it all; --save keeps it in the policy, for the next run");
+    return STATUS_OWN_FAILURE;
+}
+
 static int allow_main(struct invocation *invocation)
 {
     struct arena *arena = &invocation->arena;
@@ -147,20 +179,21 @@ static int allow_main(struct invocation *invocation)
         return usage_error(invocation->command, "%s", problem);
     if (strlen(widening.reason) > LONGEST_REASON)
         return usage_error(invocation->command, "--reason takes at most %d bytes", LONGEST_REASON);
-    problem = inside_guarded_tree()
-                  ? "a guarded command cannot widen a policy; run allow in another terminal"
-                  : widen_if_confirmed(&widening, arena);
-    if (problem) {
+    const struct load_options *load = &invocation->config.load;
+    if (flags->run && (load->file || load->workspace || load->profile_count))
+        return usage_error(invocation->command,
+                           "--run takes that run's policy, workspace and profiles");
+    if (inside_guarded_tree()) {
+        say("a guarded command cannot widen a policy; run allow in another terminal");
+        return STATUS_OWN_FAILURE;
+    }
+    if (flags->run && !take_policy_of_run(&widening, invocation))
+        return STATUS_OWN_FAILURE;
+    if ((problem = widen_if_confirmed(&widening, arena))) {
         say("%s", problem);
         return STATUS_OWN_FAILURE;
     }
-    /* Even if nothing changed now, a run may be older than the line. */
-    const struct told_run *told = tell_live_runs(&widening, arena);
-    if (invocation->config.json)
-        print_as_json(&widening, told);
-    else
-        print_as_text(&widening, told, arena);
-    return 0;
+    return conclude(&widening, invocation);
 }
 
 const struct command command_allow = {
@@ -175,11 +208,16 @@ const struct command command_allow = {
         "Examples:\n"
         "  agentguard allow read ~/datasets --reason 'training data'\n"
         "  agentguard allow connect pypi.org:443 --policy ci.ini --reason 'pip install'\n"
+        "  agentguard allow write ~/notes.md --run 5be1c09a\n"
         "  agentguard allow copy ~/.config/sometool\n"
         "  agentguard allow profile go\n",
     .shared_flags = POLICY_FLAGS | JSON_FLAG,
     .flags = {{"reason", "TEXT", "why; kept as a comment and in the log",
                IN_OPTIONS(struct allow_flags, reason)},
+              {"run", "ID", "only for the live run with this text in its id, until it ends",
+               IN_OPTIONS(struct allow_flags, run)},
+              {"save", NULL, "with --run: for good, in the policy of that run",
+               IN_OPTIONS(struct allow_flags, save)},
               {"glob", NULL, "take * and ? in a path as wildcards",
                IN_OPTIONS(struct allow_flags, glob)},
               {"yes", NULL, "allow a Unix socket without asking, though that ends the confinement",

@@ -8,6 +8,8 @@ extern const struct command command_approve;
 extern const struct command command_learn;
 extern const struct command command_report;
 extern const struct command command_runs;
+extern const struct command command_pause;
+extern const struct command command_stop;
 extern const struct command command_steps;
 extern const struct command command_checkpoint;
 extern const struct command command_diff;
@@ -25,7 +27,7 @@ int main(int argc, char **argv)
         &command_why,    &command_lint,  &command_allow, &command_approve,    &command_learn,
         &command_report, &command_runs,  &command_steps, &command_checkpoint, &command_diff,
         &command_undo,   &command_home,  &command_init,  &command_trust,      &command_profiles,
-        &command_doctor, &command_agent, NULL,
+        &command_doctor, &command_agent, &command_pause, &command_stop,       NULL,
     };
     return command_line_main(commands, argc, argv);
 }

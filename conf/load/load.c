@@ -220,6 +220,9 @@ static void read_command_line(struct source *top)
         read_profile(top, options->profiles[i]);
     read_allowed(top, "--allow", options->allowed);
     read_allowed(top, "settings", options->endpoints);
+    loader->source = options->run_file;
+    if (options->run_text)
+        read_text(top, options->run_file, options->run_text);
     loader->options = options;
 }
 

@@ -38,9 +38,10 @@ struct load_options {
     const char *outermost_tree; /* set for a linked work tree: its project's that holds it, or it */
     const char *const *profiles;
     size_t profile_count;
-    const char *allowed;      /* lines of [allow] from the command line; may be NULL */
-    const char *endpoints;    /* and those that an agent's own settings call for */
-    bool without_gateway;     /* so an endpoint's keys are passed as they are */
+    const char *allowed;             /* lines of [allow] from the command line; may be NULL */
+    const char *run_file, *run_text; /* what was allowed for one live run; the text may be NULL */
+    const char *endpoints;           /* lines of [allow] that an agent's own settings call for */
+    bool without_gateway;            /* so an endpoint's keys are passed as they are */
     const char **exposed_key; /* optional: receives a key that plain HTTP keeps from being hidden */
     const char *workspace;    /* NULL: the current directory */
     bool takes_any_workspace; /* launch_load: even a current directory such as the home */

@@ -22,6 +22,13 @@ def test_each_command_is_a_step_with_its_command_line(project):
     assert "1 modified: src/main.c" in project.cli("steps").stdout
 
 
+def test_diff_shows_one_step_whatever_came_later(project):
+    guarded(project, "sh -c 'echo 1 >a'; sh -c 'echo 2 >a; echo b >b'; sh -c 'echo 1 >a; touch c'")
+    patch = project.cli("diff", "--step", "2").stdout
+    assert "-1\n+2\n" in patch and "+b\n" in patch and "b/c" not in patch
+    assert "--step or --since" in project.cli("diff", "--step", "1", "--since", "1").stderr
+
+
 def test_a_launchers_child_starts_commands_too(project):
     (project.ws / "agent").write_text("touch a; touch b; true\n")
     project.run("run", "timeout", "60", "sh", "agent")

@@ -18,7 +18,7 @@ static const char *live_run_here(struct arena *arena)
     const char *here = current_place(arena), *found = NULL;
     size_t depth = 0;
     for (const char **id = live_run_ids(arena); here && *id; id++) {
-        SCOPED int connection = live_run_ask(*id, LIVE_RUN_WORKSPACE, workspace, arena);
+        SCOPED int connection = live_run_ask(*id, LIVE_RUN_WORKSPACE, workspace);
         if (connection < 0 || !path_within(here, workspace) || strlen(workspace) < depth ||
             (found && strlen(workspace) == depth && strcmp(*id, found) < 0))
             continue;
@@ -33,7 +33,7 @@ static long ask_from_outside(const char *name, struct arena *arena)
     char answer[LIVE_MESSAGE_SIZE + 1];
     const char *run = live_run_here(arena);
     SCOPED int connection =
-        run ? live_run_ask(run, arena_format(arena, LIVE_RUN_CHECKPOINT "%s", name), answer, arena)
+        run ? live_run_ask(run, arena_format(arena, LIVE_RUN_CHECKPOINT "%s", name), answer)
             : -ESRCH;
     return connection < 0 ? -ESRCH : strtol(answer, NULL, 10);
 }

@@ -9,10 +9,12 @@
 #include "load/locations.h"
 #include "tools/undo/open.h"
 #include "tools/undo/patch.h"
+#include "tools/undo/steps.h"
 #include "util/output.h"
 
 struct diff_flags {
     struct run_choice choice;
+    const char *step;
     bool stat;
 };
 
@@ -237,13 +239,19 @@ static int print_as_text(struct opened_run *opened, bool stat)
 
 static int diff_main(struct invocation *invocation)
 {
-    const struct diff_flags *flags = invocation->options;
+    struct diff_flags *flags = invocation->options;
     struct opened_run opened;
+    if (flags->step && flags->choice.since)
+        return usage_error(invocation->command, "give --step or --since, not both");
+    flags->choice.since = flags->step ? flags->step : flags->choice.since;
     int status = open_run(&opened, &flags->choice, invocation);
     if (status || !opened.changeset.run)
         return status;
+    if (flags->step)
+        keep_only_first_step(&opened.changeset);
     changeset_drop_undone(&opened.changeset);
-    pass_over_reverted(&opened.changeset);
+    if (!flags->step)
+        pass_over_reverted(&opened.changeset);
     if (!invocation->config.json)
         return print_as_text(&opened, flags->stat);
     release_run(&opened);
@@ -267,6 +275,7 @@ const struct command command_diff = {
                IN_OPTIONS(struct diff_flags, choice.run)},
               {"since", "STEP", "only that step and later ones: a number, a name or last",
                IN_OPTIONS(struct diff_flags, choice.since)},
+              {"step", "STEP", "only that step", IN_OPTIONS(struct diff_flags, step)},
               {"stat", NULL, "list the paths, and count their lines",
                IN_OPTIONS(struct diff_flags, stat)}},
     .options_size = sizeof(struct diff_flags),

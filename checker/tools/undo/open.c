@@ -39,8 +39,7 @@ static const char *hold_live_run(struct opened_run *opened, const char *run, boo
         opened->changeset.directory = store_lock(store_path(arena, run), false);
         if (opened->changeset.directory != -EWOULDBLOCK)
             return opened->changeset.directory < 0 ? strerror(-opened->changeset.directory) : NULL;
-        opened->hold =
-            live_run_ask(run, to_undo ? LIVE_RUN_HOLD_TO_UNDO : LIVE_RUN_HOLD, answer, arena);
+        opened->hold = live_run_ask(run, to_undo ? LIVE_RUN_HOLD_TO_UNDO : LIVE_RUN_HOLD, answer);
         opened->live = opened->hold >= 0 || opened->hold == -EAGAIN;
         if (opened->live) {
             opened->changeset.directory =
