@@ -10,13 +10,12 @@
 #include "audit/log.h"
 #include "base/clock.h"
 #include "base/sys.h"
-#include "load/locations.h"
 #include "policy/wording.h"
 #include "util/output.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 120 * 1000,
-    /* How long a run waits, once, for `approve` to be started. A person needs longer. */
+    /* How long a run waits for `approve` to be started. A person needs longer. */
     GRACE_MS = 2000,
     GRACE_ON_TERMINAL_MS = 20 * 1000,
     CLOSING_MS = 1000,
@@ -27,7 +26,6 @@ struct gate {
     const struct startup *startup;
     struct log *log;
     struct subjects *subjects;
-    const char *state_directory;
     struct approver approver; /* its path is NULL if `approve` answers */
     int64_t timeout;
     bool patient; /* --ask-timeout: wait all that time for `approve` to be started */
@@ -45,7 +43,6 @@ struct gate *gate_open(const struct startup *startup, struct log *log)
     gate->startup = startup;
     gate->log = log;
     gate->subjects = subjects_new(arena);
-    gate->state_directory = state_directory(arena);
     gate->patient = config->ask_timeout.given;
     gate->timeout = gate->patient ? config->ask_timeout.value : DEFAULT_TIMEOUT_MS;
     return !config->approver || approver_prepare(&gate->approver, config->approver, policy, arena)
@@ -79,19 +76,29 @@ static void explain_how_to_answer(struct gate *gate, const struct request *reque
         gate->patient ? "" : ". Until it runs, questions are denied; --ask-timeout waits longer");
 }
 
-static enum choice reach_approve(struct gate *gate, const struct inquiry *inquiry, int *connection)
+static enum choice await_approve(struct gate *gate, const struct inquiry *inquiry)
 {
-    while ((*connection = channel_connect(gate->state_directory)) < 0) {
-        int64_t limit = gate->patient ? inquiry->deadline : end_of_grace(gate);
-        enum choice state = inquiry_state(inquiry);
-        if (state != CHOICE_PENDING)
-            return state;
-        if (!gate->patient && milliseconds_now() >= limit)
-            return CHOICE_NOBODY;
-        explain_how_to_answer(gate, inquiry->question->request, limit);
-        wait_briefly(-1, 0);
-    }
+    int64_t limit = gate->patient ? inquiry->deadline : end_of_grace(gate);
+    if (!gate->patient && milliseconds_now() >= limit)
+        return CHOICE_NOBODY;
+    explain_how_to_answer(gate, inquiry->question->request, limit);
+    wait_briefly(-1, 0);
     return CHOICE_PENDING;
+}
+
+static enum choice ask_people(struct gate *gate, struct inquiry *inquiry, struct channel *channel)
+{
+    enum choice choice = CHOICE_PENDING;
+    while (choice == CHOICE_PENDING) {
+        if (channel_reach(channel)) {
+            gate->grace_ends = 0; /* so that there is time to open another, if this one is closed */
+            choice = channel_ask(channel, inquiry);
+        } else if (inquiry_state(inquiry) == CHOICE_PENDING) {
+            choice = await_approve(gate, inquiry);
+        }
+        choice = choice == CHOICE_PENDING ? inquiry_state(inquiry) : choice;
+    }
+    return choice;
 }
 
 static void log_change(struct gate *gate, const struct widening *widening)
@@ -130,25 +137,17 @@ static const char *allow_always(struct gate *gate, const struct question *questi
 
 static enum choice ask(struct gate *gate, struct inquiry *inquiry, struct arena *arena)
 {
-    int connection = -1;
-    enum choice choice =
-        gate->approver.path ? CHOICE_PENDING : reach_approve(gate, inquiry, &connection);
-    if (choice != CHOICE_PENDING)
-        return choice;
+    struct channel channel = {0};
     if (!inquiry_describe(inquiry, gate->startup, arena))
-        choice = CHOICE_NOBODY;
-    else if (gate->approver.path)
-        choice = approver_ask(&gate->approver, inquiry);
-    else
-        choice = channel_ask(connection, inquiry);
+        return CHOICE_NOBODY;
+    enum choice choice = gate->approver.path ? approver_ask(&gate->approver, inquiry)
+                                             : ask_people(gate, inquiry, &channel);
     const char *note = choice == CHOICE_ALWAYS ? allow_always(gate, inquiry->question, arena) : "";
     if (choice == CHOICE_DIRECTORY) {
         subjects_approve_directory(gate->subjects, inquiry->question->request, inquiry->directory);
         note = inquiry->directory;
     }
-    if (connection >= 0 && choice_is_answer(choice))
-        channel_tell(connection, note);
-    sys_close(connection);
+    channel_close(&channel, note);
     return choice;
 }
 
@@ -192,7 +191,7 @@ struct reply gate_ask(struct gate *gate, const struct question *question)
                               .subjects = gate->subjects,
                               .deadline = milliseconds_now() + gate->timeout};
     struct subject *subject = NULL;
-    if (!gate->state_directory || would_change_approver(gate, question->request) ||
+    if (would_change_approver(gate, question->request) ||
         !(subject = subject_hold(gate->subjects, question->request)))
         return (struct reply){false, "policy"};
     const char *answerer = gate->approver.path ? "approver" : "human";

@@ -17,7 +17,7 @@
 #include "util/output.h"
 #include "util/process.h"
 
-enum { MOMENT_MS = 100, MOST_PARENTS = 32 };
+enum { MOST_PARENTS = 32 };
 
 const char *const choice_names[] = {"no", "once", "run", "always", "dir"};
 

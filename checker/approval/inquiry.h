@@ -28,7 +28,7 @@ static inline bool choice_is_answer(enum choice choice)
            choice == CHOICE_ALWAYS || choice == CHOICE_DIRECTORY;
 }
 
-enum { ANSWER_SIZE = PATH_MAX + 64 };
+enum { ANSWER_SIZE = PATH_MAX + 64, MOMENT_MS = 100 };
 
 /*
  * A name, its first letter, or "yes" for once; CHOICE_PENDING for anything else. `directory` is the

@@ -124,20 +124,34 @@ def test_an_unanswered_question_times_out_and_a_late_answer_goes_nowhere(user_wo
     assert decisions(world, world.secret) == [("deny", "timeout"), ("deny", "human")]
 
 
-def test_a_crash_of_approve_denies_and_another_can_take_its_place(user_world, open_desk):
+def test_a_question_outlives_a_crash_of_approve_and_waits_for_another(user_world, open_desk):
     world = user_world
     ask_about_secret(world)
     desk = open_desk(world)
-    assert "answering already" in world.cli("approve").stderr
+    run = world.start("run", "cat", world.secret, options=["--ask-timeout", "60"])
+    desk.next()
+    desk.process.kill()
+    desk = open_desk(world)
+    desk.answer("once")
+    assert SECRET in finish(run).stdout
     run = world.start("run", "cat", world.secret)
     desk.next()
     desk.process.kill()
     assert SECRET not in finish(run).stdout
-    desk = open_desk(world)
+    assert decisions(world, world.secret) == [("allow", "human"), ("deny", "policy")]
+
+
+@pytest.mark.parametrize("answer, other", [("no", "once"), ("once", "no")])
+def test_every_approve_is_asked_and_the_first_answer_counts(world, open_desk, answer, other):
+    ask_about_secret(world)
+    early = open_desk(world)
     run = world.start("run", "cat", world.secret)
-    desk.answer("once")
-    assert SECRET in finish(run).stdout
-    assert decisions(world, world.secret) == [("deny", "policy"), ("allow", "human")]
+    question = early.next()
+    late = open_desk(world)
+    late.answer(answer)
+    assert early.next()["event"] == "withdrawn"
+    early.send(f"{question['id']} {other}")
+    assert (SECRET in finish(run).stdout) == (answer == "once")
 
 
 def test_the_question_of_a_killed_process_is_withdrawn(user_world, open_desk):
@@ -222,9 +236,14 @@ def test_an_unlisted_host_is_looked_up_only_when_approved(user_network, open_des
 
 REACH = """
 import os, socket, sys
-path = sys.argv[1] + "/approve.sock"
-attempts = {"connect": lambda: socket.socket(socket.AF_UNIX).connect(path),
-            "lock": lambda: open(sys.argv[1] + "/approve.lock", "a"),
+path, kind = sys.argv[1], getattr(socket, sys.argv[2])
+def connect(name):
+    socket.socket(socket.AF_UNIX, kind).connect(name)
+attempts = {"connect": lambda: connect(path),
+            "symlink": lambda: (os.symlink(path, f"soft{os.getpid()}"), connect(f"soft{os.getpid()}")),
+            "link": lambda: (os.link(path, "hard"), connect("hard")),
+            "descriptor": lambda: connect(f"/proc/self/fd/{os.open(path, os.O_PATH)}"),
+            "lock": lambda: open(os.path.dirname(path) + "/.lock", "a"),
             "remove": lambda: os.unlink(path),
             "listen": lambda: socket.socket(socket.AF_UNIX).bind(path)}
 for name, attempt in attempts.items():
@@ -240,10 +259,11 @@ def test_the_tree_cannot_reach_the_channel_whatever_the_policy_allows(world, ope
     world.policy(base="[policy]\ninclude = base\n[allow]\nwrite = /\nexec = /\n"
                       "connect = unix:/\nlisten = unix:/\n")
     open_desk(world)
-    state = world.home / ".local/state/agentguard"
-    assert world.python("run", REACH, state).stdout == ""
-    assert world.python("none", REACH, state).stdout.split() == ["connect", "lock", "remove",
-                                                                 "listen"]
+    where = *world.home.glob(".local/state/agentguard/approvers/[0-9]*"), "SOCK_STREAM"
+    guarded = world.python("run", REACH, *where)
+    assert (guarded.stdout, guarded.returncode) == ("", 0), guarded.stderr
+    assert world.python("none", REACH, *where).stdout.split() == [
+        "connect", "symlink", "link", "descriptor", "lock", "remove", "listen"]
 
 
 def test_the_tree_cannot_answer_itself(world):
@@ -270,9 +290,9 @@ while True:
 def test_a_listener_that_does_not_hold_the_lock_is_not_believed(user_world, started):
     world = user_world
     ask_about_secret(world)
-    state = world.home / ".local/state/agentguard"
-    state.mkdir(parents=True)
-    impostor = started(world.start("none", "python3", "-c", IMPOSTOR, state / "approve.sock"))
+    assert world.cli("approve").returncode == 0
+    place = world.home / ".local/state/agentguard/approvers"
+    impostor = started(world.start("none", "python3", "-c", IMPOSTOR, place / "impostor"))
     read_until(impostor.stdout.fileno(), b"ready\n")
     assert SECRET not in world.run("run", "cat", world.secret,
                                    options=["--ask-timeout", "1"]).stdout

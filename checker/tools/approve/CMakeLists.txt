@@ -3,6 +3,7 @@ add_layer(
         command.c
         console.c
         prompt.c
+        rows.c
     DEPENDS approval cli
     LIBRARIES PkgConfig::git2 PkgConfig::json
 )

@@ -14,10 +14,15 @@ static int approve_main(struct invocation *invocation)
         return STATUS_OWN_FAILURE;
     }
     const char *directory = make_state_directory(&invocation->arena);
-    int listener = directory ? channel_listen(directory) : -1;
-    if (listener < 0)
+    if (!directory)
         return STATUS_OWN_FAILURE;
-    console_serve(listener, invocation->config.json);
+    struct rendezvous own = rendezvous_listen(APPROVERS_PLACE, NULL, APPROVER_SOCKET_TYPE);
+    if (own.listener < 0) {
+        print_failure("cannot listen for questions in", directory, -own.listener);
+        return STATUS_OWN_FAILURE;
+    }
+    console_serve(own.listener, invocation->config.json);
+    rendezvous_leave(&own);
     return 0;
 }
 
@@ -27,9 +32,9 @@ const struct command command_approve = {
     .details =
         "Under `run`, a call that matches [ask] waits for an answer: once, run (for this run),\n"
         "dir (this run, in the whole directory), always (which adds to the policy) or no.\n"
-        "This serves all your runs, also later ones,\n"
-        "until its input ends. With --json each question is a line with an id, and a line\n"
-        "such as '3 once' answers it.\n\n"
+        "This serves all your runs, also later ones, until its input ends. If several are\n"
+        "open, the first answer counts. With --json each question is a line with an id,\n"
+        "and a line such as '3 once' answers it.\n\n"
         "Examples:\n"
         "  agentguard approve\n"
         "  echo once | agentguard approve --json\n",

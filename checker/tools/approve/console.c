@@ -165,7 +165,7 @@ static void show_outcome(const struct console *console, enum choice choice, cons
         print_visible(stdout, note);
         putchar('\n');
     } else {
-        printf("\nQuestion %u is withdrawn: time ran out, or the program stopped waiting.\n",
+        printf("\nQuestion %u is withdrawn: it was answered elsewhere, or is not waiting now.\n",
                console->id);
     }
 }
@@ -237,7 +237,7 @@ void console_serve(int listener, bool json)
     struct console console = {.json = json, .terminal = isatty(STDIN_FILENO)};
     announce(json);
     while (!out_of_answers(&console) && !answer_has_no_taker(&console)) {
-        int connection = attend(&console, listener) ? channel_accept(listener) : -1;
+        int connection = attend(&console, listener) ? rendezvous_accept(listener) : -1;
         if (connection >= 0)
             serve_supervisor(&console, connection);
         else if (console.terminal && console.has_answer)
