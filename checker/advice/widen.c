@@ -47,10 +47,8 @@ static const char *user_name(struct arena *arena)
 static const char *choose_file(struct widening *widening, struct arena *arena)
 {
     const char *named = widening->options.file, *standing = standing_policy_path(arena);
-    if (widening->options.run_file) {
-        SCOPED int made = sys_open(AT_FDCWD, widening->options.run_file, O_WRONLY | O_CREAT, 0600);
+    if (widening->options.run_file)
         return widening->options.run_file;
-    }
     if (named) {
         const char *here = real_path(arena, ".");
         return join_path(arena, here ? here : "/", named);
@@ -81,6 +79,8 @@ static const char *read_policy(struct editor *editor, const char **text)
     struct widening *widening = editor->widening;
     struct stat status;
     int error = sys_stat(AT_FDCWD, editor->real_file, &status, 0);
+    if (error == -ENOENT && widening->options.run_file)
+        return NULL;
     if (error == -ENOENT && widening->created_over && widening->options.shared) {
         *text =
             "; Your own additions to the project's " SHARED_POLICY_NAME "\n[policy]\nversion = 1\n";
@@ -275,7 +275,8 @@ static const char *store_and_log(struct editor *editor, const char *text)
 {
     struct arena *arena = editor->arena;
     struct widening *widening = editor->widening;
-    if (!widening->created_over && access(editor->real_file, W_OK) < 0)
+    if (!widening->created_over && !widening->options.run_file &&
+        access(editor->real_file, W_OK) < 0)
         return failure(editor, "write", errno);
     if (!widening->log && !make_state_directory(arena))
         return "the change could not be logged, so it was not made";
