@@ -36,8 +36,10 @@ add_custom_target(manual ALL DEPENDS agentguard.1 agentguard-policy.5)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/agentguard.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/agentguard-policy.5
         DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
-install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
+# The labs install their own pages, which leaves out the answers.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR}
+        FILES_MATCHING PATTERN *.md PATTERN *.svg
+        PATTERN labs EXCLUDE PATTERN man EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 install(FILES completion.bash RENAME agentguard

@@ -2,6 +2,7 @@
 
 # ctest labels: slow unsanitized
 
+import re
 import subprocess
 
 import pytest
@@ -25,8 +26,7 @@ def test_a_clone_builds_shows_each_layer_and_installs(user_world):
     assert not list(world.home.iterdir())
     assert world.run("none", "git", "status", "--porcelain", cwd=clone).stdout == ""
 
-    readme = (clone / "README.md").read_text().splitlines()
-    preload = next(line for line in readme if "LD_PRELOAD" in line)
+    preload = re.search(r"`(LD_PRELOAD=build/.*?)`", (clone / "README.md").read_text())[1]
     assert "has a space" in world.sh("none", preload, cwd=clone).stderr
     world.sh("none", "mkdir build; cp -r 'my clone/build/lib' build")
     refused = world.sh("none", preload)
