@@ -84,6 +84,8 @@ class Terminal:
             (self.enter if is_typed else self.expect)(line)
         if "waits" not in words:
             self.wait_for_prompt()
+        elif len(lines) > 1:
+            self.wait()
 
 
 def follow(world, page, directory):
