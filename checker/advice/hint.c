@@ -29,12 +29,22 @@ static const char *allow_command(const struct hinter *hinter, const char *option
                         shell_word(arena, target));
 }
 
+static void offer(struct hint *hint, const struct hinter *hinter, bool glob, const char *action,
+                  const char *target)
+{
+    const char *words[] = {"--glob", action, target, NULL};
+    const char **kept = memcpy(arena_take(hinter->arena, sizeof words), words, sizeof words);
+    hint->words = glob ? kept : kept + 1;
+    hint->command = allow_command(hinter, glob ? "--glob " : "", action, target);
+}
+
 static struct hint by_profile(const struct hinter *hinter, const char *profile)
 {
     if (policy_includes_profile(hinter->policy, profile))
         return (struct hint){0};
-    return (struct hint){remedy_including(profile, hinter->arena), profile,
-                         allow_command(hinter, "", "profile", profile), NULL};
+    struct hint hint = {.remedy = remedy_including(profile, hinter->arena), .profile = profile};
+    offer(&hint, hinter, false, "profile", profile);
+    return hint;
 }
 
 static struct hint by_lines(const struct hinter *hinter, const struct typed_request *request,
@@ -46,9 +56,8 @@ static struct hint by_lines(const struct hinter *hinter, const struct typed_requ
     bool by_command = rule && rule->action == ACTION_COMMAND;
     bool needs_link = !glob && home_lacks(hinter->policy, request, hinter->arena);
     if (hint.remedy.count > 0 && !by_command)
-        hint.command = allow_command(
-            hinter, glob ? "--glob " : "", action_names[request->action],
-            needs_link ? name_in_home(hinter->policy, request, hinter->arena) : request->target);
+        offer(&hint, hinter, glob, action_names[request->action],
+              needs_link ? name_in_home(hinter->policy, request, hinter->arena) : request->target);
     return hint;
 }
 
@@ -59,11 +68,12 @@ static struct hint by_copy(struct hinter *hinter, const struct typed_request *re
     const char *profile = profile_copying(hinter, wanted ? wanted : name);
     if (profile)
         return by_profile(hinter, profile);
-    return (struct hint){
+    struct hint hint = {
         .remedy = remedy_copying(hinter->policy, name, hinter->arena),
-        .command = allow_command(hinter, "", COPY_KEY, name),
         .advice = "the private home then has a copy of its own; `write` would share the real one "
                   "with your unguarded tools"};
+    offer(&hint, hinter, false, COPY_KEY, name);
+    return hint;
 }
 
 static bool is_ssh_key(const char *path)
@@ -109,7 +119,7 @@ static struct hint instead_of_secret(struct hinter *hinter, const struct typed_r
                       "is copied, packed or committed";
     } else if (request->action == ACTION_READ && path_within(path, hinter->policy->workspace)) {
         hint.remedy = remedy_blanking(hinter->policy, path, arena);
-        hint.command = allow_command(hinter, "", "blank", path);
+        offer(&hint, hinter, false, "blank", path);
         hint.advice = "this holds secrets; with that line a program gets a stand-in, and no error";
     }
     return hint;

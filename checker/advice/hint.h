@@ -9,10 +9,11 @@
 #include "advice/remedy.h"
 
 struct hint {
-    struct remedy remedy; /* no lines if none should be offered */
-    const char *profile;  /* the one that the remedy includes, or NULL */
-    const char *command;  /* the `agentguard allow` that adds the lines, or NULL */
-    const char *advice;   /* a sentence, or NULL */
+    struct remedy remedy;     /* no lines if none should be offered */
+    const char *profile;      /* the one that the remedy includes, or NULL */
+    const char *command;      /* the `agentguard allow` that adds the lines, or NULL */
+    const char *const *words; /* that command's, but for --policy; or NULL */
+    const char *advice;       /* a sentence, or NULL */
 };
 
 struct hint hint_for(struct hinter *hinter, const struct typed_request *request);

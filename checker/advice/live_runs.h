@@ -30,6 +30,7 @@ const char *live_run_tell(const char *run, const char *real_file, struct arena *
     "checkpoint " /* and a name; answered with a number, or a negative errno */
 #define LIVE_RUN_HOLD "hold"
 #define LIVE_RUN_HOLD_TO_UNDO "hold to undo"
+#define LIVE_RUN_WATCH "watch" /* not answered: the run connects to each new watcher */
 #define LIVE_RUN_PAUSE "pause"
 #define LIVE_RUN_STOP "stop" /* not answered: the connection closes when the run has ended */
 

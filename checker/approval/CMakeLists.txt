@@ -5,5 +5,5 @@ add_layer(
         gate.c
         inquiry.c
         memory.c
-    DEPENDS advice audit events
+    DEPENDS advice audit events feed
 )

@@ -10,6 +10,7 @@
 #include "audit/log.h"
 #include "base/clock.h"
 #include "base/sys.h"
+#include "feed/feed.h"
 #include "policy/wording.h"
 #include "util/output.h"
 
@@ -151,6 +152,26 @@ static enum choice ask(struct gate *gate, struct inquiry *inquiry, struct arena 
     return choice;
 }
 
+/* Watchers see the question, and what came of it. */
+static enum choice ask_in_view(struct gate *gate, struct inquiry *inquiry, struct arena *arena)
+{
+    static const char *const reasons[] = {[CHOICE_NOBODY] = "nobody",
+                                          [CHOICE_TIMEOUT] = "timeout",
+                                          [CHOICE_WITHDRAWN] = "withdrawn",
+                                          [CHOICE_COVERED] = "covered"};
+    const struct question *question = inquiry->question;
+    uint64_t id = feed_question(&(struct record){.pid = question->pid,
+                                                 .program = question->program,
+                                                 .call = question->call,
+                                                 .request = question->request});
+    enum choice choice = ask(gate, inquiry, arena);
+    if (choice_is_answer(choice))
+        feed_answered(id, choice_names[choice]);
+    else
+        feed_withdrawn(id, reasons[choice]);
+    return choice;
+}
+
 /* One lookup is several queries, and the connection that follows asks for itself. */
 static bool lasts(enum choice choice, const struct request *request)
 {
@@ -170,7 +191,7 @@ static enum choice ask_in_turn(struct gate *gate, struct inquiry *inquiry, struc
     if (turn == TURN_APPROVED)
         return CHOICE_RUN;
     struct arena arena = {0};
-    enum choice choice = ask(gate, inquiry, &arena);
+    enum choice choice = ask_in_view(gate, inquiry, &arena);
     subject_end_turn(subject, lasts(choice, inquiry->question->request));
     arena_free(&arena);
     free(inquiry->json);

@@ -41,6 +41,18 @@ static char **keep_argv(struct arena *arena, char *const *argv)
     return kept;
 }
 
+struct request request_copy(const struct request *request, struct arena *arena)
+{
+    struct request copy = {.action = request->action,
+                           .requested = keep(arena, request->requested),
+                           .resolved = keep(arena, request->resolved),
+                           .verdict = request->verdict,
+                           .host = keep(arena, request->host),
+                           .argv = request->argv ? keep_argv(arena, request->argv) : NULL};
+    copy.verdict.reason = keep(arena, request->verdict.reason);
+    return copy;
+}
+
 /* Counts a call. Returns its entry only if that is new. */
 static struct tally_entry *count(struct tallies *tallies, enum tally_kind kind, uint64_t key,
                                  const char *program, const char *note)
@@ -77,16 +89,8 @@ bool tally_request(struct tallies *tallies, const struct record *record)
         add_to_key(add_to_key(HASH_SEED + kind, action_names[request->action]), request->resolved);
     pthread_mutex_lock(&tallies->lock);
     struct tally_entry *entry = count(tallies, kind, key, record->program, record->cause);
-    if (entry) {
-        entry->request = (struct request){
-            .action = request->action,
-            .requested = keep(&tallies->arena, request->requested),
-            .resolved = keep(&tallies->arena, request->resolved),
-            .verdict = request->verdict,
-            .host = keep(&tallies->arena, request->host),
-            .argv = request->argv ? keep_argv(&tallies->arena, request->argv) : NULL};
-        entry->request.verdict.reason = keep(&tallies->arena, request->verdict.reason);
-    }
+    if (entry)
+        entry->request = request_copy(request, &tallies->arena);
     pthread_mutex_unlock(&tallies->lock);
     return entry != NULL;
 }

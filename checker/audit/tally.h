@@ -41,6 +41,9 @@ static inline bool tally_is_of_requests(enum tally_kind kind)
     return kind == TALLY_BREACH || kind == TALLY_DENIAL;
 }
 
+/* As much of it as a hint needs. */
+struct request request_copy(const struct request *request, struct arena *arena);
+
 struct tallies *tallies_new(struct arena *arena);
 
 /* These are true the first time, as long as there is room. */

@@ -7,6 +7,7 @@
 
 const struct catalog_entry catalog[] = {
     {"run", TASK_WORK, NULL, "run a command with the policy enforced by the kernel"},
+    {"watch", TASK_WORK, TOOLS_COMPANION, "follow and steer all your runs, from a second terminal"},
     {"allow", TASK_WORK, TOOLS_COMPANION,
      "add the policy lines that allow a request, in live runs too"},
     {"approve", TASK_WORK, TOOLS_COMPANION,

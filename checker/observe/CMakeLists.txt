@@ -11,6 +11,6 @@ add_layer(
         observer.c
         sockets.c
         trace.c
-    DEPENDS audit net
+    DEPENDS audit feed net
     LIBRARIES PkgConfig::seccomp
 )

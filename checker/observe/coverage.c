@@ -96,17 +96,19 @@ void coverage_count(struct coverage *coverage, const char *program, const char *
     pthread_mutex_unlock(&coverage->lock);
 }
 
-void coverage_count_hooked(struct coverage *coverage, struct notification *notification)
+const char *coverage_count_hooked(struct coverage *coverage, struct notification *notification)
 {
     struct known_reader *reader = &coverage->readers[notification->thread % KNOWN_READERS];
     pthread_mutex_lock(&coverage->lock);
     if (reader->thread != notification->thread)
         *reader = (struct known_reader){notification->thread,
                                         share_of(coverage, notification_program(notification))};
-    if (reader->share)
-        add_call(reader->share, NULL);
+    struct share *share = reader->share;
+    if (share)
+        add_call(share, NULL);
     add_call(&coverage->all, NULL);
     pthread_mutex_unlock(&coverage->lock);
+    return share ? share->program : notification_program(notification);
 }
 
 void coverage_note_exec(struct coverage *coverage)

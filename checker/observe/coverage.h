@@ -10,8 +10,8 @@ struct coverage *coverage_new(struct arena *arena);
 void coverage_count(struct coverage *coverage, const char *program, const char *cause,
                     const char *example);
 
-/* The same for a hook's call. It looks the program up once for each thread, until the next exec. */
-void coverage_count_hooked(struct coverage *coverage, struct notification *notification);
+/* The same for a hook's call. Returns the program, which it looks up once a thread and exec. */
+const char *coverage_count_hooked(struct coverage *coverage, struct notification *notification);
 void coverage_note_exec(struct coverage *coverage);
 
 /* Escapes that are not the loader's or libc's own. */

@@ -48,7 +48,7 @@ static int observe_file_call(struct notification *notification)
     if (error)
         return error;
     if (is_plainly_allowed_read(notification)) {
-        coverage_count_hooked(notification->run->observer->coverage, notification);
+        note_plain_read(notification);
         return 0;
     }
     error = judge_unenforced_call(&notification->judged, &notification->call);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/openat2.h>
 
+#include "feed/feed.h"
 #include "observe/causes.h"
 #include "observe/forecast.h"
 #include "observe/trace.h"
@@ -15,6 +16,11 @@ static bool is_launcher(const struct observer *observer, const char *program)
     return strcmp(program, observer->launcher) == 0;
 }
 
+static enum call_path path_of(const char *cause)
+{
+    return !cause ? CALL_HOOKED : cause_is_routine(cause) ? CALL_ROUTINE : CALL_ESCAPED;
+}
+
 static void watch_request(void *context, const struct record *record)
 {
     const struct observer *observer = context;
@@ -23,9 +29,12 @@ static void watch_request(void *context, const struct record *record)
     bool launching = !record->cause && is_launcher(observer, record->program);
     if (record->verdict == LOGGED_BREACH)
         breaches_add(observer->breaches, record);
-    if (!launching)
+    feed_request(record);
+    if (!launching) {
         coverage_count(observer->coverage, record->program, record->cause,
                        allowed ? request->resolved : NULL);
+        feed_call(record->verdict == LOGGED_BREACH ? CALL_BREACH : path_of(record->cause), record);
+    }
     if (observer->config->trace && (!launching || request->action == ACTION_EXEC))
         trace_request(observer->run, record);
 }
@@ -69,6 +78,17 @@ void note_requests(struct notification *notification)
     }
 }
 
+void note_plain_read(struct notification *notification)
+{
+    const char *program =
+        coverage_count_hooked(notification->run->observer->coverage, notification);
+    struct request request = {.action = ACTION_READ,
+                              .resolved = notification->judged.paths[0].path};
+    feed_call(
+        CALL_HOOKED,
+        &(struct record){.program = program, .call = notification->name, .request = &request});
+}
+
 void note_failure(struct notification *notification, int error)
 {
     const struct observer *observer = notification->run->observer;
@@ -79,8 +99,10 @@ void note_failure(struct notification *notification, int error)
         return;
     const char *cause = cause_of_failure(notification);
     /* The loader's search would swamp the count, and a hook may have seen what libc fails at. */
-    if (!cause || !cause_is_routine(cause))
+    if (!cause || !cause_is_routine(cause)) {
         coverage_count(observer->coverage, program, cause, NULL);
+        feed_call(path_of(cause), NULL);
+    }
     if (notification->run->observer->config->trace)
         trace_failure(notification, cause, error);
 }

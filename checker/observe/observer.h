@@ -25,6 +25,9 @@ struct observer *observer_new(const struct run_state *run, const struct config *
 /* The requests of the call that has been judged. */
 void note_requests(struct notification *notification);
 
+/* A hook's read of the first path, which is allowed and needs no record. */
+void note_plain_read(struct notification *notification);
+
 /* A call that fails with this errno before it has a target to judge. */
 void note_failure(struct notification *notification, int error);
 

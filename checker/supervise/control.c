@@ -9,6 +9,7 @@
 
 #include "advice/live_runs.h"
 #include "base/sys.h"
+#include "feed/feed.h"
 #include "supervise/pause.h"
 #include "supervise/reload.h"
 #include "util/thread.h"
@@ -122,6 +123,8 @@ static void answer(const struct control *control, int connection, const char *me
     } else if (starts_with(message, LIVE_RUN_HOLD) && broker) {
         start_errand(control, connection,
                      strcmp(message, LIVE_RUN_HOLD_TO_UNDO) == 0 ? hold_to_undo : hold);
+    } else if (strcmp(message, LIVE_RUN_WATCH) == 0) {
+        feed_find_watchers();
     } else if (strcmp(message, LIVE_RUN_PAUSE) == 0) {
         start_errand(control, connection, pause_run);
     } else if (strcmp(message, LIVE_RUN_STOP) == 0) {

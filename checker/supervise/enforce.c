@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "base/sys.h"
+#include "feed/feed.h"
 #include "git/repository.h"
 #include "journal/clerk/clerk.h"
 #include "supervise/session_state.h"
@@ -79,8 +80,15 @@ static bool finish(struct session *session, struct broker_process *broker)
     return finished;
 }
 
+static void tell_feed(void *unused, const struct record *record)
+{
+    (void)unused;
+    feed_request(record);
+}
+
 int enforce(struct session *session)
 {
+    session->monitor.audit.watch = tell_feed;
     struct broker_process *broker = arena_take(session->startup->arena, sizeof *broker);
     if (!start_broker_and_command(session, broker)) {
         kill_descendants();

@@ -12,6 +12,7 @@
 #include "advice/live_runs.h"
 #include "base/clock.h"
 #include "base/sys.h"
+#include "feed/feed.h"
 #include "util/stopped.h"
 
 enum { STOPPING_MS = 100, MOMENT_MICROSECONDS = 500, SWEEP_MS = 500, MOST_GENERATIONS = 256 };
@@ -82,6 +83,7 @@ static void continue_all(void)
             kill(state.stopped[state.count], SIGCONT);
     state.settled = 0;
     state.pausers = 0;
+    feed_paused(false);
 }
 
 static bool hangs_up_soon(int connection)
@@ -99,6 +101,7 @@ void pause_while_open(pid_t subreaper, int connection)
     state.subreaper = subreaper;
     state.pausers++;
     stop_all();
+    feed_paused(true);
     send(connection, LIVE_RUN_PAUSE, strlen(LIVE_RUN_PAUSE), MSG_NOSIGNAL);
     while (!hangs_up_soon(connection) && cancellations == state.cancellations)
         stop_all();

@@ -6,6 +6,7 @@
 #include "audit/retention.h"
 #include "base/status.h"
 #include "base/sys.h"
+#include "feed/feed.h"
 #include "home/home.h"
 #include "settings/settings.h"
 #include "supervise/control.h"
@@ -54,6 +55,7 @@ int session_await_command(struct session *session, struct broker_process *broker
     home_start_refresh(session->monitor.home);
     if (!config->observing)
         session->control = control_start(&session->monitor, &session->limits, broker);
+    feed_start(session->child.pid, session->child.subreaper.pid);
     if (!config->log)
         prune_logs(session->startup->arena);
     return job_wait(&session->child, session->startup, &session->limits, broker, workers);
@@ -73,6 +75,8 @@ static int supervise(struct session *session)
 {
     const struct monitor *monitor = &session->monitor;
     const struct plan *plan = monitor->plan;
+    if (!session->startup->config->observing)
+        feed_open(session->startup, &session->monitor.policy);
     if (!limits_start(&session->limits, monitor->policy, &plan->cgroup, &monitor->audit,
                       session->startup->arena))
         return -1;
@@ -111,6 +115,7 @@ static int conclude(const struct session *session, int wait_status)
         summary.status = STATUS_BREACH;
     log_close(session->monitor.audit.log, summary.status, hash);
     summary.lost = log_lost(session->monitor.audit.log);
+    feed_end(summary.status);
     stderr_queue_close();
     if (startup->config->observing || session->child.pid == 0)
         return summary.status;

@@ -6,6 +6,7 @@ add_subdirectory(agent)
 add_subdirectory(learn)
 add_subdirectory(lint)
 add_subdirectory(undo)
+add_subdirectory(watch)
 
 add_executable(agentguard-tools
     allow.c
@@ -16,5 +17,5 @@ add_executable(agentguard-tools
     why.c
 )
 link_layers(agentguard-tools made home sandbox tools/agent tools/approve tools/init tools/learn
-            tools/lint tools/report tools/undo)
+            tools/lint tools/report tools/undo tools/watch)
 install_companion(agentguard-tools)

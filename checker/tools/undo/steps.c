@@ -96,6 +96,15 @@ bool step_is_undone(const struct changes *changes)
     return changes->count > 0;
 }
 
+void json_step(struct json *json, const struct step *step, const struct changes *changes,
+               size_t most)
+{
+    json_string(json, "name", *step->name ? step->name : NULL);
+    json_string(json, "command", *step->command ? step->command : NULL);
+    json_boolean(json, "undone", step_is_undone(changes));
+    json_changes(json, changes, most);
+}
+
 static bool is_number(const char *text)
 {
     return *text && !text[strspn(text, "0123456789")];

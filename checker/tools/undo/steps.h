@@ -23,6 +23,10 @@ struct changeset *undos_of(const char *run, struct arena *arena);
 void mark_undone(struct changeset *changeset);
 bool step_is_undone(const struct changes *changes);
 
+/* The fields that describe a step, with at most `most` of its changes. */
+void json_step(struct json *json, const struct step *step, const struct changes *changes,
+               size_t most);
+
 /* NULL, or why a step cannot have this name. */
 const char *why_not_a_step_name(const char *name);
 

@@ -34,11 +34,8 @@ static void print_as_json(const struct opened_run *opened, const struct changes 
             continue;
         json_begin_object(&json, NULL);
         json_count(&json, "number", number);
-        json_string(&json, "name", *step->name ? step->name : NULL);
         json_string(&json, "time", time_of(step, true, changeset->arena));
-        json_string(&json, "command", *step->command ? step->command : NULL);
-        json_boolean(&json, "undone", step_is_undone(&changes[number]));
-        json_changes(&json, &changes[number], SIZE_MAX);
+        json_step(&json, step, &changes[number], SIZE_MAX);
         json_end_object(&json);
     }
     json_end_array(&json);

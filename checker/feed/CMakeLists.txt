@@ -1,0 +1,13 @@
+add_layer(
+    SOURCES
+        board.c
+        calls.c
+        commands.c
+        denials.c
+        feed.c
+        hosts.c
+        line.c
+        rows.c
+        watchers.c
+    DEPENDS audit journal/clerk
+)
