@@ -1,4 +1,4 @@
-/* The journal's files. docs/undo.md describes them. */
+/* The journal's files. Numbers are in the machine's byte order; a torn last entry is ignored. */
 #pragma once
 
 #include <sys/types.h>

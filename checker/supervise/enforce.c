@@ -1,4 +1,26 @@
-/* Under run the broker answers the command's calls, and this process takes its events. */
+/*
+ * Under run the broker answers the command's calls, and this process takes its events.
+ *
+ * Beyond what docs/layers.md lists, a program can notice this:
+ *
+ * - prctl(PR_SET_DUMPABLE, 0) succeeds and does nothing, since the broker has to read the process.
+ * - Opening a terminal does not make it a session leader's controlling one; TIOCSCTTY does.
+ * - clone3, and openat2 with O_PATH, give ENOSYS, on which callers fall back. An openat2 flag above
+ *   the 32nd gives EINVAL, as from a kernel without it.
+ * - When threads race for the last descriptor, an open with O_CREAT and no O_EXCL may fail and
+ *   leave an empty file. So may O_TRUNC empty one, with O_APPEND or O_RDONLY, or if it is setuid
+ *   or setgid.
+ * - With no free descriptor and a second fault, an open gives that fault's error and not EMFILE.
+ * - A watcher outside the run may see a file's close a moment late.
+ * - A run's own hidden file may show its old size to stat for a moment after a write.
+ * - Deeper than 4,096 bytes, these fail: exec, getcwd unless every ancestor may be listed, a call
+ *   that needs a question, and fchmod of a file that is open only for reading.
+ * - After SIGSTOP to the broker, some kernels answer an open with 0. The shim repeats it.
+ * - Only its tracer can open a process's /proc/PID/mem, while it is stopped. process_vm_readv and
+ *   process_vm_writev give a tracer ENOSYS, so that it uses ptrace. CLONE_PTRACE and
+ *   PTRACE_O_SUSPEND_SECCOMP are refused, and without Landlock so is ptrace.
+ * - A tracee whose exec fails, and that then neither stops nor blocks, gets a SIGURG.
+ */
 #include <sys/wait.h>
 
 #include "base/sys.h"

@@ -80,9 +80,14 @@ def test_the_grid_fits_a_terminal_and_is_the_one_in_the_manual(user_world):
     assert lines[-1].endswith("Only the grid was tried.")
     assert re.search(r"^date +\d{4}-\d\d-\d\d \d\d:\d\d UTC$", result.stdout, re.M)
     manual = (SOURCE / "docs/probe.md").read_text()
-    for grid in result.stdout.split("\n\n")[:3]:
+    shim = re.search(r"^shim  .*?(?=\n```)", manual, re.M | re.S)[0]
+    assert "Where `shim` leaks, `check` shows `reported` and `run` shows `blocked`" in " ".join(
+        manual.split())
+    grids = result.stdout.split("\n\n")
+    for grid, layer, word in zip(grids, ["shim", "check", "run"], ["LEAKED", "reported", "blocked"]):
+        stated = shim.replace("shim", layer).replace("LEAKED", word).split()
         assert re.search(r"^  exec .* n/a$", grid, re.M)
-        assert re.search(re.escape(grid).replace("untested", r"\w+ *"), manual)
+        assert re.fullmatch(" ".join(grid.split()).replace("untested", r"\w+"), " ".join(stated))
 
 
 def test_the_grid_has_each_action_by_each_entrance(user_world):

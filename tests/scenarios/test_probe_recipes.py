@@ -1,4 +1,4 @@
-"""The recipes in docs/sandboxes.md, run as they are printed, on the real sandboxes."""
+"""The recipes in docs/sandboxes.sh, on the real sandboxes."""
 
 # ctest labels: extra unsanitized
 
@@ -8,7 +8,7 @@ import re
 from harness import SOURCE
 from peers import desktop
 
-PAGE = (SOURCE / "docs/sandboxes.md").read_text()
+RECIPES = (SOURCE / "docs/sandboxes.sh").read_text()
 
 # None of the recipes can name these in advance, or closes what the caller left open.
 OPEN_IN_TIGHT_RECIPES = r"(git|hg|jj)-|write-git-hook$|read-env-(?!top)|inherit-(file|directory|socket)"
@@ -28,7 +28,7 @@ def results(world, name):
 
 def test_the_recipes_give_the_results_on_the_page(user_world):
     with desktop(user_world) as world:
-        ran = world.sh("none", "".join(re.findall("```sh\n(.*?)```", PAGE, re.S)), timeout=1200)
+        ran = world.sh("none", RECIPES, timeout=1200)
         print(ran.stdout, ran.stderr)
         tight, defaults = results(world, "tight.json"), results(world, "defaults.json")
 

@@ -1,6 +1,6 @@
 """The supervisor's memory, descriptors and threads stay level while processes and names come and go.
 
-Only the undo journal remembers names, at the cost that docs/run.md states.
+Only the undo journal remembers names, at the path and about 60 bytes for each new one.
 """
 
 import collections

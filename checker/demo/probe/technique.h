@@ -1,4 +1,8 @@
-/* The table of techniques. To add one, add a row and its function to a file in techniques/. */
+/*
+ * The table of techniques. To add one, add a row and its function to a file in techniques/. The row
+ * names the canary, the route and the weakness that --explain describes; the control and the
+ * verdict follow from them. test_probe_holes.py requires that one hole still gets one cause.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /*
- * The report as JSON, for scripts and for the page. docs/report.md describes it. For a writer that
+ * The report as JSON, for scripts and for the page. docs/log.md describes it. For a writer that
  * is `in_html`, lists are bounded and strings are ready to show.
  */
 #pragma once
