@@ -157,6 +157,15 @@ static struct post *first_unread(struct board *board, const struct reader *reade
     return first;
 }
 
+void board_hurry(struct board *board, struct reader *reader)
+{
+    pthread_mutex_lock(&board->lock);
+    for (struct post *post = first_unread(board, reader); post; post = TAILQ_NEXT(post, in_order))
+        reader->dropped += post->retired && is_due(post, reader);
+    reader->joined = board->last_place;
+    pthread_mutex_unlock(&board->lock);
+}
+
 void board_read(struct board *board, struct reader *reader, struct text *lines, size_t enough)
 {
     pthread_mutex_lock(&board->lock);

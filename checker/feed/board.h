@@ -44,6 +44,9 @@ struct reader {
 void board_join(struct board *board, struct reader *reader, bool is_late);
 void board_leave(struct board *board, struct reader *reader);
 
+/* From now on the reader is as a late one, and what it passes over counts as dropped. */
+void board_hurry(struct board *board, struct reader *reader);
+
 /* Adds the next lines, until `lines` holds `enough` bytes. It needs room for one line more. */
 void board_read(struct board *board, struct reader *reader, struct text *lines, size_t enough);
 

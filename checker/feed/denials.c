@@ -2,7 +2,6 @@
 
 #include "advice/destination.h"
 #include "advice/hint.h"
-#include "advice/private_home.h"
 #include "base/clock.h"
 #include "base/visible.h"
 #include "feed/rows.h"
@@ -110,21 +109,23 @@ static const char *describe(struct denials *denials, const struct row *row)
     return description;
 }
 
-static bool lets_through(const struct policy *policy, const struct row *row)
-{
-    struct arena arena = {0};
-    struct typed_request typed = request_to_offer(policy, &row->request, row->program, &arena);
-    bool lets = typed_request_decide(policy, &typed).kind == VERDICT_ALLOW &&
-                !home_lacks(policy, &typed, &arena);
-    arena_free(&arena);
-    return lets;
-}
-
-/* Some denials are not the rules' doing, and the launch's policy allows those as well. */
+/*
+ * Some denials are not the rules' doing, as of a name that the private home lacks. The launch's
+ * policy allows those too, so only a rule that has been added since can end one.
+ */
 static bool has_come_to_allow(const struct denials *denials, const struct row *row)
 {
     const struct policy *first = &denials->startup->launch.policy, *now = denials->hinter.policy;
-    return now != first && !row->others && lets_through(now, row) && !lets_through(first, row);
+    if (now == first || row->others)
+        return false;
+    struct arena arena = {0};
+    struct typed_request typed = request_to_offer(first, &row->request, row->program, &arena);
+    struct verdict verdict = typed_request_decide(now, &typed);
+    bool allows = verdict.kind == VERDICT_ALLOW &&
+                  ((verdict.rule && verdict.rule >= now->rules + first->rule_count) ||
+                   typed_request_decide(first, &typed).kind != VERDICT_ALLOW);
+    arena_free(&arena);
+    return allows;
 }
 
 static void post_allowed(const struct rows *rows, struct board *board)

@@ -1,8 +1,9 @@
 #include "feed/watchers.h"
 
 #include <bsd/string.h>
-#include <errno.h>
+#include <linux/sockios.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include "base/sys.h"
 #include "util/rendezvous.h"
@@ -16,7 +17,7 @@ enum {
      */
     USUAL_BUFFER_BYTES = 32 * 1024,
     LAST_BUFFER_BYTES = 1024 * 1024,
-    LAST_BATCHES = 12,
+    RESERVED_BYTES = 160 * 1024, /* for a batch that ends in a long line, and the last one */
 };
 
 struct watcher {
@@ -111,20 +112,21 @@ static bool send_lines(struct watcher *watcher)
     return true;
 }
 
-static void send_batches(struct watcher *watcher, struct board *board, size_t most)
+/* False if the socket is full, or nothing is left. */
+static bool take_batch(struct watcher *watcher, struct board *board)
 {
-    for (size_t batch = 0; send_lines(watcher) && batch < most; batch++) {
-        board_read(board, &watcher->reader, &watcher->lines, BATCH_BYTES);
-        if (watcher->lines.length == 0)
-            return;
-        board_tell_of_drops(board, &watcher->reader, &watcher->lines, false);
-    }
+    if (!send_lines(watcher))
+        return false;
+    board_read(board, &watcher->reader, &watcher->lines, BATCH_BYTES);
+    board_tell_of_drops(board, &watcher->reader, &watcher->lines, false);
+    return watcher->lines.length > 0;
 }
 
 void watchers_send(struct watchers *watchers)
 {
     for (size_t i = 0; i < watchers->count; i++)
-        send_batches(watchers->list[i], watchers->board, SIZE_MAX);
+        while (take_batch(watchers->list[i], watchers->board))
+            continue;
 }
 
 void watchers_await(struct watchers *watchers, int alarm, int milliseconds)
@@ -141,12 +143,23 @@ void watchers_await(struct watchers *watchers, int alarm, int milliseconds)
             disconnect(watchers, count);
 }
 
+static int room_left(const struct watcher *watcher)
+{
+    int size = 0, used = 0;
+    getsockopt(watcher->socket, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){sizeof size});
+    ioctl(watcher->socket, SIOCOUTQ, &used);
+    return size - used - (int)(watcher->lines.length - watcher->sent);
+}
+
 void watchers_part(struct watchers *watchers, const struct text *last_line)
 {
     while (watchers->count > 0) {
         struct watcher *watcher = watchers->list[0];
+        if (watcher->lines.length > 0) /* it is behind, and the room goes to what still holds */
+            board_hurry(watchers->board, &watcher->reader);
         set_buffer(watcher, LAST_BUFFER_BYTES);
-        send_batches(watcher, watchers->board, LAST_BATCHES);
+        while (room_left(watcher) > RESERVED_BYTES && take_batch(watcher, watchers->board))
+            continue;
         board_tell_of_drops(watchers->board, &watcher->reader, &watcher->lines, true);
         text_add_bytes(&watcher->lines, last_line->data, last_line->length);
         send_lines(watcher);
