@@ -71,9 +71,9 @@ static void take_down(struct board *board, struct post *post)
 }
 
 /* A retired post goes first, so that no number of answered questions pushes out an open one. */
-static void make_room(struct board *board, enum topic topic)
+static void make_room(struct board *board, struct post *oldest)
 {
-    struct post *oldest = TAILQ_FIRST(&board->of_topic[topic]), *post = oldest;
+    struct post *post = oldest;
     while (post && !post->retired)
         post = TAILQ_NEXT(post, in_topic);
     post = post ? post : oldest;
@@ -89,8 +89,8 @@ static void put_up(struct board *board, struct post *post)
     struct post *replaced = find(board, post->topic, post->key);
     if (replaced)
         take_down(board, replaced);
-    else if (board->counts[post->topic] == topics[post->topic].most)
-        make_room(board, post->topic);
+    else if (!TAILQ_EMPTY(topic) && board->counts[post->topic] == topics[post->topic].most)
+        make_room(board, TAILQ_FIRST(topic));
     post->place = ++board->last_place;
     if (topics[post->topic].replay == REPLAY_NONE)
         post->retired = post->place;
