@@ -28,6 +28,8 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#include "base/sys.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 
 #define HOOK(type, name, parameters)                     \
@@ -59,6 +61,16 @@ static inline long with_errno(long result)
         return result;
     errno = (int)-result;
     return -1;
+}
+
+/* For a call that never waits by itself: `run` traps it, and a signal can interrupt any trap. */
+static inline long uninterrupted_call(long number, long first, long second, long third)
+{
+    long result;
+    do
+        result = sys_call(number, first, second, third);
+    while (result == -EINTR);
+    return result;
 }
 
 /* True, with errno set, if `result` is an error. */

@@ -1,4 +1,7 @@
-/* The calls by which programs look for open descriptors. They must not find the log's. */
+/* close and fcntl, by which programs look for open descriptors. They must not find the log's. */
+#include <fcntl.h>
+#include <pthread.h>
+
 #include "hook.h"
 #include "log_file.h"
 
@@ -13,11 +16,25 @@ HOOK(int, close, (int fd))
     return libc_close(fd);
 }
 
+/* As for flock, only a call that really has to wait may be interrupted. */
+static int wait_for_lock(int fd, void *lock)
+{
+    pthread_testcancel();
+    long result = uninterrupted_call(SYS_fcntl, fd, F_OFD_SETLK, (long)lock);
+    if (result == -EAGAIN || result == -EACCES)
+        return libc_fcntl(fd, F_OFD_SETLKW, lock);
+    return (int)with_errno(result);
+}
+
 /* Reads a third argument whatever was passed, as libc's does. */
 HOOK(int, fcntl, (int fd, int command, void *argument))
 {
     if (fd == KEPT_LOG_DESCRIPTOR)
         log_file_step_aside();
+    if (command == F_OFD_SETLK || command == F_SETLEASE)
+        return (int)with_errno(uninterrupted_call(SYS_fcntl, fd, command, (long)argument));
+    if (command == F_OFD_SETLKW)
+        return wait_for_lock(fd, argument);
     return libc_fcntl(fd, command, argument);
 }
 ALIAS(fcntl64, fcntl);

@@ -6,9 +6,6 @@
 
 HOOK(int, getpeername, (int fd, __SOCKADDR_ARG address, socklen_t *length))
 {
-    long result;
-    do
-        result = sys_call(SYS_getpeername, fd, address.__sockaddr__, length);
-    while (result == -EINTR);
-    return (int)with_errno(result);
+    return (int)with_errno(
+        uninterrupted_call(SYS_getpeername, fd, (long)address.__sockaddr__, (long)length));
 }

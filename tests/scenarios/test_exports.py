@@ -13,7 +13,9 @@ from test_home_hints import LOOKS
 
 TESTED_ELSEWHERE = {"acct": "test_hooks.py", "__asan_default_options": "test_interposing.py",
                     "fdopendir": "test_made_shared.py",
-                    "flock": "test_run_fidelity.py", "getpeername": "test_gateway_names.py",
+                    "getpeername": "test_gateway_names.py",
+                    **dict.fromkeys(["flock", "inotify_init", "inotify_init1"],
+                                    "test_run_fidelity.py"),
                     **dict.fromkeys(["close", "fcntl", "fcntl64"], "test_shim_log.py"),
                     **dict.fromkeys(set(LOOKS) - {"syscall"}, "test_home_hints.py")}
 NOT_IN_EVERY_LIBC = {"openat2", "pidfd_spawn", "pidfd_spawnp", "__asan_default_options"}

@@ -244,6 +244,31 @@ def test_a_timer_interrupts_only_a_flock_that_waits(user_world):
     assert output == f"0\n-1 {errno.EWOULDBLOCK}\n-1 {errno.EINTR}\n"
 
 
+OTHER_LOCKS = """
+import ctypes, fcntl, os, signal, struct
+libc = ctypes.CDLL(None, use_errno=True)
+leased = os.open("leased", os.O_RDONLY | os.O_CREAT)
+mine, rival = (os.open("file", os.O_RDWR | os.O_CREAT) for _ in range(2))
+lock = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0)
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, .0002, .0002)
+for call in (lambda: libc.fcntl(mine, fcntl.F_OFD_SETLK, lock),
+             lambda: libc.fcntl(mine, fcntl.F_OFD_SETLKW, lock),
+             lambda: libc.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_RDLCK),
+             lambda: libc.close(libc.inotify_init()),
+             lambda: libc.close(libc.inotify_init1(os.O_CLOEXEC))):
+    print(sum(call() for _ in range(3000)))
+for how in (fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW):
+    print(libc.fcntl(rival, how, lock), ctypes.get_errno())
+signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+
+
+def test_a_timer_interrupts_no_lease_or_watch_and_only_a_range_lock_that_waits(user_world):
+    output = same_in_both(user_world, lambda layer: user_world.python(layer, OTHER_LOCKS))
+    assert output == "0\n" * 5 + f"-1 {errno.EAGAIN}\n-1 {errno.EINTR}\n"
+
+
 def test_a_private_tmpdir_leaves_reads_to_landlock(user_world):
     user_world.policy("write = ${TMPDIR}\nexec = ${TMPDIR}\n[policy]\ntmpdir = private\n")
     (user_world.root / "tmp/neighbour").write_text("neighbour")
