@@ -64,6 +64,8 @@ void audit_refusal(const struct audit *audit, const struct record *record, const
 {
     bool is_expected =
         !advice && program_in_role(&audit->launch->policy, record->program, ROLE_PROCESS_LISTER);
+    if (audit->watch_refusal && !is_expected)
+        audit->watch_refusal(record->program, subject, advice);
     if (!tally_count(audit->tallies, is_expected ? TALLY_EXPECTED : TALLY_REFUSAL, record->program,
                      subject))
         return;

@@ -11,6 +11,8 @@ struct audit {
     struct tallies *tallies;
     void (*watch)(void *watcher, const struct record *record); /* or NULL */
     void *watcher;
+    /* The same for a refusal, unless it is expected. */
+    void (*watch_refusal)(const char *program, const char *subject, const char *advice);
 };
 
 /* False after saying why. */

@@ -6,7 +6,6 @@ add_layer(
         denials.c
         feed.c
         hosts.c
-        line.c
         rows.c
         watchers.c
     DEPENDS audit journal/clerk

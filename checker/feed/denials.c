@@ -47,6 +47,28 @@ void denials_count(struct denials *denials, const struct record *record)
     rows_count(denials->rows, keys, record);
 }
 
+/* It is kept as a request that has no action, with the advice as the name that was asked for. */
+void denials_count_refusal(struct denials *denials, const char *program, const char *subject,
+                           const char *advice)
+{
+    struct request request = {.action = ACTION_COUNT,
+                              .requested = advice,
+                              .resolved = subject,
+                              .verdict = verdict_because(VERDICT_DENY, "no policy can allow this")};
+    denials_count(denials, &(struct record){.program = program, .request = &request});
+}
+
+static bool is_refusal(const struct row *row)
+{
+    return row->request.action == ACTION_COUNT;
+}
+
+/* Only such a row has a hint, and can come to be allowed. */
+static bool is_one_request(const struct row *row)
+{
+    return !row->others && !is_refusal(row);
+}
+
 static void renew_hinter(struct denials *denials, const struct policy *policy)
 {
     arena_free(&denials->scratch);
@@ -72,10 +94,14 @@ static bool can_be_passed(const char *const *words)
 static void add_advice(struct json *json, struct hinter *hinter, const struct row *row)
 {
     const struct request *request = &row->request;
-    struct typed_request typed = typed_request_of(request, hinter->arena);
     struct text rule = text_over(arena_take(hinter->arena, REASON_SIZE), REASON_SIZE);
-    struct hint hint =
-        row->others ? (struct hint){0} : hint_for_denial(hinter, request, row->program);
+    struct hint hint = {.advice = is_refusal(row) ? request->requested : NULL};
+    const char *warning = NULL;
+    if (is_one_request(row)) {
+        struct typed_request typed = typed_request_of(request, hinter->arena);
+        hint = hint_for_denial(hinter, request, row->program);
+        warning = warning_about(hinter, &typed);
+    }
     text_add_reason(&rule, hinter->policy, &request->verdict);
     json_string(json, "group",
                 hint.profile
@@ -88,7 +114,7 @@ static void add_advice(struct json *json, struct hinter *hinter, const struct ro
     else
         json_string(json, "allow", NULL);
     json_string(json, "advice", hint.advice);
-    json_string(json, "warning", row->others ? NULL : warning_about(hinter, &typed));
+    json_string(json, "warning", warning);
 }
 
 /* The fields that never change, so that nothing is swapped under a key about to be pressed. */
@@ -99,7 +125,7 @@ static const char *describe(struct denials *denials, const struct row *row)
     struct arena arena = {0};
     struct text text = text_over(arena_take(&arena, EVENT_LINE_SIZE), EVENT_LINE_SIZE);
     struct json json = record_fields(&text);
-    json_string(&json, "action", action_names[row->request.action]);
+    json_string(&json, "action", is_refusal(row) ? "use" : action_names[row->request.action]);
     json_bytes(&json, "target", row->request.resolved);
     json_string(&json, "program", row->program);
     json_boolean(&json, "others", row->others);
@@ -116,7 +142,7 @@ static const char *describe(struct denials *denials, const struct row *row)
 static bool has_come_to_allow(const struct denials *denials, const struct row *row)
 {
     const struct policy *first = &denials->startup->launch.policy, *now = denials->hinter.policy;
-    if (now == first || row->others)
+    if (now == first || !is_one_request(row))
         return false;
     struct arena arena = {0};
     struct typed_request typed = request_to_offer(first, &row->request, row->program, &arena);

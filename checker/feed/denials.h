@@ -8,6 +8,8 @@ struct denials *denials_new(const struct startup *startup);
 
 /* From any thread. It only counts: advice takes long, and is worked out for the post. */
 void denials_count(struct denials *denials, const struct record *record);
+void denials_count_refusal(struct denials *denials, const char *program, const char *subject,
+                           const char *advice);
 
 /*
  * Posts what has changed, also through `policy`, which is the run's present one. Advice that is not

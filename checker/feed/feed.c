@@ -182,6 +182,12 @@ void feed_request(const struct record *record)
         current_command_note(feed.command, record, feed.is_watched ? feed.board : NULL);
 }
 
+void feed_refusal(const char *program, const char *subject, const char *advice)
+{
+    if (feed.startup)
+        denials_count_refusal(feed.denials, program, subject, advice);
+}
+
 void feed_call(enum call_path path, const struct record *record)
 {
     if (!feed.startup)

@@ -22,6 +22,9 @@ void feed_end(int status);
 /* Every request, with its verdict. */
 void feed_request(const struct record *record);
 
+/* Something that a run may not use, whatever its policy. `advice` may be NULL. */
+void feed_refusal(const char *program, const char *subject, const char *advice);
+
 /* Under check, every call. `record` is NULL for one that is only counted. */
 void feed_call(enum call_path path, const struct record *record);
 

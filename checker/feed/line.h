@@ -5,5 +5,11 @@
 
 enum { EVENT_LINE_SIZE = RECORD_SIZE };
 
-/* Leaves the object open. `run` may be NULL, and a `time` of 0 is now. */
-struct json line_begin(struct text *line, const char *run, const char *event, int64_t time);
+/* As record_begin. */
+static inline struct json line_begin(struct text *line, const char *run, const char *event,
+                                     int64_t time)
+{
+    struct json json = record_begin(line, run, time);
+    json_string(&json, "event", event);
+    return json;
+}

@@ -111,6 +111,7 @@ static void tell_feed(void *unused, const struct record *record)
 int enforce(struct session *session)
 {
     session->monitor.audit.watch = tell_feed;
+    session->monitor.audit.watch_refusal = feed_refusal;
     struct broker_process *broker = arena_take(session->startup->arena, sizeof *broker);
     if (!start_broker_and_command(session, broker)) {
         kill_descendants();

@@ -87,7 +87,7 @@ void record_add_argv(struct text *text, char *const *argv)
     return_space(text, &masked);
 }
 
-static void begin(struct text *text, const char *run, pid_t pid, int64_t when)
+struct json record_begin(struct text *text, const char *run, int64_t when)
 {
     char buffer[40];
     struct text time = TEXT_OVER(buffer);
@@ -96,6 +96,12 @@ static void begin(struct text *text, const char *run, pid_t pid, int64_t when)
     json_begin_document(&json);
     json_string(&json, "time", time.data);
     json_bytes(&json, "run", run);
+    return json;
+}
+
+static void begin(struct text *text, const char *run, pid_t pid, int64_t when)
+{
+    struct json json = record_begin(text, run, when);
     json_number(&json, "pid", pid);
 }
 

@@ -15,6 +15,9 @@ enum { RECORD_SIZE = 256 * 1024 };
 void record_format(struct text *text, const struct launch *launch, const struct record *record);
 void record_begin_event(struct text *text, const char *run, pid_t pid, const char *event);
 
+/* Only the fields that all lines start with. `run` may be NULL, and a `when` of 0 is now. */
+struct json record_begin(struct text *text, const char *run, int64_t when);
+
 /* The event that takes back an allowed change, which failed with this errno. */
 void record_failure(struct text *text, const struct launch *launch, const struct record *record,
                     int error);

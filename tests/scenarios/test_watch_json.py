@@ -214,6 +214,13 @@ def test_a_denial_that_the_policy_expects_is_not_sent(user_world, open_watcher):
     assert user_world.records(verdict="deny", quiet=True) and not watcher.all("denial")
 
 
+def test_what_no_policy_can_allow_is_a_denial_with_advice(world, open_watcher):
+    watcher = open_watcher(world)
+    summary = summary_of(world.run("run", "unshare", "--user", "true", options=["--json"]))
+    denial = watcher.wait_for("denial", action="use", program="/usr/bin/unshare", allow=None)
+    assert denial["target"] == summary["refusals"][0]["reason"] and "sandbox" in denial["advice"]
+
+
 def test_questions_are_shown_and_watching_answers_none(world, open_watcher):
     world.policy(f"[ask]\nread = {world.secret}\n")
     watcher = open_watcher(world)
