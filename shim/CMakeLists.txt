@@ -12,6 +12,7 @@ add_library(shim SHARED
     sends.c
     shell_launch.c
     state.c
+    stderr.c
     hooks/databases.c
     hooks/descriptors.c
     hooks/exec.c

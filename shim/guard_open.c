@@ -11,6 +11,7 @@
 #include "path/pin.h"
 #include "report.h"
 #include "state.h"
+#include "stderr.h"
 #include "syscalls/hook_message.h"
 #include "syscalls/judge_unenforced.h"
 #include "syscalls/stand_in.h"
@@ -197,7 +198,7 @@ int guard_open_call(const char *name, struct call *call, const long arguments[6]
         return (int)make_call(name, call, arguments);
     int fd = open_checked(name, call);
     if (fd == STDERR_FILENO)
-        report_avoid_stderr();
+        avoid_stderr();
     return fd;
 }
 

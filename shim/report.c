@@ -12,12 +12,13 @@
 #include "record/change.h"
 #include "record/expected.h"
 #include "state.h"
+#include "stderr.h"
 #include "syscalls/copy_notice.h"
 #include "syscalls/hook_message.h"
 #include "syscalls/judge_git.h"
 #include "syscalls/judge_unenforced.h"
 
-enum { SEEN_SLOTS = 1024, LOG_TAIL_BYTES = 128 * 1024 };
+enum { SEEN_SLOTS = 1024, LOG_TAIL_BYTES = 128 * 1024, MOST_DENIALS_TOLD = 100 };
 
 static unsigned times_seen(unsigned kind, const char *target)
 {
@@ -25,32 +26,10 @@ static unsigned times_seen(unsigned kind, const char *target)
     return repeats_count(seen, SEEN_SLOTS, kind, target);
 }
 
-static struct stat not_stderr;
-
-void report_avoid_stderr(void)
-{
-    sys_stat(STDERR_FILENO, "", &not_stderr, AT_EMPTY_PATH);
-}
-
-static bool has_stderr(void)
-{
-    struct stat status;
-    return sys_stat(STDERR_FILENO, "", &status, AT_EMPTY_PATH) == 0 &&
-           !(S_ISREG(status.st_mode) && same_file(&status, &not_stderr));
-}
-
 static void print_line(const struct text *line)
 {
-    if (!shim_launch()->quiet && has_stderr())
-        sys_write_all(STDERR_FILENO, line->data, line->length);
-}
-
-static void explain_to_process(struct text *denial)
-{
-    text_add(denial,
-             "agentguard: " DO_NOT_RETRY " `agentguard why` shows the user what to allow.\n");
-    if (has_stderr() && !(shim_launch()->quiet && terminal_is_drawn_on(STDERR_FILENO)))
-        sys_write_all(STDERR_FILENO, denial->data, denial->length);
+    if (!shim_launch()->quiet)
+        print_to_stderr(line->data, line->length);
 }
 
 static void append_to_log(struct text *record, bool denial)
@@ -58,7 +37,7 @@ static void append_to_log(struct text *record, bool denial)
     const char *log = shim_launch()->log;
     record_end(record);
     int error = log_file_append(log, record, denial);
-    if (error && times_seen(ACTION_COUNT, log) == 0 && has_stderr())
+    if (error && times_seen(ACTION_COUNT, log) == 0)
         print_failure("records are being lost from the log", log, -error);
 }
 
@@ -115,6 +94,38 @@ static void add_workspace_reminder(struct text *line, const struct request *requ
     text_add(line, "; AGENTGUARD_WORKSPACE, set at the launch, names another\n");
 }
 
+/* By pid, since a forked child inherits the counts, and has been told nothing. */
+static bool is_due(const struct request *request)
+{
+    static _Atomic uint64_t told[SEEN_SLOTS], last_process;
+    static atomic_uint lines;
+    unsigned process = (unsigned)getpid();
+    if (atomic_exchange(&last_process, process) != process)
+        lines = 0;
+    unsigned kind = process * ACTION_COUNT + request->action;
+    return repeats_count(told, SEEN_SLOTS, kind, request->resolved) == 0 &&
+           lines++ < MOST_DENIALS_TOLD;
+}
+
+static void explain_denial(struct scratch *scratch, const struct request *request)
+{
+    const struct launch *launch = shim_launch();
+    bool is_for_agent = launch->policy.explains_to_process;
+    if ((launch->quiet && !is_for_agent) || denial_is_expected(&launch->policy, request) ||
+        !is_due(request))
+        return;
+    /* Nothing is held for the exit that check's summary will show, or that --quiet would not. */
+    if ((launch->quiet || shim_is_supervised()) && terminal_is_drawn_on(STDERR_FILENO))
+        return;
+    struct text line = TEXT_OVER(scratch->text);
+    text_add_denial(&line, &launch->policy, request);
+    add_workspace_reminder(&line, request);
+    if (is_for_agent)
+        text_add(&line,
+                 "agentguard: " DO_NOT_RETRY " `agentguard why` shows the user what to allow.\n");
+    print_to_stderr(line.data, line.length);
+}
+
 int report_if_denied(struct scratch *scratch, const char *call)
 {
     const struct launch *launch = shim_launch();
@@ -122,15 +133,7 @@ int report_if_denied(struct scratch *scratch, const char *call)
     if (!request)
         return 0;
     unsigned repeats = times_seen(request->action, request->resolved);
-    if (repeats == 0 && !denial_is_expected(&launch->policy, request)) {
-        struct text line = TEXT_OVER(scratch->text);
-        text_add_denial(&line, &launch->policy, request);
-        add_workspace_reminder(&line, request);
-        if (launch->policy.explains_to_process)
-            explain_to_process(&line);
-        else
-            print_line(&line);
-    }
+    explain_denial(scratch, request);
     if (shim_is_supervised())
         hook_send_denial(&launch->policy, call, request);
     else if (launch->log[0] && repeats < REPEATS_LOGGED)
@@ -145,7 +148,7 @@ static void stop_git(struct scratch *scratch, const struct call *call)
         "agentguard: git was stopped part of the way; `git status` shows what "
         "it changed. `agentguard run` lets it finish, or takes it all back\n";
     report_if_denied(scratch, call->row->name);
-    sys_write_all(STDERR_FILENO, words, strlen(words));
+    print_to_stderr(words, strlen(words));
     sys_call(SYS_kill, getpid(), SIGTERM);
 }
 

@@ -18,9 +18,6 @@ int report_verdict(struct scratch *scratch, const char *call, int error);
 /* Says, once, that the program just judged will run without the hooks. */
 void report_out_of_reach(struct scratch *scratch);
 
-/* The program closed stderr, and has just been given its number for a file of its own. */
-void report_avoid_stderr(void);
-
 /* Tells the checker that libc is about to make the judged call on a hook's behalf. */
 void report_hooked(const struct scratch *scratch);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "advice/widen.h"
+#include "approval/alert.h"
 #include "approval/approver.h"
 #include "approval/channel.h"
 #include "approval/memory.h"
@@ -27,7 +28,7 @@ struct gate {
     const struct startup *startup;
     struct log *log;
     struct subjects *subjects;
-    struct approver approver; /* its path is NULL if `approve` answers */
+    struct outside_program approver; /* its path is NULL if `approve` answers */
     int64_t timeout;
     bool patient; /* --ask-timeout: wait all that time for `approve` to be started */
     _Atomic int64_t grace_ends;
@@ -46,7 +47,8 @@ struct gate *gate_open(const struct startup *startup, struct log *log)
     gate->subjects = subjects_new(arena);
     gate->patient = config->ask_timeout.given;
     gate->timeout = gate->patient ? config->ask_timeout.value : DEFAULT_TIMEOUT_MS;
-    return !config->approver || approver_prepare(&gate->approver, config->approver, policy, arena)
+    return !config->approver || outside_program_prepare(&gate->approver, "approver",
+                                                        config->approver, policy, arena)
                ? gate
                : NULL;
 }
@@ -71,7 +73,8 @@ static void explain_how_to_answer(struct gate *gate, const struct request *reque
 {
     if (gate->startup->launch.quiet || atomic_exchange(&gate->explained, true))
         return;
-    say("%s %s needs approval: start `agentguard approve` in another terminal within %d s%s",
+    say("%s %s needs approval: start `agentguard watch` or `agentguard approve` in another "
+        "terminal within %d s%s",
         action_names[request->action], request->resolved,
         (int)((limit - milliseconds_now() + 999) / 1000),
         gate->patient ? "" : ". Until it runs, questions are denied; --ask-timeout waits longer");
@@ -90,6 +93,7 @@ static enum choice await_approve(struct gate *gate, const struct inquiry *inquir
 static enum choice ask_people(struct gate *gate, struct inquiry *inquiry, struct channel *channel)
 {
     enum choice choice = CHOICE_PENDING;
+    alert_of_question(inquiry->question->request, &gate->asking);
     while (choice == CHOICE_PENDING) {
         if (channel_reach(channel)) {
             gate->grace_ends = 0; /* so that there is time to open another, if this one is closed */

@@ -19,14 +19,6 @@ bool audit_open(struct audit *audit, const struct startup *startup)
     return audit->log != NULL;
 }
 
-static void print_denial(const struct launch *launch, const struct request *request)
-{
-    char buffer[LINE_SIZE];
-    struct text line = TEXT_OVER(buffer);
-    text_add_denial(&line, &launch->policy, request);
-    print_to_stderr(line.data, line.length);
-}
-
 /* A bind to port 0 is a client's, or else the listen that follows has the port. */
 static void count_port_on_loopback(const struct audit *audit, const struct record *record)
 {
@@ -48,9 +40,7 @@ bool audit_request(const struct audit *audit, const struct record *record,
         tally_count(audit->tallies, is_named ? TALLY_STAND_IN : TALLY_EXPECTED, record->program,
                     request->resolved);
     } else if (record->verdict != LOGGED_ALLOW) {
-        bool first = tally_request(audit->tallies, record);
-        if (first && launch->layer == LAYER_RUN && !launch->quiet)
-            print_denial(launch, request);
+        tally_request(audit->tallies, record);
     } else if (record->cause && launch->layer == LAYER_CHECK) {
         tally_count(audit->tallies, TALLY_ESCAPE, record->program, record->cause);
     }
@@ -74,8 +64,6 @@ void audit_refusal(const struct audit *audit, const struct record *record, const
     record_add_string(&text, "call", record->call);
     record_add_string(&text, "reason", subject);
     log_write(audit->log, &text);
-    if (advice && !audit->launch->quiet)
-        say("refused %s to %s: %s", subject, record->program, advice);
 }
 
 void audit_blind_spot(const struct audit *audit, pid_t pid, const char *program,

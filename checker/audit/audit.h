@@ -1,4 +1,4 @@
-/* Where every verdict goes: the log, the closing summary, and under run a line on stderr. */
+/* Where every verdict goes: the log, and the closing summary. */
 #pragma once
 
 #include "advice/unreplaced.h"

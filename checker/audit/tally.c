@@ -81,7 +81,7 @@ static struct tally_entry *count(struct tallies *tallies, enum tally_kind kind, 
     return entry;
 }
 
-bool tally_request(struct tallies *tallies, const struct record *record)
+void tally_request(struct tallies *tallies, const struct record *record)
 {
     const struct request *request = record->request;
     enum tally_kind kind = record->verdict == LOGGED_BREACH ? TALLY_BREACH : TALLY_DENIAL;
@@ -92,7 +92,6 @@ bool tally_request(struct tallies *tallies, const struct record *record)
     if (entry)
         entry->request = request_copy(request, &tallies->arena);
     pthread_mutex_unlock(&tallies->lock);
-    return entry != NULL;
 }
 
 bool tally_count(struct tallies *tallies, enum tally_kind kind, const char *program,

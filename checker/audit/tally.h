@@ -46,8 +46,9 @@ struct request request_copy(const struct request *request, struct arena *arena);
 
 struct tallies *tallies_new(struct arena *arena);
 
-/* These are true the first time, as long as there is room. */
-bool tally_request(struct tallies *tallies, const struct record *record);
+void tally_request(struct tallies *tallies, const struct record *record);
+
+/* True the first time, as long as there is room. */
 bool tally_count(struct tallies *tallies, enum tally_kind kind, const char *program,
                  const char *note);
 

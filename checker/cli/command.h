@@ -12,6 +12,7 @@ enum shared_flags {
     POLICY_FLAGS = 1, /* --policy, --profile, --workspace */
     LOG_FLAGS = 2,    /* --log, --log-all, --quiet */
     JSON_FLAG = 4,
+    NOTIFY_FLAG = 8,
 };
 
 enum { MAX_OWN_FLAGS = 20, MAX_FLAGS = MAX_OWN_FLAGS + 12 };

@@ -31,6 +31,9 @@ static const struct {
     {LOG_FLAGS, {"log-all", NULL, "log allowed reads too", IN_CONFIG(log_all)}},
     {LOG_FLAGS,
      {"quiet", NULL, "print no denials and no summary", IN_CONFIG(quiet), .letter = 'q'}},
+    {NOTIFY_FLAG,
+     {"notify", "HOW", "call you by: terminal (the default), bell, off, or a program's name",
+      IN_CONFIG(notify)}},
     {JSON_FLAG, {"json", NULL, "answer in JSON", IN_CONFIG(json)}},
 };
 
@@ -99,6 +102,7 @@ static void take_environment(struct config *config)
     config->load.workspace = variable("AGENTGUARD_WORKSPACE");
     config->log = variable("AGENTGUARD_LOG");
     config->log_all = variable_is_on("AGENTGUARD_LOG_ALL");
+    config->notify = variable("AGENTGUARD_NOTIFY");
     config->quiet = variable_is_on("AGENTGUARD_QUIET");
 }
 

@@ -13,12 +13,14 @@ struct config {
     const char *log; /* NULL: a new file in the state directory */
     bool log_all, quiet, json;
 
+    /* check and run */
+    const char *notify; /* a way of approval/alert.c, or a program */
+
     /* check */
     bool trace, fail_on_escape;
 
     /* run */
     bool best_effort;
-    bool summary_only; /* quiet while the command runs */
     const char *timeout;
     struct optional_number landlock_abi; /* the newest to use */
     const char *approver;                /* NULL: `agentguard approve` answers */

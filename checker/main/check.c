@@ -19,7 +19,7 @@ const struct command command_check = {
         "  agentguard check -- make\n"
         "  agentguard check --trace -- cat .env\n"
         "  agentguard check --log-all --log all.jsonl -- npm test\n",
-    .shared_flags = POLICY_FLAGS | LOG_FLAGS | JSON_FLAG,
+    .shared_flags = POLICY_FLAGS | LOG_FLAGS | NOTIFY_FLAG | JSON_FLAG,
     .flags = {{"trace", NULL, "show each call as it happens, and whether a hook saw it",
                IN_CONFIG(trace)},
               {"fail-on-escape", NULL,

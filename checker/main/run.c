@@ -80,11 +80,9 @@ const struct command command_run = {
         "Examples:\n"
         "  agentguard run -- bash\n"
         "  agentguard run --profile node -- npm test\n",
-    .shared_flags = POLICY_FLAGS | LOG_FLAGS | JSON_FLAG,
+    .shared_flags = POLICY_FLAGS | LOG_FLAGS | NOTIFY_FLAG | JSON_FLAG,
     .flags = {{"allow", "LINE", "add a line to the policy's [allow], as in 'read = ~/notes'",
                IN_CONFIG_BY(parse_allowed, load.allowed)},
-              {"summary-only", NULL, "print denials only in the summary, for a full-screen program",
-               IN_CONFIG(summary_only)},
               {"best-effort", NULL, "go on without what this machine cannot enforce, and say so",
                IN_CONFIG(best_effort)},
               {"approver", "PROGRAM", "let this program answer [ask] rules", IN_CONFIG(approver)},

@@ -1,6 +1,7 @@
 #include "monitor/failed_exec.h"
 
 #include "base/sys.h"
+#include "monitor/explain.h"
 #include "path/resolve.h"
 #include "syscalls/program.h"
 
@@ -33,8 +34,8 @@ void explain_failed_exec(struct monitor *monitor, const struct record *failure)
     const char *program = request->interpreter ? request->interpreter : request->resolved;
     struct resolved_path loader;
     if (!plan_grants(plan, request->resolved, true) || !plan_grants(plan, program, true)) {
-        audit_refusal(&monitor->audit, failure, "a program that could not run at launch",
-                      "Landlock's rules were fixed then; start the run again");
+        explain_refusal(monitor, failure, "a program that could not run at launch",
+                        "Landlock's rules were fixed then; start the run again");
     } else if (find_unusual_loader(&loader, program) && !plan_grants(plan, loader.path, true)) {
         struct request refused = {
             .action = ACTION_EXEC,

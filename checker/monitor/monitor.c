@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "approval/alert.h"
 #include "approval/gate.h"
 #include "history/history.h"
 #include "journal/clerk/clerk.h"
@@ -15,6 +16,7 @@
 #include "monitor/git_files.h"
 #include "monitor/git_hooks.h"
 #include "monitor/home_records.h"
+#include "record/expected.h"
 #include "syscalls/copy_notice.h"
 #include "syscalls/judge_git.h"
 #include "syscalls/stand_in.h"
@@ -42,13 +44,27 @@ void monitor_close(struct monitor *monitor)
     made_close(monitor->made);
     history_close(monitor->history);
     gate_close(monitor->gate);
+    alerts_finish();
+}
+
+/* Under check the hooks have told the process. A question has had an alert of its own. */
+static void make_known(const struct monitor *monitor, const struct record *record)
+{
+    const struct request *request = record->request;
+    bool enforced = monitor->plan->modes & IN_RUN;
+    if (enforced && record->verdict == LOGGED_ALLOW && request->action == ACTION_WRITE)
+        note_written_file(monitor, record);
+    if (record->verdict != LOGGED_DENY || denial_is_expected(monitor->policy, request))
+        return;
+    if (!enforced || request->verdict.kind != VERDICT_ASK)
+        alert_of_denial(request);
+    if (enforced)
+        explain_denial(monitor, record);
 }
 
 static bool take_request(struct monitor *monitor, const struct record *record, unsigned place)
 {
-    bool enforced = monitor->plan->modes & IN_RUN;
-    if (enforced && record->verdict == LOGGED_DENY)
-        explain_denial(monitor, record->pid, record->request);
+    make_known(monitor, record);
     if (place) {
         note_own_hook(monitor->git_files, record->request->resolved);
         share_lfs_hook(monitor->policy, record->request->resolved);
@@ -66,8 +82,8 @@ static void take_diversion(struct monitor *monitor, const struct event *event,
 {
     struct pollfd control = {gateway_control(&monitor->gateway), POLLIN, 0};
     if (control.fd < 0 || poll(&control, 1, 0) != 0) {
-        audit_refusal(&monitor->audit, &event->record, "a connection that needs the gateway",
-                      "the gateway is not running; start the run again");
+        explain_refusal(monitor, &event->record, "a connection that needs the gateway",
+                        "the gateway is not running; start the run again");
         answer->yes = false;
     } else if (conversation_begin(monitor, event) == 0) {
         answer->descriptor = fcntl(control.fd, F_DUPFD_CLOEXEC, 0);
@@ -150,7 +166,7 @@ struct event_answer monitor_take(void *context, const struct event *event)
         log_result(audit->log, &event->record, &monitor->changes[event->number % RESULT_PLACES]);
         break;
     case EVENT_REFUSAL:
-        audit_refusal(audit, &event->record, event->subject, event->detail);
+        explain_refusal(monitor, &event->record, event->subject, event->detail);
         break;
     case EVENT_EXEC_FAILED:
         explain_failed_exec(monitor, &event->record);

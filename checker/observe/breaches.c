@@ -128,44 +128,44 @@ size_t breaches_attempted(const struct breaches *breaches)
     return breaches->attempted;
 }
 
-static void print_example(const struct group *group, const struct example *example)
+static void print_example(FILE *out, const struct group *group, const struct example *example)
 {
-    fprintf(stderr, "  %s %s ", group->error ? "attempted" : "BREACH",
+    fprintf(out, "  %s %s ", group->error ? "attempted" : "BREACH",
             action_names[group->first.action]);
-    print_visible(stderr, example->target);
-    fputs(" by ", stderr);
-    print_visible(stderr, last_component(group->program));
-    fprintf(stderr, " (%s)", group->cause ? group->cause : "a hook let it through");
+    print_visible(out, example->target);
+    fputs(" by ", out);
+    print_visible(out, last_component(group->program));
+    fprintf(out, " (%s)", group->cause ? group->cause : "a hook let it through");
     if (example->calls > 1)
-        fprintf(stderr, ", %zu times", example->calls);
-    fputc('\n', stderr);
+        fprintf(out, ", %zu times", example->calls);
+    fputc('\n', out);
 }
 
 /* Returns how many calls it accounted for. */
-static size_t print_group(const struct group *group, const struct policy *policy)
+static size_t print_group(FILE *out, const struct group *group, const struct policy *policy)
 {
     size_t calls = group->other_calls;
     for (size_t i = 0; i < EXAMPLES && group->examples[i].target; i++) {
-        print_example(group, &group->examples[i]);
+        print_example(out, group, &group->examples[i]);
         calls += group->examples[i].calls;
     }
     if (group->other_calls > 0) {
-        fprintf(stderr, "    and %zu more%s", group->other_calls, group->shared ? " under " : "");
-        print_visible(stderr, strndupa(group->first.resolved, group->shared));
-        fputc('\n', stderr);
+        fprintf(out, "    and %zu more%s", group->other_calls, group->shared ? " under " : "");
+        print_visible(out, strndupa(group->first.resolved, group->shared));
+        fputc('\n', out);
     }
     char buffer[REASON_SIZE];
     struct text reason = TEXT_OVER(buffer);
     text_add_reason(&reason, policy, &group->first.verdict);
-    fprintf(stderr, "    rule: %s\n", buffer);
+    fprintf(out, "    rule: %s\n", buffer);
     if (group->error)
-        fprintf(stderr, "    no hook stopped it, but the kernel refuses it: %s\n",
+        fprintf(out, "    no hook stopped it, but the kernel refuses it: %s\n",
                 strerror(group->error));
     return calls;
 }
 
-void breaches_print(struct breaches *breaches, const struct policy *policy, breach_advisor *advise,
-                    void *context)
+void breaches_print(FILE *out, struct breaches *breaches, const struct policy *policy,
+                    breach_advisor *advise, void *context)
 {
     size_t shown = 0, calls = 0;
     pthread_mutex_lock(&breaches->lock);
@@ -176,10 +176,10 @@ void breaches_print(struct breaches *breaches, const struct policy *policy, brea
             const struct group *group = &breaches->groups[i];
             if ((group->error != 0) != attempts || shown++ >= GROUPS_SHOWN)
                 continue;
-            calls += print_group(group, policy);
+            calls += print_group(out, group, policy);
             advise(context, &group->first);
         }
     }
     if (calls < breaches->total)
-        fprintf(stderr, "  and %zu more; see `agentguard report`\n", breaches->total - calls);
+        fprintf(out, "  and %zu more; see `agentguard report`\n", breaches->total - calls);
 }

@@ -155,57 +155,56 @@ static void take_snapshot(struct coverage *coverage, struct coverage *copy)
 }
 
 /* Rounded down, so that 100% means every call. */
-static void print_share(const struct share *share)
+static void print_share(FILE *out, const struct share *share)
 {
-    fprintf(stderr, "%zu of %zu %s (%zu%%)", share->hooked, share->calls,
+    fprintf(out, "%zu of %zu %s (%zu%%)", share->hooked, share->calls,
             plural(share->calls, "call", "calls"), 100 * share->hooked / share->calls);
     if (share->routine > 0 && own_escapes(share) == 0)
-        fputs("; the rest were the loader's and libc's own", stderr);
+        fputs("; the rest were the loader's and libc's own", out);
     else if (share->routine > 0)
-        fprintf(stderr, "; %zu more were the loader's and libc's own", share->routine);
-    fputc('\n', stderr);
+        fprintf(out, "; %zu more were the loader's and libc's own", share->routine);
+    fputc('\n', out);
 }
 
-static void print_escapes(const struct examples *examples, const struct tally *allowed)
+static void print_escapes(FILE *out, const struct examples *examples, const struct tally *allowed)
 {
     size_t calls = 0, programs = 0;
     for (const struct tally_entry *entry = allowed->first; entry; entry = entry->next)
         calls += strcmp(entry->note, examples->cause) == 0 ? entry->count : 0;
-    fprintf(stderr, "  allowed escapes, %s: %zu (", examples->cause, calls);
+    fprintf(out, "  allowed escapes, %s: %zu (", examples->cause, calls);
     for (const struct tally_entry *entry = allowed->first; entry; entry = entry->next) {
         if (strcmp(entry->note, examples->cause) != 0 || programs++ >= PROGRAMS_NAMED)
             continue;
-        fputs(programs > 1 ? ", " : "", stderr);
-        print_visible(stderr, last_component(entry->program));
+        fputs(programs > 1 ? ", " : "", out);
+        print_visible(out, last_component(entry->program));
     }
     if (programs > PROGRAMS_NAMED)
-        fprintf(stderr, " and %zu more", programs - PROGRAMS_NAMED);
+        fprintf(out, " and %zu more", programs - PROGRAMS_NAMED);
     for (size_t i = 0; examples->targets[i]; i++) {
-        fputs(i == 0 ? ")\n    such as " : ", ", stderr);
-        print_visible(stderr, examples->targets[i]);
+        fputs(i == 0 ? ")\n    such as " : ", ", out);
+        print_visible(out, examples->targets[i]);
     }
-    fputc('\n', stderr);
+    fputc('\n', out);
 }
 
-void coverage_print(struct coverage *coverage, const struct tally *allowed)
+void coverage_print(FILE *out, struct coverage *coverage, const struct tally *allowed)
 {
     struct coverage final;
     take_snapshot(coverage, &final);
     if (final.all.calls == 0)
         return;
-    fputs("  the hooks saw ", stderr);
-    print_share(&final.all);
+    fputs("  the hooks saw ", out);
+    print_share(out, &final.all);
     for (size_t i = 0; i < final.program_count && i < PROGRAMS_SHOWN; i++) {
-        fputs("    ", stderr);
-        print_visible(stderr, last_component(final.programs[i].program));
-        fputs(": ", stderr);
-        print_share(&final.programs[i]);
+        fputs("    ", out);
+        print_visible(out, last_component(final.programs[i].program));
+        fputs(": ", out);
+        print_share(out, &final.programs[i]);
     }
     if (final.program_count > PROGRAMS_SHOWN)
-        fprintf(stderr, "    and %zu more; --json lists them\n",
-                final.program_count - PROGRAMS_SHOWN);
+        fprintf(out, "    and %zu more; --json lists them\n", final.program_count - PROGRAMS_SHOWN);
     for (size_t i = 0; i < final.cause_count; i++)
-        print_escapes(&final.causes[i], allowed);
+        print_escapes(out, &final.causes[i], allowed);
 }
 
 static void write_counts(struct json *json, const struct share *share)

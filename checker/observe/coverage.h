@@ -1,6 +1,8 @@
 /* How many of each program's calls the hooks saw, and examples of the rest. In bounded memory. */
 #pragma once
 
+#include <stdio.h>
+
 #include "audit/tally.h"
 #include "notify/notification.h"
 
@@ -17,6 +19,6 @@ void coverage_note_exec(struct coverage *coverage);
 /* Escapes that are not the loader's or libc's own. */
 size_t coverage_own_escapes(struct coverage *coverage);
 
-/* The summary's lines on stderr, and its fields. `allowed` is the tally of allowed escapes. */
-void coverage_print(struct coverage *coverage, const struct tally *allowed);
+/* The summary's lines, and its fields. `allowed` is the tally of allowed escapes. */
+void coverage_print(FILE *out, struct coverage *coverage, const struct tally *allowed);
 void coverage_write_json(struct coverage *coverage, struct json *json);

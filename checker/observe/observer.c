@@ -129,18 +129,17 @@ bool observer_fails_on_escape(const struct observer *observer)
            (observer->lost_sight || coverage_own_escapes(observer->coverage) > 0);
 }
 
-void observer_print(const struct observer *observer, const struct tally *tallies)
+void observer_print_failure(FILE *out, const struct observer *observer)
 {
-    coverage_print(observer->coverage, &tallies[TALLY_ESCAPE]);
     if (!observer_fails_on_escape(observer))
         return;
     size_t count = coverage_own_escapes(observer->coverage);
     if (count > 0)
-        fprintf(stderr,
+        fprintf(out,
                 "  --fail-on-escape: %zu %s round the hooks, besides the loader's and libc's own\n",
                 count, plural(count, "call went", "calls went"));
     else
-        fputs("  --fail-on-escape: some calls were out of sight\n", stderr);
+        fputs("  --fail-on-escape: some calls were out of sight\n", out);
 }
 
 void observer_write_json(const struct observer *observer, struct json *json)

@@ -40,6 +40,6 @@ void note_out_of_reach(struct notification *notification, const char *program, c
 /* True if --fail-on-escape was given, and has found something. */
 bool observer_fails_on_escape(const struct observer *observer);
 
-/* These follow the denials in the summary. */
-void observer_print(const struct observer *observer, const struct tally *tallies);
+/* For the summary: what --fail-on-escape found, and check's own fields. */
+void observer_print_failure(FILE *out, const struct observer *observer);
 void observer_write_json(const struct observer *observer, struct json *json);

@@ -80,7 +80,8 @@ static void print_step(const struct run_state *run, const struct step *step)
     char buffer[LINE_SIZE];
     struct text line = TEXT_OVER(buffer);
     (run->observer->config->json ? format_json : format_text)(&line, step);
-    print_to_stderr(line.data, line.length);
+    if (!print_unless_drawn_on(line.data, line.length))
+        say("--trace showed nothing while a program had the screen; `2>FILE` keeps all of it");
 }
 
 static const char *result_of(const struct record *record)

@@ -11,6 +11,7 @@ add_layer(
         observe.c
         pause.c
         reload.c
+        screenful.c
         session.c
         signals.c
         stragglers.c

@@ -3,6 +3,7 @@
 
 #include <sys/wait.h>
 
+#include "approval/alert.h"
 #include "net/own_sockets.h"
 #include "net/resolver.h"
 #include "notify/cause.h"
@@ -30,6 +31,7 @@ int observe(struct session *session)
     run->subreaper = session->child.subreaper.pid;
     workers_start(run, session->child.listener, observe_notification, arena);
     int status = session_await_command(session, NULL, run->workers);
+    alerts_finish();
     /* If the subreaper was killed, its orphans are this process's now. */
     waitpid(run->subreaper, NULL, 0);
     kill_descendants();

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "approval/alert.h"
 #include "audit/retention.h"
 #include "base/status.h"
 #include "base/sys.h"
@@ -97,12 +98,15 @@ static int exit_status(int wait_status, const struct tally *tallies, const struc
 static int conclude(const struct session *session, int wait_status)
 {
     const struct startup *startup = session->startup;
-    char hash[CHAIN_HASH_SIZE];
+    const struct config *config = startup->config;
+    bool has_summary = !config->observing && session->child.pid != 0;
+    char hash[CHAIN_HASH_SIZE] = "";
     struct hinter hinter = {.policy = session->monitor.policy,
                             .policy_was_named = startup->config->load.file,
                             .arena = startup->arena};
     struct summary summary = {.launch = &startup->launch,
-                              .quiet = startup->config->quiet,
+                              .held = stderr_take_held(),
+                              .log_was_named = config->log,
                               .tallies = tally_finish(session->monitor.audit.tallies),
                               .hinter = &hinter,
                               .observer = session->observer,
@@ -113,15 +117,21 @@ static int conclude(const struct session *session, int wait_status)
     summary.status = exit_status(wait_status, summary.tallies, startup->config);
     if (summary.observer && observer_fails_on_escape(summary.observer))
         summary.status = STATUS_BREACH;
+    if (has_summary && !config->json && !config->quiet)
+        summary_prepare(&summary, session->monitor.audit.log);
     log_close(session->monitor.audit.log, summary.status, hash);
     summary.lost = log_lost(session->monitor.audit.log);
     feed_end(summary.status);
     stderr_queue_close();
-    if (startup->config->observing || session->child.pid == 0)
+    if (!has_summary) {
+        fputs(summary.held, stderr);
         return summary.status;
+    }
     setvbuf(stderr, arena_take(startup->arena, BUFSIZ), _IOFBF, BUFSIZ);
-    if (startup->config->json)
+    if (config->json)
         summary_print_json(&summary);
+    else if (config->quiet)
+        summary_print_quietly(&summary);
     else
         summary_print(&summary);
     fflush(stderr);
@@ -162,12 +172,13 @@ int session_run(struct startup *startup)
         (struct monitor){.startup = startup, .policy = &startup->launch.policy, .plan = plan};
     startup->launch.reads_unseen = plan->modes & READS_UNSEEN;
     fill_standard_descriptors();
+    if (!alerts_prepare(startup))
+        return STATUS_OWN_FAILURE;
     if (plan->modes & IN_RUN &&
         !fetch_secrets(&session->monitor.gateway.fetched, &startup->launch.policy, startup->arena))
         return STATUS_OWN_FAILURE;
     if (!prepare_home(session)) /* before signals are held, so that Ctrl-C ends a long first copy */
         return STATUS_OWN_FAILURE;
-    startup->launch.quiet |= startup->config->summary_only;
     signals_hold(&session->signals);
     if (!startup_commit(startup))
         return STATUS_OWN_FAILURE;

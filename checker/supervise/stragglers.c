@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "approval/alert.h"
 #include "base/sys.h"
 #include "base/visible.h"
 #include "util/format.h"
@@ -52,8 +53,9 @@ void stragglers_mention(pid_t subreaper, bool in_front, bool takes_interrupt)
         SCOPED int terminal = in_front && !isatty(STDERR_FILENO)
                                   ? sys_open(AT_FDCWD, "/dev/tty", O_WRONLY | O_NONBLOCK, 0)
                                   : -1;
-        print_to_stderr(lines, strlen(lines));
-        if (terminal >= 0)
+        if (!print_unless_drawn_on(lines, strlen(lines)))
+            alert_of_stragglers();
+        if (terminal >= 0 && !terminal_is_drawn_on(terminal))
             sys_write_all(terminal, lines, strlen(lines));
     }
     arena_free(&stragglers.arena);

@@ -1,11 +1,14 @@
 #include "supervise/summary.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "advice/variables.h"
+#include "base/sys.h"
 #include "policy/wording.h"
 #include "util/format.h"
 #include "util/output.h"
+#include "util/quote.h"
 
 enum { MOST_SHOWN = 12, MOST_CHANGES_IN_JSON = 512 };
 
@@ -18,58 +21,58 @@ static struct hint hint_of(const struct summary *summary, const struct tally_ent
     return hint_for_denial(summary->hinter, &entry->request, entry->program);
 }
 
-static void print_row(const char *label, const char *text)
+static void print_row(FILE *out, const char *label, const char *text)
 {
     if (!text || !text[0])
         return;
-    fputs(label, stderr);
-    print_visible(stderr, text);
-    fputc('\n', stderr);
+    fputs(label, out);
+    print_visible(out, text);
+    fputc('\n', out);
 }
 
-static void print_hint(const struct hint *hint, struct arena *arena)
+static void print_hint(FILE *out, const struct hint *hint, struct arena *arena)
 {
-    print_row("    to allow: ", remedy_text(&hint->remedy, arena));
-    print_row("    with: ", hint->command);
-    print_row("    note: ", hint->advice);
+    print_row(out, "    to allow: ", remedy_text(&hint->remedy, arena));
+    print_row(out, "    with: ", hint->command);
+    print_row(out, "    note: ", hint->advice);
 }
 
-static void print_times(size_t count)
+static void print_times(FILE *out, size_t count)
 {
     if (count > 1)
-        fprintf(stderr, ", %zu times", count);
-    fputc('\n', stderr);
+        fprintf(out, ", %zu times", count);
+    fputc('\n', out);
 }
 
-static void print_request(const struct summary *summary, const struct tally_entry *entry)
+static void print_request(FILE *out, const struct summary *summary, const struct tally_entry *entry)
 {
     const struct request *request = &entry->request;
     char buffer[REASON_SIZE];
     struct text reason = TEXT_OVER(buffer);
     struct text target = text_over(arena_take(summary->arena, REASON_SIZE), REASON_SIZE);
     text_add_reason(&reason, &summary->launch->policy, &request->verdict);
-    fprintf(stderr, "  denied %s ", action_names[request->action]);
+    fprintf(out, "  denied %s ", action_names[request->action]);
     text_add_target(&target, &summary->launch->policy, request->resolved);
-    fputs(target.data, stderr);
-    fputs(" by ", stderr);
-    print_visible(stderr, last_component(entry->program));
-    fputs(entry->by_others ? " and others" : "", stderr);
-    print_times(entry->count);
-    fprintf(stderr, "    rule: %s\n", buffer);
+    fputs(target.data, out);
+    fputs(" by ", out);
+    print_visible(out, last_component(entry->program));
+    fputs(entry->by_others ? " and others" : "", out);
+    print_times(out, entry->count);
+    fprintf(out, "    rule: %s\n", buffer);
 }
 
 /* Denials that one profile would end are shown as one. Returns how many calls those were. */
-static size_t print_profile_group(const struct summary *summary, const struct tally *tally,
-                                  struct hint *hints, size_t first)
+static size_t print_profile_group(FILE *out, const struct summary *summary,
+                                  const struct tally *tally, struct hint *hints, size_t first)
 {
     const char *profile = hints[first].profile;
     size_t calls = 0, position = 0;
     for (const struct tally_entry *entry = tally->first; profile && entry;
          entry = entry->next, position++)
         calls += position > first && hints[position].profile == profile ? entry->count : 0;
-    print_hint(&hints[first], summary->arena);
+    print_hint(out, &hints[first], summary->arena);
     if (calls > 0)
-        fprintf(stderr, "    and %zu more that the %s profile allows\n", calls, profile);
+        fprintf(out, "    and %zu more that the %s profile allows\n", calls, profile);
     return calls;
 }
 
@@ -82,7 +85,7 @@ static bool profile_came_earlier(const struct hint *hints, size_t position)
 }
 
 /* Returns how many calls it accounted for. */
-static size_t print_requests(const struct summary *summary, const struct tally *tally)
+static size_t print_requests(FILE *out, const struct summary *summary, const struct tally *tally)
 {
     struct hint *hints = arena_take(summary->arena, tally->entries * sizeof *hints);
     size_t position = 0, shown = 0, calls = 0;
@@ -92,36 +95,36 @@ static size_t print_requests(const struct summary *summary, const struct tally *
     for (const struct tally_entry *entry = tally->first; entry; entry = entry->next, position++) {
         if (profile_came_earlier(hints, position) || shown++ >= MOST_SHOWN)
             continue;
-        print_request(summary, entry);
-        calls += entry->count + print_profile_group(summary, tally, hints, position);
+        print_request(out, summary, entry);
+        calls += entry->count + print_profile_group(out, summary, tally, hints, position);
     }
     return calls;
 }
 
-static size_t print_subjects(const struct tally *tally, bool refused)
+static size_t print_subjects(FILE *out, const struct tally *tally, bool refused)
 {
     size_t shown = 0, calls = 0;
     for (const struct tally_entry *entry = tally->first; entry && shown++ < MOST_SHOWN;
          entry = entry->next) {
         calls += entry->count;
-        fprintf(stderr, refused ? "  refused %s to " : "  CANNOT SEE into %s, used by ",
-                entry->note);
-        print_visible(stderr, last_component(entry->program));
-        print_times(entry->count);
+        fprintf(out, refused ? "  refused %s to " : "  CANNOT SEE into %s, used by ", entry->note);
+        print_visible(out, last_component(entry->program));
+        print_times(out, entry->count);
     }
     return calls;
 }
 
-static void print_entries(const struct summary *summary, enum tally_kind kind)
+static void print_entries(FILE *out, const struct summary *summary, enum tally_kind kind)
 {
     const struct tally *tally = &summary->tallies[kind];
-    size_t calls = tally_is_of_requests(kind) ? print_requests(summary, tally)
-                                              : print_subjects(tally, kind == TALLY_REFUSAL);
+    size_t calls = tally_is_of_requests(kind) ? print_requests(out, summary, tally)
+                                              : print_subjects(out, tally, kind == TALLY_REFUSAL);
     if (calls < tally->total)
-        fprintf(stderr, "  and %zu more; see `agentguard report`\n", tally->total - calls);
+        fprintf(out, "  and %zu more; see `agentguard report`\n", tally->total - calls);
 }
 
 struct breach_advice {
+    FILE *out;
     struct hinter *hinter;
     const char *last_profile;
 };
@@ -130,73 +133,67 @@ struct breach_advice {
 static void advise_on_breach(void *context, const struct request *request)
 {
     struct breach_advice *advice = context;
+    FILE *out = advice->out;
     struct typed_request typed = typed_request_of(request, advice->hinter->arena);
     struct hint hint = hint_for(advice->hinter, &typed);
     if (hint.profile && hint.profile != advice->last_profile)
-        print_hint(&hint, advice->hinter->arena);
+        print_hint(out, &hint, advice->hinter->arena);
     advice->last_profile = hint.profile ? hint.profile : advice->last_profile;
 }
 
-static void print_count(size_t count, const char *one, const char *many)
+static void print_count(FILE *out, size_t count, const char *one, const char *many)
 {
     if (count == 0)
-        fprintf(stderr, "no %s", one);
+        fprintf(out, "no %s", one);
     else
-        fprintf(stderr, "%zu %s", count, plural(count, one, many));
+        fprintf(out, "%zu %s", count, plural(count, one, many));
 }
 
-static void print_headline(const struct summary *summary)
+static void print_headline(FILE *out, const struct summary *summary)
 {
     const struct tally *tallies = summary->tallies;
-    fprintf(stderr, "agentguard %s: ", layer_names[summary->launch->layer]);
+    fprintf(out, "agentguard %s: ", layer_names[summary->launch->layer]);
     if (summary->launch->layer == LAYER_CHECK) {
-        print_count(tallies[TALLY_BREACH].total, "breach", "breaches");
+        print_count(out, tallies[TALLY_BREACH].total, "breach", "breaches");
         size_t attempted = summary->observer ? breaches_attempted(summary->observer->breaches) : 0;
         if (attempted > 0)
-            fprintf(stderr, " (%zu only attempted)", attempted);
+            fprintf(out, " (%zu only attempted)", attempted);
         fputs(tallies[TALLY_BLIND_SPOT].total ? " seen, but some calls were out of sight; " : ", ",
-              stderr);
+              out);
     }
-    print_count(tallies[TALLY_DENIAL].total, "denial", "denials");
-    fputs(summary->launch->reads_unseen ? " seen\n" : "\n", stderr);
+    print_count(out, tallies[TALLY_DENIAL].total, "denial", "denials");
+    fputs(summary->launch->reads_unseen ? " seen\n" : "\n", out);
 }
 
-static void print_kept_inside(const struct summary *summary)
+static void print_kept_inside(FILE *out, const struct summary *summary)
 {
     const struct tally *tally = &summary->tallies[TALLY_KEPT_INSIDE];
-    size_t shown = 0;
-    for (const struct tally_entry *entry = tally->first; entry && shown < MOST_SHOWN;
-         entry = entry->next, shown++)
-        print_row("  kept inside, for runs only: ",
+    for (const struct tally_entry *entry = tally->first; entry; entry = entry->next)
+        print_row(out, "  kept inside, for runs only: ",
                   arena_format(summary->arena, "%s: %s", entry->program, entry->note));
-    if (shown < tally->entries)
-        fprintf(stderr, "  and %zu more; see the log\n", tally->entries - shown);
 }
 
-static void print_changes(const struct summary *summary)
+static void print_changes(FILE *out, const struct summary *summary)
 {
     enum { MOST_CHANGES = 8 };
     const struct changes *changes = &summary->changed->changes;
-    for (const struct tally_entry *entry = summary->tallies[TALLY_UNDO_LOST].first; entry;
-         entry = entry->next)
-        fprintf(stderr, "  NO UNDO for %zu %s: %s\n", entry->count,
-                plural(entry->count, "path", "paths"), entry->note);
     if (changes->count == 0)
         return;
     size_t repository = changes->of_rank[RANK_REPOSITORY], files = changes->count - repository;
-    fprintf(stderr, "  changed: %s; see `agentguard diff` and `agentguard undo`\n",
+    fprintf(out, "  changed: %s; see `agentguard diff` and `agentguard undo`\n",
             changes_in_words(changes, summary->arena));
     for (size_t i = 0; i < files && i < MOST_CHANGES; i++)
         print_row(
+            out,
             arena_format(summary->arena, "    %-10s ", effect_words[changes->paths[i]->effect]),
             path_to_show(&summary->changed->changeset, changes->paths[i]->path));
     if (files > MOST_CHANGES)
-        fprintf(stderr, "    and %zu more\n", files - MOST_CHANGES);
+        fprintf(out, "    and %zu more\n", files - MOST_CHANGES);
     if (repository > 0)
-        fprintf(stderr, "    %zu in .git\n", repository);
+        fprintf(out, "    %zu in .git\n", repository);
 }
 
-static void print_ports_on_loopback(const struct summary *summary)
+static void print_ports_on_loopback(FILE *out, const struct summary *summary)
 {
     enum { MOST_PORTS = 3 };
     const struct tally *tally = &summary->tallies[TALLY_LOOPBACK];
@@ -210,23 +207,21 @@ static void print_ports_on_loopback(const struct summary *summary)
                             last_component(entry->program));
     if (shown < tally->entries)
         list = arena_format(summary->arena, "%s and %zu more", list, tally->entries - shown);
-    print_row("  asked for every address, and got loopback only: ", list);
+    print_row(out, "  asked for every address, and got loopback only: ", list);
 }
 
-static void print_unreplaced(const struct summary *summary)
+static void print_unreplaced(FILE *out, const struct summary *summary)
 {
-    size_t advised = 0;
     for (const struct tally_entry *entry = summary->tallies[TALLY_UNREPLACED].first; entry;
          entry = entry->next) {
         const char *advice = strrchr(entry->note, '\n');
-        if (!advice[1] || advised++ >= MOST_SHOWN)
+        if (!advice[1])
             continue;
-        print_row("  ", arena_format(summary->arena, "%s sent %.*s", last_component(entry->program),
-                                     (int)(advice - entry->note), entry->note));
-        print_row("    note: ", advice + 1);
+        print_row(out, "  ",
+                  arena_format(summary->arena, "%s sent %.*s", last_component(entry->program),
+                               (int)(advice - entry->note), entry->note));
+        print_row(out, "    note: ", advice + 1);
     }
-    if (advised > MOST_SHOWN)
-        fprintf(stderr, "  and %zu more; see the log\n", advised - MOST_SHOWN);
 }
 
 static bool file_came_earlier(const struct tally *tally, const struct tally_entry *entry)
@@ -238,7 +233,7 @@ static bool file_came_earlier(const struct tally *tally, const struct tally_entr
 }
 
 /* One line, since nearly every run of a project with a .env has it. */
-static void print_stand_ins(const struct summary *summary)
+static void print_stand_ins(FILE *out, const struct summary *summary)
 {
     const struct tally *tally = &summary->tallies[TALLY_STAND_IN];
     const char *list = "", *workspace = summary->launch->policy.workspace;
@@ -251,8 +246,9 @@ static void print_stand_ins(const struct summary *summary)
                             entry->note + (is_inside ? strlen(workspace) + 1 : 0));
     }
     if (files > MOST_SHOWN)
-        list = arena_format(summary->arena, "%s and %zu more in the log", list, files - MOST_SHOWN);
-    print_row("  hidden, so any copy or archive has a stand-in: ", list);
+        list = arena_format(summary->arena, "%s and %zu more; see `agentguard report`", list,
+                            files - MOST_SHOWN);
+    print_row(out, "  hidden, so any copy or archive has a stand-in: ", list);
 }
 
 static const char *variables_line(const struct summary *summary, enum dropped_kind least)
@@ -261,51 +257,177 @@ static const char *variables_line(const struct summary *summary, enum dropped_ki
     return describe_dropped_variables(names, summary->arena);
 }
 
-/* A person who set a variable for this command is told even so. A script is not. */
-static void print_for_quiet(const struct summary *summary)
+static void print_troubles(FILE *out, const struct summary *summary)
 {
-    if (isatty(STDERR_FILENO))
-        print_row("agentguard: ", variables_line(summary, DROPPED_FRESH));
+    if (limit_was_met(summary->limits))
+        fprintf(out, "  ended by its limit on %s\n", limit_names[summary->limits->met]);
+    if (summary->observer)
+        observer_print_failure(out, summary->observer);
+    for (const struct tally_entry *entry = summary->tallies[TALLY_UNDO_LOST].first; entry;
+         entry = entry->next)
+        print_row(out,
+                  arena_format(summary->arena, "  NO UNDO for %zu %s: ", entry->count,
+                               plural(entry->count, "path", "paths")),
+                  entry->note);
 }
 
-static void print_in_full(const struct summary *summary)
+static void print_breaches(FILE *out, const struct summary *summary)
 {
-    static const enum tally_kind order[] = {TALLY_BLIND_SPOT, TALLY_DENIAL, TALLY_REFUSAL};
-    print_headline(summary);
-    if (limit_was_met(summary->limits))
-        fprintf(stderr, "  ended by its limit on %s\n", limit_names[summary->limits->met]);
     if (summary->observer)
-        breaches_print(summary->observer->breaches, &summary->launch->policy, advise_on_breach,
-                       &(struct breach_advice){.hinter = summary->hinter});
-    for (size_t i = 0; i < sizeof order / sizeof *order; i++)
-        print_entries(summary, order[i]);
+        breaches_print(out, summary->observer->breaches, &summary->launch->policy, advise_on_breach,
+                       &(struct breach_advice){.out = out, .hinter = summary->hinter});
+}
+
+static void print_blind_spots(FILE *out, const struct summary *summary)
+{
+    print_entries(out, summary, TALLY_BLIND_SPOT);
+}
+
+static void print_denials(FILE *out, const struct summary *summary)
+{
+    print_entries(out, summary, TALLY_DENIAL);
+}
+
+static void print_refusals(FILE *out, const struct summary *summary)
+{
+    print_entries(out, summary, TALLY_REFUSAL);
+}
+
+/* Without the name that each begins with. The list ends with NULL. */
+static const char **held_messages(const struct summary *summary)
+{
+    static const char name[] = "agentguard: ";
+    char *rest = arena_copy(summary->arena, summary->held);
+    const char **list = arena_take(summary->arena, (strlen(rest) + 1) * sizeof *list),
+               **next = list;
+    for (const char *line; (line = strsep(&rest, "\n")) && line[0];)
+        *next++ = line + (starts_with(line, name) ? strlen(name) : 0);
+    return list;
+}
+
+static void print_held(FILE *out, const struct summary *summary)
+{
+    for (const char **message = held_messages(summary); *message; message++)
+        print_row(out, "  meanwhile: ", *message);
+}
+
+static void print_coverage(FILE *out, const struct summary *summary)
+{
     if (summary->observer)
-        observer_print(summary->observer, summary->tallies);
+        coverage_print(out, summary->observer->coverage, &summary->tallies[TALLY_ESCAPE]);
+}
+
+static void print_remarks(FILE *out, const struct summary *summary)
+{
+    size_t expected = summary->tallies[TALLY_EXPECTED].total;
     if (summary->launch->reads_unseen)
         fputs(
             "  the kernel refuses reads by static programs and the loader unseen; --log-all shows "
             "them\n",
-            stderr);
-    print_unreplaced(summary);
-    print_ports_on_loopback(summary);
-    print_stand_ins(summary);
-    print_kept_inside(summary);
-    print_changes(summary);
-    size_t expected = summary->tallies[TALLY_EXPECTED].total;
+            out);
     if (expected > 0 && summary->status != 0)
-        fprintf(stderr, "  %zu %s that the policy expects %s only in the log\n", expected,
+        fprintf(out, "  %zu %s that the policy expects %s only in the log\n", expected,
                 plural(expected, "refusal", "refusals"), plural(expected, "is", "are"));
-    print_row("  ", variables_line(summary, DROPPED_INHERITED));
+}
+
+static void print_variables(FILE *out, const struct summary *summary)
+{
+    print_row(out, "  ", variables_line(summary, DROPPED_INHERITED));
+}
+
+static void print_head(FILE *out, const struct summary *summary)
+{
+    print_headline(out, summary);
     if (summary->lost)
-        fprintf(stderr, "  %zu records could not be written\n", summary->lost);
-    fputs("  log ", stderr);
-    print_visible(stderr, summary->launch->log);
-    fprintf(stderr, "\n  final hash %s\n", summary->hash);
+        fprintf(out, "  %zu records could not be written\n", summary->lost);
+}
+
+/* The hash always takes one row, so this can be measured before there is one. */
+static void print_foot(FILE *out, const struct summary *summary)
+{
+    print_row(out, "  log ", summary->launch->log);
+    fprintf(out, "  final hash %s\n", summary->hash);
+}
+
+static void print_pointer(FILE *out, const struct summary *summary)
+{
+    const struct launch *launch = summary->launch;
+    const char *log = summary->log_was_named ? shell_word(summary->arena, launch->log) : "";
+    print_row(out, "  for the rest: ",
+              arena_format(summary->arena, "agentguard report --summary --run %s%s%s",
+                           strrchr(launch->id, '-') + 1, log[0] ? " " : "", log));
+}
+
+typedef void summary_printer(FILE *out, const struct summary *summary);
+
+static const char *text_from(summary_printer *print, const struct summary *summary)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        abort();
+    print(out, summary);
+    fclose(out);
+    const char *kept = arena_copy(summary->arena, text);
+    free(text);
+    return kept;
+}
+
+static void compose(struct summary *summary)
+{
+    /* What needs attention comes first. */
+    static summary_printer *const printers[] = {
+        print_troubles,          print_breaches,  print_blind_spots, print_denials,
+        print_refusals,          print_held,      print_unreplaced,  print_coverage,
+        print_ports_on_loopback, print_stand_ins, print_kept_inside, print_changes,
+        print_remarks,           print_variables};
+    struct passage *passages = arena_take(summary->arena, COUNT(printers) * sizeof *passages);
+    for (size_t i = 0; i < COUNT(printers); i++)
+        passages[i] =
+            (struct passage){text_from(printers[i], summary),
+                             printers[i] == print_changes || printers[i] == print_coverage};
+    summary->text = (struct screenful){.head = text_from(print_head, summary),
+                                       .foot = text_from(print_foot, summary),
+                                       .passages = passages,
+                                       .count = COUNT(printers),
+                                       .pointer = text_from(print_pointer, summary)};
+}
+
+static void log_lines(struct log *log, const char *text, struct arena *arena)
+{
+    char *rest = arena_copy(arena, text);
+    for (const char *line; (line = strsep(&rest, "\n")) && line[0];) {
+        struct text event = log_begin_event(log, getpid(), SUMMARY_EVENT);
+        record_add_string(&event, "value", line);
+        log_write(log, &event);
+    }
+}
+
+void summary_prepare(struct summary *summary, struct log *log)
+{
+    compose(summary);
+    if (screenful_fits(&summary->text))
+        return;
+    log_lines(log, summary->text.head, summary->arena);
+    for (size_t i = 0; i < summary->text.count; i++)
+        log_lines(log, summary->text.passages[i].text, summary->arena);
 }
 
 void summary_print(const struct summary *summary)
 {
-    (summary->quiet ? print_for_quiet : print_in_full)(summary);
+    struct screenful text = summary->text;
+    text.head = text_from(print_head, summary);
+    text.foot = text_from(print_foot, summary);
+    screenful_print(&text, summary->arena);
+}
+
+/* A person who set a variable for this command is told even so. A script is not. */
+void summary_print_quietly(const struct summary *summary)
+{
+    fputs(summary->held, stderr);
+    if (isatty(STDERR_FILENO))
+        print_row(stderr, "agentguard: ", variables_line(summary, DROPPED_FRESH));
 }
 
 static void write_entry(struct json *json, const struct summary *summary, enum tally_kind kind,
@@ -346,6 +468,7 @@ void summary_print_json(const struct summary *summary)
     json_string(&json, "layer", layer_names[launch->layer]);
     json_string(&json, "log", launch->log);
     json_string(&json, "hash", summary->hash);
+    json_strings(&json, "held_messages", held_messages(summary));
     json_changes(&json, &summary->changed->changes, MOST_CHANGES_IN_JSON);
     json_strings(&json, "dropped_variables",
                  dropped_variables(summary->hinter->policy, true, summary->arena));

@@ -91,7 +91,7 @@ static void list_limitations(struct diagnosis *found)
         "run refuses Unix datagram sockets, as syslog uses, and TCP Fast Open",
         "run refuses to connect, bind or listen on a socket that was made outside the run",
         "under run a duplicate of a UDP socket sends only with sendmsg or an address",
-        "`explain = process` prints nothing",
+        "under run a refused process is not told why on its own stderr",
     };
     const char **next = found->limitations;
     for (size_t i = 0; !found->kernel.socket_access && i < COUNT(without_sockets); i++)

@@ -43,7 +43,7 @@ static void draw(const char *what, const char *count)
     text_cut(&line, most < line.length ? most : line.length);
     line.size = sizeof buffer;
     text_add(&line, count);
-    print_to_stderr(buffer, line.length);
+    print_unless_drawn_on(buffer, line.length);
 }
 
 void progress_show(struct progress *progress)
@@ -73,6 +73,6 @@ void progress_advance(struct progress *progress)
 void progress_end(struct progress *progress)
 {
     if (progress->shown)
-        print_to_stderr(CLEAR_LINE, strlen(CLEAR_LINE));
+        print_unless_drawn_on(CLEAR_LINE, strlen(CLEAR_LINE));
     progress->shown = false;
 }

@@ -9,15 +9,17 @@
 
 #include "util/thread.h"
 
-enum { QUEUE_BYTES = 128 * 1024, PATIENCE_MS = 100 };
+enum { QUEUE_BYTES = 128 * 1024, HELD_BYTES = 32 * 1024, NOTE_BYTES = 64, PATIENCE_MS = 100 };
 
 /* Static, since a process has one stderr and any of its code may print. All zero is unlocked. */
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t emptied;
-    bool open, writing, stalled;
-    size_t length, dropped;
-    char text[QUEUE_BYTES];
+    _Atomic pid_t owner; /* while it is open; a forked child has a copy with no writer */
+    _Atomic bool holding;
+    bool writing, stalled;
+    size_t length, dropped, held_length, not_held;
+    char text[QUEUE_BYTES], held[HELD_BYTES + NOTE_BYTES];
 } queue;
 
 static bool has_room(int wait_ms)
@@ -42,14 +44,30 @@ static ssize_t write_whole(void *unused, const char *data, size_t length)
     return (ssize_t)done;
 }
 
+static void hold(const char *line, size_t length)
+{
+    if (memmem(queue.held, queue.held_length, line, length))
+        return;
+    if (length > HELD_BYTES - queue.held_length) {
+        queue.not_held++;
+        return;
+    }
+    memcpy(queue.held + queue.held_length, line, length);
+    queue.held_length += length;
+}
+
 /* With the lock held, which is let go for the write. Others only append. */
 static void write_first_line(void)
 {
     const char *end = memchr(queue.text, '\n', queue.length);
     size_t length = end ? (size_t)(end + 1 - queue.text) : queue.length;
-    pthread_mutex_unlock(&queue.lock);
-    write_whole(NULL, queue.text, length);
-    pthread_mutex_lock(&queue.lock);
+    if (queue.holding && terminal_is_drawn_on(STDERR_FILENO)) {
+        hold(queue.text, length);
+    } else {
+        pthread_mutex_unlock(&queue.lock);
+        write_whole(NULL, queue.text, length);
+        pthread_mutex_lock(&queue.lock);
+    }
     queue.length -= length;
     memmove(queue.text, queue.text + length, queue.length);
     if (queue.length == 0 && queue.dropped) {
@@ -102,20 +120,39 @@ static void enqueue(const char *data, size_t length)
 
 void print_to_stderr(const char *data, size_t length)
 {
+    if (queue.owner != getpid()) {
+        if (!queue.holding || !terminal_is_drawn_on(STDERR_FILENO))
+            write_whole(NULL, data, length);
+        return;
+    }
     pthread_mutex_lock(&queue.lock);
-    bool queued = queue.open;
-    if (queued)
-        enqueue(data, length);
+    enqueue(data, length);
     pthread_mutex_unlock(&queue.lock);
-    if (!queued)
-        write_whole(NULL, data, length);
+}
+
+bool print_unless_drawn_on(const char *data, size_t length)
+{
+    bool is_free = !terminal_is_drawn_on(STDERR_FILENO);
+    if (is_free)
+        print_to_stderr(data, length);
+    return is_free;
 }
 
 void stderr_queue_open(void)
 {
+    queue.holding = true;
+    queue.owner = getpid();
+}
+
+const char *stderr_take_held(void)
+{
     pthread_mutex_lock(&queue.lock);
-    queue.open = true;
+    queue.holding = false;
+    if (queue.not_held)
+        snprintf(queue.held + queue.held_length, NOTE_BYTES,
+                 "agentguard: %zu more messages did not fit\n", queue.not_held);
     pthread_mutex_unlock(&queue.lock);
+    return queue.held;
 }
 
 void stderr_queue_close(void)
@@ -123,7 +160,7 @@ void stderr_queue_close(void)
     pthread_mutex_lock(&queue.lock);
     while (queue.writing)
         pthread_cond_wait(&queue.emptied, &queue.lock);
-    queue.open = false;
+    queue.owner = 0;
     pthread_mutex_unlock(&queue.lock);
     write_until_empty(NULL);
     FILE *patient = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_whole});

@@ -51,6 +51,7 @@ add_layer(
         serialize.c
         shadow.c
         sign_in.c
+        terminal.c
         tool_lines.c
         withhold.c
         workspace.c

@@ -19,7 +19,8 @@ enum {
     TMPDIR_SHARED = 2,
     HOME_PRIVATE = 1,
     HOME_REAL = 2,
-    EXPLAIN_PROCESS = 1
+    EXPLAIN_PROCESS = 1,
+    EXPLAIN_TERMINAL = 2
 };
 
 struct source {

@@ -16,6 +16,7 @@
 #include "load/private_tmp.h"
 #include "load/project.h"
 #include "load/sign_in.h"
+#include "load/terminal.h"
 #include "load/withhold.h"
 #include "load/workspace.h"
 #include "policy/decide_http.h"
@@ -131,7 +132,7 @@ void print_notice(const char *before, const char *name, const char *after)
     text_cut(&line, MIN(line.length, LONGEST_START));
     text_add(&line, after);
     text_add_char(&line, '\n');
-    sys_write_all(STDERR_FILENO, line.data, line.length);
+    print_to_stderr(line.data, line.length);
 }
 
 static void warn_of_gateway(const struct launch *launch, const char *subject, const char *effect)

@@ -265,7 +265,8 @@ bool policy_load(struct policy *policy, const struct load_options *options, stru
         return false;
     read_sources(&gathering);
     policy->ask_unlisted = gathering.unlisted == UNLISTED_ASK;
-    policy->explains_to_process = gathering.explain == EXPLAIN_PROCESS;
+    policy->explains_to_process = gathering.explain & EXPLAIN_PROCESS;
+    policy->explains_to_terminal = gathering.explain == EXPLAIN_TERMINAL;
     policy->private_tmp = gathering.tmpdir == TMPDIR_PRIVATE ? options->private_tmp : NULL;
     choose_home(loader, options->real_home || gathering.home & HOME_REAL);
     if (options->searches_for_links)

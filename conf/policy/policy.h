@@ -113,8 +113,8 @@ struct policy {
     made_test *made_test;        /* optional; the broker and learn set it */
     bool ask_unlisted;
     bool withholds_workspace; /* a grant of it was left out, as too wide; not serialized */
-    bool explains_to_process; /* a denied process gets the reason on its own stderr */
-    int64_t launched;         /* nanoseconds since the epoch */
+    bool explains_to_process, explains_to_terminal; /* `explain`; the second is not serialized */
+    int64_t launched;                               /* nanoseconds since the epoch */
 
     /* Only the launch needs these, so they are not serialized. */
     struct amount limits[LIMIT_COUNT];

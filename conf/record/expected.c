@@ -1,9 +1,5 @@
 #include "record/expected.h"
 
-#include <sys/ioctl.h>
-#include <termios.h>
-
-#include "base/sys.h"
 #include "path/glob.h"
 #include "policy/hosts.h"
 #include "syscalls/stand_in.h"
@@ -49,10 +45,4 @@ bool denial_is_expected(const struct policy *policy, const struct request *reque
     return (is_quiet(policy, request) && request->verdict.kind == VERDICT_DENY) ||
            verdict_gave_stand_in(&request->verdict) ||
            (reason && strcmp(reason, reason_resolver_habit) == 0);
-}
-
-bool terminal_is_drawn_on(int fd)
-{
-    struct termios modes = {0};
-    return sys_call(SYS_ioctl, fd, TCGETS, &modes) == 0 && !(modes.c_lflag & ICANON);
 }

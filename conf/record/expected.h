@@ -12,6 +12,3 @@ bool denial_is_expected(const struct policy *policy, const struct request *reque
 /* For an agent, which would otherwise look for another way. */
 #define DO_NOT_RETRY \
     "the sandbox's policy refuses this, so trying again or another way will not help."
-
-/* True for a terminal in raw mode, where a line of ours would garble a full-screen program. */
-bool terminal_is_drawn_on(int fd);

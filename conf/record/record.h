@@ -8,6 +8,9 @@
 #include "record/denial.h"
 #include "record/fields.h"
 
+/* A line of a closing summary that was too long for a screen. */
+#define SUMMARY_EVENT "summary"
+
 /* Room for the longest record: every path at its limit, and every byte escaped. */
 enum { RECORD_SIZE = 256 * 1024 };
 

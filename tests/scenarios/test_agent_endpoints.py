@@ -107,7 +107,7 @@ def test_keys_that_must_stay_real_are_named_in_one_line(user_world):
                              "A_CREDENTIALS": "/etc/a.json", "MODE": "development"}},
                "b": {"url": f"{URL}?apiKey=third-word", "headers": {"X-Key": KEY, "X-Team": "developers"}}}
     path = write(user_world.home / ".claude.json", json.dumps({"userID": "0a1b" * 16, "mcpServers": servers}))
-    result = user_world.sh("run", "cat ~/.claude.json", options=["--profile", "claude-code", "--summary-only"])
+    result = user_world.sh("run", "cat ~/.claude.json", options=["--profile", "claude-code"])
     [line] = [line for line in result.stderr.splitlines() if "looks like a key" in line]
     assert f"{path}, at /mcpServers/a/args/2, /mcpServers/a/env/A_TOKEN, /mcpServers/b/url;" in line
     assert result.stdout.count("-word") == 3 and "-word" not in result.stderr and KEY not in result.stdout

@@ -152,8 +152,9 @@ def test_the_reason_reaches_the_process_that_was_denied(world, layer, explain):
     world.policy("[policy]\nexplain = process\n" * explain)
     script = f"for i in 1 2; do cat {world.secret} 2>&1 | cat; done"
     heard = world.sh(layer, script).stdout
-    assert heard.count("trying again") == 2 * explain and SECRET not in heard
-    assert ("agentguard allow" in heard) == (explain and layer == "run")
+    assert heard.count("agentguard: denied read") == 2 and SECRET not in heard
+    assert heard.count("trying again") == 2 * (explain or layer == "run")
+    assert ("agentguard allow" in heard) == (layer == "run")
 
 
 @pytest.mark.parametrize("layer", ["shim", "check", "run"])

@@ -51,9 +51,7 @@ static int become_run(struct invocation *invocation, const struct agent *agent,
     struct arena *arena = &invocation->arena;
     const char *program = own_program(arena);
     struct words line = {0};
-    add_all(&line,
-            (const char *[]){program, "run", "--summary-only", "--profile", agent->profile, NULL},
-            arena);
+    add_all(&line, (const char *[]){program, "run", "--profile", agent->profile, NULL}, arena);
     add_all(&line, options->list, arena);
     words_add(&line, "--", arena);
     add_all(&line, command->list, arena);

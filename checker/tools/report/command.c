@@ -15,7 +15,7 @@
 
 struct report_flags {
     const char *hash, *html, *run, *verdict, *action, *cause, *program, *path;
-    bool verify, records, all;
+    bool verify, records, all, summary;
 };
 
 static const struct report_flags *flags_of(const struct invocation *invocation)
@@ -59,6 +59,9 @@ static const char *find_mistake(const struct invocation *invocation,
         return "--hash takes the 64 hexadecimal digits that the checker printed";
     if (options->records && (options->html || options->verify))
         return "--records cannot be combined with --html, --verify or --hash";
+    if (flags_of(invocation)->summary &&
+        (options->records || options->html || options->verify || options->json))
+        return "--summary cannot be combined with --records, --html, --verify, --hash or --json";
     if (options->json && options->html && strcmp(options->html, "-") == 0)
         return "--json and --html - cannot both use stdout";
     return NULL;
@@ -235,6 +238,34 @@ static void print_answer(const struct report_options *options, const struct repo
         print_report(report, options->all);
 }
 
+struct saved_summary {
+    const struct record_filter *filter;
+    bool found;
+};
+
+static void print_summary_line(void *context, const struct log_record *record)
+{
+    struct saved_summary *summary = context;
+    if (strcmp(record->event, SUMMARY_EVENT) != 0 || !filter_selects_run(summary->filter, record))
+        return;
+    summary->found = true;
+    print_visible(stdout, record->value);
+    putchar('\n');
+}
+
+static int print_saved_summary(const struct report *report, FILE *log)
+{
+    struct saved_summary summary = {.filter = &report->filter};
+    int error = log_read_stream(
+        log, &(struct log_visitor){.record = print_summary_line, .context = &summary});
+    fclose(log);
+    if (error)
+        say("cannot read %s: %s", report->log, strerror(-error));
+    else if (!summary.found)
+        say("%s has no such summary; a run keeps only one that it had to cut short", report->log);
+    return !error && summary.found && flush_output(stdout, "the summary") ? 0 : STATUS_OWN_FAILURE;
+}
+
 static int report_main(struct invocation *invocation)
 {
     static struct report_options options;
@@ -247,6 +278,8 @@ static int report_main(struct invocation *invocation)
         say("cannot open %s: %s", report.log, strerror(errno));
         return STATUS_OWN_FAILURE;
     }
+    if (flags_of(invocation)->summary)
+        return print_saved_summary(&report, log);
     report.on_selected = options.records ? list_record : NULL;
     report.context = &options;
     bool done = options.html ? save_page(&report, log, options.html) : read_log(&report, log);
@@ -282,6 +315,8 @@ const struct command command_report = {
              IN_OPTIONS(struct report_flags, html)},
             {"records", NULL, "list the records, one a line, instead of a summary",
              IN_OPTIONS(struct report_flags, records)},
+            {"summary", NULL, "print all of a closing summary that did not fit the screen",
+             IN_OPTIONS(struct report_flags, summary)},
             {"all", NULL, "cut no list and no line", IN_OPTIONS(struct report_flags, all)},
             {"run", "ID", "only the runs with this text in their id",
              IN_OPTIONS(struct report_flags, run)},
