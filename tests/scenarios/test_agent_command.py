@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 
@@ -232,6 +233,7 @@ def test_denials_wait_for_the_summary_but_a_child_is_told(user_world):
     screen = subprocess.run(["cat"], stdin=master, capture_output=True, text=True).stdout
     os.close(master)
     during, after = screen.split("END")
+    during = re.sub(r"\x1b\]9;[ -~]*\x1b\\", "", during)  # the notification, which draws nothing
     assert agent.wait() == 0 and str(user_world.secret) not in during and "denied" not in during
     assert str(user_world.secret) in after
     assert "agentguard: denied" in (user_world.ws / "told").read_text()
