@@ -44,7 +44,8 @@ def test_the_broker_is_as_small_as_the_manual_says(capsys):
     lines = sum(file.read_text().count("\n") for file in with_headers(linked_sources()))
     with capsys.disabled():
         print(f"\nthe broker links {lines:,} lines of C, headers included")
-    stated = re.search(r"links ([\d,]+) lines", (SOURCE / "docs/security.md").read_text())[1]
+    page = (SOURCE / "docs/contributing/security.md").read_text()
+    stated = re.search(r"links ([\d,]+) lines", page)[1]
     assert 10_000 < lines <= MOST_LINES
     assert int(stated.replace(",", "")) == -(-lines // 100) * 100, "it is rounded up to 100"
 

@@ -5,7 +5,7 @@ import re
 
 from harness import SOURCE
 
-SECURITY = (SOURCE / "docs/security.md").read_text()
+SECURITY = (SOURCE / "docs/contributing/security.md").read_text()
 PAGES = [SOURCE / "README.md", *SOURCE.glob("docs/**/*.md")]
 
 
@@ -17,8 +17,8 @@ def test_each_invariant_names_a_real_test():
 
 def test_every_reason_to_continue_is_argued():
     header = (SOURCE / "checker/notify/notification.h").read_text()
-    assert set(re.findall(r"^ +CONTINUE_(\w+)", header, re.M)) == set(
-        re.findall(r"^\| `([A-Z_]+)` \|", SECURITY, re.M))
+    argued = "".join(re.findall(r"^\| (`[A-Z_`, ]+) \| \S", SECURITY, re.M))
+    assert set(re.findall(r"^ +CONTINUE_(\w+)", header, re.M)) == set(re.findall(r"\w+", argued))
 
 
 def test_the_trusted_code_is_no_larger_than_stated():
