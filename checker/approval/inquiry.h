@@ -46,7 +46,7 @@ struct inquiry {
     size_t json_length;
 };
 
-/* Sets `directory` and `json`; docs/review.md lists its fields. False when out of memory. */
+/* Sets `directory` and `json`; docs/denials.md lists its fields. False when out of memory. */
 bool inquiry_describe(struct inquiry *inquiry, const struct startup *startup, struct arena *arena);
 
 /* CHOICE_PENDING, or why the wait is over. */
