@@ -38,7 +38,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/agentguard-policy.5
         DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 # The labs install their own pages, which leaves out the answers.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR}
-        FILES_MATCHING PATTERN *.md PATTERN *.svg
+        FILES_MATCHING PATTERN *.md PATTERN *.svg PATTERN sandboxes.sh
         PATTERN labs EXCLUDE PATTERN man EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 

@@ -7,6 +7,7 @@ from harness import SOURCE
 
 SECURITY = (SOURCE / "docs/contributing/security.md").read_text()
 PAGES = [SOURCE / "README.md", *SOURCE.glob("docs/**/*.md")]
+MANUAL = [page for page in PAGES if SOURCE / "docs/labs" not in page.parents]
 
 
 def test_each_invariant_names_a_real_test():
@@ -30,19 +31,53 @@ def test_the_trusted_code_is_no_larger_than_stated():
         assert 0 < lines <= int(stated.replace(",", "")), folders
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.M | re.S)
+
+
 def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
-            for heading in re.findall(r"^#+ (.*)", page.read_text(), re.M)}
+            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+
+def links(page):
+    return [((page.parent / path).resolve() if path else page, anchor)
+            for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose(page))]
+
+
+def broken_links(pages):
+    return [f"{page.name}: {target.name}#{anchor}" for page in pages for target, anchor in links(page)
+            if not target.exists() or (anchor and anchor not in anchors(target))]
 
 
 def test_links_lead_somewhere():
-    broken = []
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert not broken
+    assert broken_links(PAGES) == []
+
+
+def test_the_installed_manual_is_whole(prefix):
+    installed = prefix / "share/doc/agentguard"
+    assert broken_links(installed / page.relative_to(SOURCE) for page in MANUAL) == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {target for target, _ in links(SOURCE / "README.md")}
+    assert [page for page in MANUAL[1:] if page.resolve() not in linked] == []
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text().split()) for page in MANUAL) <= 20_000
+
+
+def test_pages_that_the_source_names_exist():
+    sources = [path for folder in ("checker", "conf", "shim") for path in (SOURCE / folder).rglob("*")
+               if path.suffix in (".c", ".h", ".ini")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w/-]+\.md", path.read_text())}
+    assert [name for name in named if not (SOURCE / name).exists()] == []
+
+
+def test_the_changelog_starts_with_this_version(user_world):
+    version = user_world.cli("--version").stdout.split()[1]
+    assert re.search(r"^## (.*)", (SOURCE / "docs/changelog.md").read_text(), re.M)[1] == version
 
 
 def test_named_source_files_exist():
