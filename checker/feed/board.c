@@ -5,15 +5,10 @@
 
 #include "feed/rows.h"
 
-static const struct {
-    size_t most;
-    enum { REPLAY_ALL, REPLAY_LATEST, REPLAY_NONE } replay;
-} topics[TOPICS] = {
-    [TOPIC_RUN] = {KEY_TOTALS, REPLAY_ALL}, [TOPIC_DENIAL] = {MOST_ROWS, REPLAY_ALL},
-    [TOPIC_HOST] = {MOST_ROWS, REPLAY_ALL}, [TOPIC_QUESTION] = {256, REPLAY_ALL},
-    [TOPIC_ANSWER] = {256, REPLAY_NONE},    [TOPIC_COMMAND] = {64, REPLAY_LATEST},
-    [TOPIC_NOTICE] = {64, REPLAY_ALL},      [TOPIC_CALL] = {256, REPLAY_NONE},
-    [TOPIC_ESCAPE] = {256, REPLAY_ALL},
+static const size_t most_posts[TOPICS] = {
+    [TOPIC_RUN] = KEY_TOTALS, [TOPIC_DENIAL] = MOST_ROWS, [TOPIC_HOST] = MOST_ROWS,
+    [TOPIC_QUESTION] = 256,   [TOPIC_ANSWER] = 256,       [TOPIC_COMMAND] = 64,
+    [TOPIC_NOTICE] = 64,      [TOPIC_CALL] = 256,         [TOPIC_ESCAPE] = 256,
 };
 
 struct post {
@@ -89,13 +84,11 @@ static void put_up(struct board *board, struct post *post)
     struct post *replaced = find(board, post->topic, post->key);
     if (replaced)
         take_down(board, replaced);
-    else if (!TAILQ_EMPTY(topic) && board->counts[post->topic] == topics[post->topic].most)
+    else if (!TAILQ_EMPTY(topic) && board->counts[post->topic] == most_posts[post->topic])
         make_room(board, TAILQ_FIRST(topic));
     post->place = ++board->last_place;
-    if (topics[post->topic].replay == REPLAY_NONE)
+    if (post->topic == TOPIC_ANSWER || post->topic == TOPIC_CALL) /* only ever news */
         post->retired = post->place;
-    if (topics[post->topic].replay == REPLAY_LATEST && !TAILQ_EMPTY(topic))
-        TAILQ_LAST(topic, posts)->retired = post->place;
     TAILQ_INSERT_TAIL(&board->all, post, in_order);
     TAILQ_INSERT_TAIL(topic, post, in_topic);
     board->counts[post->topic]++;

@@ -10,12 +10,14 @@
 enum { EXEC_MS = 100, MOST_A_ROUND = 32 };
 
 struct current_command {
+    struct board *board;
     pthread_mutex_t lock;
     struct exec {
         pid_t pid, parent;
         int64_t time;
     } last;
-    pid_t posted;
+    pid_t posted;   /* or 0, if the last post no longer holds */
+    uint64_t key;   /* of that post */
     unsigned posts; /* in this round */
 
     /* The poster's: the last process that it found alive, and then its ancestors. */
@@ -23,30 +25,39 @@ struct current_command {
     size_t depth;
 };
 
-struct current_command *current_command_new(struct arena *arena)
+struct current_command *current_command_new(struct board *board, struct arena *arena)
 {
     struct current_command *current = arena_take(arena, sizeof *current);
+    current->board = board;
     pthread_mutex_init(&current->lock, NULL);
     return current;
 }
 
-static void post(struct current_command *current, pid_t pid, char *const *argv, struct board *board)
+static void retire(struct current_command *current)
 {
-    struct json json = board_draft(board, "command");
+    if (current->posted)
+        board_retire(current->board, TOPIC_COMMAND, current->key);
+    current->posted = 0;
+}
+
+static void post(struct current_command *current, pid_t pid, char *const *argv)
+{
+    retire(current);
+    struct json json = board_draft(current->board, "command");
     json_number(&json, "pid", pid);
     record_add_argv(json.text, argv);
-    board_post(board, TOPIC_COMMAND, NO_KEY);
+    board_post(current->board, TOPIC_COMMAND, ++current->key);
     current->posted = pid;
 }
 
 void current_command_note(struct current_command *current, const struct record *record,
-                          struct board *board)
+                          bool is_watched)
 {
     pthread_mutex_lock(&current->lock);
     current->last = (struct exec){record->pid, record->parent, milliseconds_now()};
-    current->posted = 0;
-    if (board && record->request->argv && current->posts++ < MOST_A_ROUND)
-        post(current, record->pid, record->request->argv, board);
+    retire(current);
+    if (is_watched && record->request->argv && current->posts++ < MOST_A_ROUND)
+        post(current, record->pid, record->request->argv);
     pthread_mutex_unlock(&current->lock);
 }
 
@@ -74,8 +85,7 @@ static char **find_living(struct current_command *current, struct exec last, pid
     return argv ? argv : follow(current, first, subreaper, arena);
 }
 
-void current_command_post(struct current_command *current, pid_t first, pid_t subreaper,
-                          struct board *board)
+void current_command_post(struct current_command *current, pid_t first, pid_t subreaper)
 {
     pthread_mutex_lock(&current->lock);
     struct exec last = current->last;
@@ -87,7 +97,7 @@ void current_command_post(struct current_command *current, pid_t first, pid_t su
     char **argv = find_living(current, last, first, subreaper, &arena);
     pthread_mutex_lock(&current->lock);
     if (argv && current->last.time == last.time && current->posted != current->lineage[0])
-        post(current, current->lineage[0], argv, board);
+        post(current, current->lineage[0], argv);
     pthread_mutex_unlock(&current->lock);
     arena_free(&arena);
 }

@@ -3,12 +3,11 @@
 
 #include "feed/board.h"
 
-struct current_command *current_command_new(struct arena *arena);
+struct current_command *current_command_new(struct board *board, struct arena *arena);
 
-/* For an exec, from any thread. `board` is NULL while nobody watches. */
+/* For an exec, from any thread. */
 void current_command_note(struct current_command *current, const struct record *record,
-                          struct board *board);
+                          bool is_watched);
 
 /* Posts it, if it is not the one that was posted last. `first` is the run's first process. */
-void current_command_post(struct current_command *current, pid_t first, pid_t subreaper,
-                          struct board *board);
+void current_command_post(struct current_command *current, pid_t first, pid_t subreaper);

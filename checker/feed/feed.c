@@ -69,7 +69,7 @@ void feed_open(const struct startup *startup, const struct policy *_Atomic *poli
     feed.watchers = watchers_new(feed.board, arena);
     feed.denials = denials_new(startup);
     feed.hosts = rows_new(arena);
-    feed.command = current_command_new(arena);
+    feed.command = current_command_new(feed.board, arena);
     feed.calls = calls_new(arena);
     feed.is_watched = true; /* until feed_start has looked */
     feed.startup = startup;
@@ -80,7 +80,7 @@ void feed_open(const struct startup *startup, const struct policy *_Atomic *poli
 static void post_changes(int milliseconds)
 {
     if (feed.first)
-        current_command_post(feed.command, feed.first, feed.subreaper, feed.board);
+        current_command_post(feed.command, feed.first, feed.subreaper);
     hosts_post(feed.hosts, feed.board);
     calls_post(feed.calls, feed.board);
     denials_post(feed.denials, *feed.policy, feed.board, milliseconds_now() + milliseconds);
@@ -179,7 +179,7 @@ void feed_request(const struct record *record)
     if (is_denial)
         denials_count(feed.denials, record);
     else if (request->action == ACTION_EXEC)
-        current_command_note(feed.command, record, feed.is_watched ? feed.board : NULL);
+        current_command_note(feed.command, record, feed.is_watched);
 }
 
 void feed_refusal(const char *program, const char *subject, const char *advice)

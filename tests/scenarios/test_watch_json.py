@@ -67,6 +67,23 @@ def test_a_late_watcher_gets_what_still_holds(world, started, open_watcher, open
     assert len(watcher.all("start")) == 1
 
 
+def test_a_command_that_ended_while_nobody_watched_is_not_replayed(user_world, started, open_watcher):
+    first = open_watcher(user_world)
+    shell = Shell(user_world, started)
+    shell.process.stdin.write("head -n 1; echo over; exec cat\n")
+    shell.process.stdin.flush()
+    await_command(first, "head", "-n", "1")
+    first.process.kill()
+    first.process.wait()
+    shell.process.stdin.write("line\n")
+    shell.process.stdin.flush()
+    read_until(shell.process.stdout.fileno(), b"over\n")
+    shell.ask("echoed by cat")
+    second = open_watcher(user_world)
+    await_command(second, "cat")
+    assert len(second.all("command")) == 1
+
+
 def test_runs_side_by_side_are_kept_apart(user_world, started, open_watcher):
     world = user_world
     early = Shell(world, started)

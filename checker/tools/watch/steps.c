@@ -113,6 +113,7 @@ static bool start_reading(struct step_follower *follower, const char *run)
     }
     if (!follower->told || pipe2(ends, O_CLOEXEC) < 0)
         return false;
+    fflush(stdout); /* or the child has a copy of what waits there */
     pid_t child = fork();
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
