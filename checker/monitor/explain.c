@@ -1,5 +1,6 @@
 #include "monitor/explain.h"
 
+#include <linux/kcmp.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -57,8 +58,18 @@ void note_written_file(const struct monitor *monitor, const struct record *recor
     monitor->explanations->written[key % FILE_SLOTS] = key;
 }
 
-/* A program that closed its stderr may have data of its own there now. A shell has redirected it.
- */
+/* True if the parent has the same open file under a number of its own, so gave it as stderr. */
+static bool was_given_by_parent(pid_t process)
+{
+    enum { MOST_DESCRIPTORS = 256 };
+    pid_t parent = process_parent(process);
+    for (int fd = STDERR_FILENO + 1; fd < MOST_DESCRIPTORS; fd++)
+        if (sys_call(SYS_kcmp, process, parent, KCMP_FILE, STDERR_FILENO, fd) == 0)
+            return true;
+    return false;
+}
+
+/* A program that closed stderr may have data of its own there now. A shell has redirected it. */
 static bool may_hold_data(const struct monitor *monitor, pid_t process, int fd)
 {
     char link[32], path[PATH_MAX], buffer[PATH_MAX];
@@ -70,8 +81,9 @@ static bool may_hold_data(const struct monitor *monitor, pid_t process, int fd)
     if (flags & O_APPEND || program_in_role(monitor->policy, program, ROLE_SHELL))
         return false;
     uint64_t key = writer_key(program, path);
-    return monitor->explanations->written[key % FILE_SLOTS] == key ||
-           (flags & O_ACCMODE) != O_WRONLY;
+    bool may_be_its_own =
+        monitor->explanations->written[key % FILE_SLOTS] == key || (flags & O_ACCMODE) != O_WRONLY;
+    return may_be_its_own && !was_given_by_parent(process);
 }
 
 static bool takes_messages(const struct monitor *monitor, pid_t process, int fd)

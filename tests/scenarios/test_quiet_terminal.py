@@ -156,6 +156,15 @@ def test_explain_terminal_keeps_a_process_stderr_as_it_is(world):
 
 
 @pytest.mark.parametrize("layer", LAYERS)
+def test_a_file_that_captures_stderr_is_told(world, layer):
+    world.policy()
+    result = world.python(layer, "import subprocess, sys\nwith open('heard', 'w+') as heard:\n"
+                          f"    subprocess.run([sys.executable, '-c', 'open(\"{world.secret}\")'], stderr=heard)")
+    assert result.returncode == 0
+    assert f"agentguard: denied read {world.secret}" in (world.ws / "heard").read_text()
+
+
+@pytest.mark.parametrize("layer", LAYERS)
 def test_a_file_that_took_the_place_of_stderr_is_not_written(world, layer):
     world.policy()
     world.python(layer, "import os\nos.close(2)\n"
