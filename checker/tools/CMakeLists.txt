@@ -6,6 +6,7 @@ add_subdirectory(agent)
 add_subdirectory(learn)
 add_subdirectory(lint)
 add_subdirectory(undo)
+add_subdirectory(console)
 add_subdirectory(watch)
 
 add_executable(agentguard-tools

@@ -37,10 +37,11 @@ static void count_held(struct http2_peer *peer)
 {
     size_t held = 0;
     struct http2_stream *stream;
-    TAILQ_FOREACH(stream, &peer->http2->streams, others)
-    held +=
-        http2_held_from(stream, peer->side) +
-        (http2_message_from(stream, peer->side)->head_sent ? 0 : stream->with[peer->side].gathered);
+    TAILQ_FOREACH (stream, &peer->http2->streams, others)
+        held +=
+            http2_held_from(stream, peer->side) + (http2_message_from(stream, peer->side)->head_sent
+                                                       ? 0
+                                                       : stream->with[peer->side].gathered);
     if (held != peer->held)
         held_by_all += held - peer->held;
     peer->held = held;
@@ -122,18 +123,18 @@ static size_t list_questions(const struct http2 *http2, struct pollfd waits[MOST
 {
     const struct http2_stream *stream;
     size_t count = 0;
-    TAILQ_FOREACH(stream, &http2->streams, others)
-    if (is_asking(stream) && count < MOST_STREAMS)
-        waits[count++] = (struct pollfd){stream->exchange.question, POLLIN, 0};
+    TAILQ_FOREACH (stream, &http2->streams, others)
+        if (is_asking(stream) && count < MOST_STREAMS)
+            waits[count++] = (struct pollfd){stream->exchange.question, POLLIN, 0};
     return count;
 }
 
 static bool has_questions(const struct http2 *http2)
 {
     const struct http2_stream *stream;
-    TAILQ_FOREACH(stream, &http2->streams, others)
-    if (is_asking(stream))
-        return true;
+    TAILQ_FOREACH (stream, &http2->streams, others)
+        if (is_asking(stream))
+            return true;
     return false;
 }
 
@@ -151,9 +152,9 @@ static void take_verdicts(struct http2 *http2, bool blocks)
     }
     TEMP_FAILURE_RETRY(poll(waits, count + SIDES, blocks ? -1 : 0));
     struct http2_stream *stream;
-    TAILQ_FOREACH(stream, &http2->streams, others)
-    if (is_asking(stream) && at < count && waits[at++].revents)
-        exchange_take_verdict(&stream->exchange);
+    TAILQ_FOREACH (stream, &http2->streams, others)
+        if (is_asking(stream) && at < count && waits[at++].revents)
+            exchange_take_verdict(&stream->exchange);
 }
 
 bool http2_take_turn(struct http2 *http2)
@@ -174,9 +175,9 @@ bool http2_take_turn(struct http2 *http2)
 static bool is_over(const struct http2 *http2)
 {
     const struct http2_stream *stream;
-    TAILQ_FOREACH(stream, &http2->streams, others)
-    if (!stream->lost && !(http2->peers[SERVER].gone && stream->exchange.response.sent))
-        return false;
+    TAILQ_FOREACH (stream, &http2->streams, others)
+        if (!stream->lost && !(http2->peers[SERVER].gone && stream->exchange.response.sent))
+            return false;
     return http2->peers[CLIENT].gone ||
            (http2->peers[SERVER].gone && !http2->connection->failure[0]);
 }

@@ -106,8 +106,7 @@ static size_t settle_plain_files(struct journal *journal)
 {
     struct writing *batch[LARGEST_BATCH], *writing;
     size_t count = 0;
-    TAILQ_FOREACH(writing, &journal->writings, others)
-    {
+    TAILQ_FOREACH (writing, &journal->writings, others) {
         if (count < LARGEST_BATCH && can_settle_unlocked(writing))
             (batch[count++] = writing)->is_being_settled = true;
     }

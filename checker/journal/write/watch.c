@@ -54,8 +54,7 @@ void mark_shared(struct journal *journal, struct writing *writing)
 static void take_event(struct journal *journal, const struct inotify_event *event)
 {
     struct writing *writing;
-    TAILQ_FOREACH(writing, &journal->writings, others)
-    {
+    TAILQ_FOREACH (writing, &journal->writings, others) {
         if (event->mask & IN_Q_OVERFLOW)
             writing->is_polled = true;
         if (writing->watch != event->wd || writing->is_polled)

@@ -4,6 +4,6 @@ add_layer(
         line_source.c
         relay.c
         steps.c
-    DEPENDS feed tools/undo
+    DEPENDS feed tools/console tools/undo
     LIBRARIES PkgConfig::json
 )

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "launch/startup.h"
+#include "tools/console/console.h"
 #include "tools/watch/relay.h"
 #include "util/output.h"
 #include "util/own_files.h"
@@ -15,7 +16,7 @@ static int watch_main(struct invocation *invocation)
     }
     if (!make_state_directory(&invocation->arena))
         return STATUS_OWN_FAILURE;
-    return relay_events();
+    return invocation->config.json ? relay_events() : console_run();
 }
 
 const struct command command_watch = {
@@ -24,6 +25,7 @@ const struct command command_watch = {
     .details =
         "Shows all your runs as they go, also later ones: each one's current command, steps,\n"
         "hosts, denials and questions, and under `check` the calls that escape the hooks.\n"
+        "One key answers, allows, shows or takes back a step, pauses or ends; ? lists them.\n"
         "With --json it prints one event a line, and answers nothing. Closing it harms no run.\n\n"
         "Examples:\n"
         "  agentguard watch\n"

@@ -1,0 +1,21 @@
+/* How the console words what is in an event. The results are not yet safe for the screen. */
+#pragma once
+
+#include "base/arena.h"
+#include "tools/console/model.h"
+
+/* The strings of an array, quoted as a shell would need them. */
+const char *words_of(json_object *array, struct arena *arena);
+
+/* Relative to the run's workspace, or to ~. */
+const char *short_path(const struct run *run, const char *path, struct arena *arena);
+
+const char *short_id(const char *id);
+const char *run_command(const struct run *run, struct arena *arena);
+const char *step_title(json_object *step, struct arena *arena);
+const char *step_changes(const struct run *run, json_object *step, struct arena *arena);
+const char *host_name(json_object *host, struct arena *arena);
+const char *cause_name(json_object *denial, struct arena *arena);
+
+/* "1 step", "2 steps". */
+const char *counted(int64_t count, const char *one, const char *many, struct arena *arena);
