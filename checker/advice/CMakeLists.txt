@@ -13,5 +13,5 @@ add_layer(
         unreplaced.c
         variables.c
         widen.c
-    DEPENDS util record
+    DEPENDS reach record util
 )

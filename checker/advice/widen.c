@@ -14,6 +14,7 @@
 #include "base/sys.h"
 #include "load/locations.h"
 #include "load/project.h"
+#include "reach/reach.h"
 #include "record/record.h"
 #include "redact/terms.h"
 #include "util/format.h"
@@ -300,6 +301,20 @@ static const char *store_and_log(struct editor *editor, const char *text)
     return error ? failure(editor, "write", -error) : NULL;
 }
 
+/* A hint names a real path, but the run may have put a link there by the time that it is used. */
+static const char *warning_of_link(const struct editor *editor)
+{
+    const struct typed_request *request = &editor->widening->request;
+    if (!request->named || request->by_program)
+        return NULL;
+    struct reach reach = reach_of(&editor->launch.policy, editor->arena);
+    return reach_symlink(&reach, request->named, request->target)
+               ? arena_format(editor->arena,
+                              "%s leads to %s, by a symlink that a guarded command could have made",
+                              request->named, request->target)
+               : NULL;
+}
+
 static const char *edit(struct editor *editor)
 {
     struct widening *widening = editor->widening;
@@ -314,10 +329,15 @@ static const char *edit(struct editor *editor)
     struct hinter hinter = {.policy = &editor->launch.policy, .arena = editor->arena};
     bool to_daemon = !widening->profile && would_end_confinement(&hinter, &widening->request);
     problem = widening->remedy.count ? add_lines(editor, &text) : why_no_remedy(editor);
-    widening->ends_confinement = !problem && to_daemon;
-    if (widening->ends_confinement && !widening->confirmed)
-        return ENDS_CONFINEMENT "; only `agentguard allow` adds such a line, once it is confirmed";
-    return problem ? problem : store_and_log(editor, text);
+    if (problem)
+        return problem;
+    widening->ends_confinement = to_daemon;
+    widening->warning = to_daemon ? ENDS_CONFINEMENT : warning_of_link(editor);
+    if (widening->warning && !widening->confirmed)
+        return arena_format(editor->arena,
+                            "%s; only `agentguard allow` adds such a line, once it is confirmed",
+                            widening->warning);
+    return store_and_log(editor, text);
 }
 
 const char *widen(struct widening *widening, struct arena *arena)

@@ -18,7 +18,7 @@ struct widening {
     bool glob;           /* `*` and `?` in the path stand for any name */
     bool blank;          /* the read gets a stand-in, and not the file */
     bool copy;           /* the private home gets a copy of what the request reads */
-    bool confirmed;      /* even if it ends the confinement */
+    bool confirmed;      /* in spite of a warning */
     const char *reason;
     const char *run; /* the id to log it under */
     const char *log; /* NULL: POLICY_CHANGES_LOG */
@@ -30,7 +30,8 @@ struct widening {
     const char *created_over; /* if the file is new, the policy that it includes */
     struct remedy remedy;     /* no lines if the request was allowed already */
     bool changed;
-    bool ends_confinement; /* so nothing is changed unless that was confirmed */
+    bool ends_confinement;
+    const char *warning; /* if there is one, nothing is changed unless that was confirmed */
 };
 
 /* Returns NULL, or what went wrong. */

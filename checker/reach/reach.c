@@ -96,6 +96,12 @@ const char *reach_path(const struct reach *reach, const char *path)
     return arena_copy(reach->arena, resolved->path);
 }
 
+const char *reach_symlink(const struct reach *reach, const char *path, const char *real)
+{
+    const char *writable = reach_path(reach, path);
+    return writable && strcmp(writable, real) != 0 ? writable : NULL;
+}
+
 const char *reach_hard_link(const struct reach *reach, const char *path)
 {
     struct stat file;

@@ -20,6 +20,9 @@ struct reach reach_of(const struct policy *policy, struct arena *arena);
 /* Of the path, each symlink on the way there, and the directories above them. */
 const char *reach_path(const struct reach *reach, const char *path);
 
+/* Of a symlink by which `path` led to `real`, even if that link has gone again. */
+const char *reach_symlink(const struct reach *reach, const char *path, const char *real);
+
 /* Of another name that the file has in the project. This one may search all of that. */
 const char *reach_hard_link(const struct reach *reach, const char *path);
 

@@ -30,8 +30,7 @@ static bool is_behind_planted_link(const struct policy *policy, const char *path
                                    struct arena *arena)
 {
     struct reach reach = reach_of(policy, arena);
-    const char *writable = reach_path(&reach, path);
-    return writable && strcmp(writable, real) != 0 && !path_within(real, policy->workspace);
+    return reach_symlink(&reach, path, real) && !path_within(real, policy->workspace);
 }
 
 /* NULL, or why it cannot be used. */

@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "advice/daemon.h"
 #include "advice/live_runs.h"
 #include "advice/widen.h"
 #include "cli/command.h"
@@ -117,16 +116,16 @@ static const char *widen_if_confirmed(struct widening *widening, struct arena *a
 {
     struct widening asked = *widening;
     const char *problem = widen(widening, arena);
-    if (!widening->ends_confinement)
+    if (!widening->warning)
         return problem;
-    say("warning: %s", ENDS_CONFINEMENT);
+    say("warning: %s", widening->warning);
     if (widening->confirmed)
         return problem;
     if (!isatty(STDIN_FILENO))
         return "nothing was changed; confirm that on a terminal, or with --yes";
     fputs("Add ", stderr);
     print_visible(stderr, remedy_text(&widening->remedy, arena));
-    fputs(", and end the confinement?", stderr);
+    fputs(widening->ends_confinement ? ", and end the confinement?" : "?", stderr);
     if (read_confirmation() != CONFIRMATION_YES)
         return "nothing was changed";
     *widening = asked;
@@ -202,7 +201,8 @@ const struct command command_allow = {
     .details =
         "ACTION is read, copy, write, exec, list, blank, connect, listen or env. The lines are\n"
         "those that `why` shows. `copy` gives the private home its own copy of a path in\n"
-        "yours. A Unix socket has to be confirmed: its server may act unconfined.\n"
+        "yours. A Unix socket has to be confirmed, since its server may act unconfined. So\n"
+        "has a path through a symlink that a guarded command could have made.\n"
         "Without a policy file, yours is created on top of the built-in one.\n"
         "Each live `run` of that policy takes the change at once, or says why it cannot.\n\n"
         "Examples:\n"
@@ -220,7 +220,7 @@ const struct command command_allow = {
                IN_OPTIONS(struct allow_flags, save)},
               {"glob", NULL, "take * and ? in a path as wildcards",
                IN_OPTIONS(struct allow_flags, glob)},
-              {"yes", NULL, "allow a Unix socket without asking, though that ends the confinement",
+              {"yes", NULL, "confirm a Unix socket, or such a symlink, without being asked",
                IN_OPTIONS(struct allow_flags, yes)},
               {"log", "FILE", "log the change here (default: in the state directory)",
                IN_OPTIONS(struct allow_flags, log)}},

@@ -36,6 +36,25 @@ def test_a_refused_read_works_afterwards_and_the_change_is_logged(world):
     assert (event["reason"], event["uid"]) == ("the tests need it", world.uid) and event["user"]
 
 
+@pytest.mark.parametrize("named", ["", "/secret"], ids=["file", "directory"])
+def test_a_link_that_a_run_could_have_made_is_confirmed(world, named):
+    before = world.policy().read_text()
+    (world.ws / "li\x1bnk").symlink_to(world.outside if named else world.secret)
+    request = "read", f"{world.ws}/li\x1bnk{named}"
+    result = allow(world, *request)
+    assert result.returncode == 125 and f"leads to {world.secret}," in result.stderr
+    assert "\x1b" not in result.stderr and world.policy_file.read_text() == before
+    assert allow(world, *request, "--yes").returncode == 0
+    assert SECRET in world.run("run", "cat", world.secret).stdout
+
+
+def test_the_person_s_own_link_is_followed(world):
+    world.policy()
+    (world.home / "link").symlink_to(world.secret)
+    assert allow(world, "read", "~/link").returncode == 0
+    assert SECRET in world.run("run", "cat", world.secret).stdout
+
+
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
 def test_comments_line_endings_mode_and_link_are_kept(user_world, ending):
     world = user_world
