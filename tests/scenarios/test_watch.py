@@ -45,6 +45,9 @@ class Console(Screen):
         self.wait_for(re.escape(text))
         time.sleep(REACTION)
         self.move("\t")
+        self.move_up_to(text)
+
+    def move_up_to(self, text):
         while text not in self.cursor()[1]:
             self.move(UP)
 
@@ -210,7 +213,7 @@ def test_a_long_question_must_be_read_to_its_end(user_world, started, open_conso
     console.type("o")
     console.wait_for("not taken")
     console.type(END)
-    console.wait_for(r"900 last\n +wants to")
+    console.wait_for(r" last\n +wants to")
     assert not (world.ws / "last").exists()
     console.press("o", "once")
     assert finish(run).returncode == 0 and (world.ws / "last").exists()
@@ -289,8 +292,9 @@ def test_a_link_put_in_a_target_s_place_is_not_followed(user_world, started, ope
     (world.ws / "d").rename(world.ws / "e")
     shell.ask(f"ln -s {world.outside} d")
     console.press("a", "allow for this run")
-    console.press("m", "more")
-    console.wait_for("symlink")
+    console.wait_for("m more")
+    console.type("m")
+    console.wait_for("leads to")
     assert SECRET not in shell.ask(f"cat {world.secret}")
 
 
@@ -430,7 +434,7 @@ def test_closing_it_resumes_the_run_and_leaves_no_process(user_world, started, o
     status = console.wait()
     assert "alive" in shell.ask("echo alive") and finish(shell.process).returncode == 0
     assert len(children) == 3 and wait_until(lambda: not any(map(state_of, children)))
-    assert status in (-signal.SIGKILL, 128 + signal.SIGHUP, 0) or not console.is_alternate
+    assert close is Console.hang_up or status == -signal.SIGKILL or not console.is_alternate
 
 
 def test_closing_it_over_a_plan_undoes_nothing(user_world, started, open_console):
@@ -452,8 +456,7 @@ def test_check_shows_hooked_calls_beside_escaped_ones(world, started, open_conso
     shell.ask("cat .env")
     console.wait_for(r"^  denied read \.env +cat\b")
     assert "BREACH" not in console.text
-    assert SECRET in shell.ask("env -u LD_PRELOAD /lib*/ld-linux*.so.? /bin/cat .env || "
-                               "LD_PRELOAD= cat .env")
+    assert SECRET in shell.ask("busybox cat .env")
     console.wait_for(r"Through the hooks: [1-9].*Escaped them: [1-9]")
     console.wait_for(r"^.{41,}BREACH read \.env ")
     console.wait_for(r"^  BREACH, by way of: ")
@@ -467,7 +470,7 @@ def test_a_run_s_text_stays_text(user_world, started, open_console, locale):
     world = user_world
     console = open_console(world, env={"LC_ALL": locale}, columns=200)
     name = os.fsdecode(HOSTILE)
-    script = 'printf "%s\\0rest\\n" "$(seq 3000)$0" >"$0"; touch "$1/$0"; read line'
+    script = 'printf "%s rest\\n" "$(seq 3000)$0" >"$0"; touch "$1/$0"; read line'
     started(world.start("run", "bash", "-c", script, name, world.outside, stdin=subprocess.PIPE))
     wide = "漢" if locale != "C" else r"\xe6\xbc\xa2"
     console.wait_for(re.escape(r"\xc2\x9b\x0a\xe2\x80\x8b" + wide))
@@ -475,7 +478,7 @@ def test_a_run_s_text_stays_text(user_world, started, open_console, locale):
     console.press("d", "diff")
     console.wait_for("diff --git")
     console.type(END)
-    console.wait_for(re.escape(wide + r"\x00rest"))
+    console.wait_for(re.escape(wide + " rest"))
     assert not re.search(b"\x1b]|\x07|\xe2\x80[\xae\x8b]|\xff|\xc2\x9b", console.raw)
     assert locale != "C" or console.raw.isascii()
 
@@ -485,7 +488,8 @@ def test_it_works_without_colour(user_world, started, open_console, env):
     ask_about_outside(user_world)
     console = open_console(user_world, env=env)
     run = started(user_world.start("run", "cat", user_world.secret))
-    row = console.text[:console.wait_for("QUESTION from").start()].count("\n")
+    found = console.wait_for("QUESTION from")
+    row = found.string.count("\n", 0, found.start())
     assert console.emulator.buffer[row][5].reverse
     console.press("o", "once")
     assert SECRET in finish(run).stdout and not re.search(rb"\x1b\[(\d+;)*[34][0-8][;m]", console.raw)

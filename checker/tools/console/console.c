@@ -80,6 +80,7 @@ static void follow_new_run(struct console *console, struct run *run)
 
 static void take_run_event(struct console *console, json_object *event)
 {
+    console->is_ready = true;
     struct run *started = model_take_event(&console->model, event);
     if (started)
         follow_new_run(console, started);
@@ -117,9 +118,11 @@ static bool attend_children(struct console *console)
 
 static void serve(struct console *console, const sigset_t *mask)
 {
-    int64_t last_frame = 0, next_frame = milliseconds_now();
+    int64_t last_frame = 0, next_frame = 0;
     while (!console->leaving && !ending_signal && !child_has_ended(&console->feed)) {
-        if (next_frame && milliseconds_now() >= next_frame) {
+        if (!console->is_ready) {
+            next_frame = 0;
+        } else if (next_frame && milliseconds_now() >= next_frame) {
             next_frame = view_draw(console);
             last_frame = milliseconds_now();
         }

@@ -89,6 +89,13 @@ static void draw_heading(struct area area, const char *title, bool has_focus, in
     pen_write(&pen, has_focus ? STYLE_KEY : STYLE_STRONG, arena_format(arena, " %s ", title));
 }
 
+static const char *why_empty(const struct run *run, enum list_kind kind)
+{
+    if (kind == LIST_HOOKED && number_in(run->totals, "hooked"))
+        return "all before the console opened";
+    return run->end ? "none" : "none yet";
+}
+
 /* A list without the cursor shows its end. */
 static void draw_list(struct console *console, struct area area, enum list_kind kind,
                       const char *title, struct arena *arena)
@@ -109,7 +116,7 @@ static void draw_list(struct console *console, struct area area, enum list_kind 
     }
     if (!shown.count) {
         struct pen pen = begin_row(area, 0, false, false);
-        pen_write(&pen, STYLE_FAINT, model->selected_run->end ? "none" : "none yet");
+        pen_write(&pen, STYLE_FAINT, why_empty(model->selected_run, kind));
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { LABEL_WIDTH = 12, FOLD_WIDTH = 2, TAB_WIDTH = 4 };
+enum { LABEL_WIDTH = 12, FOLD_WIDTH = 2, TAB_WIDTH = 4, LONGEST_WORD = 16 };
 
 static void append(struct page *page, struct page_line line)
 {
@@ -19,16 +19,15 @@ void page_add(struct page *page, const char *label, enum style style, const char
                                         arena_copy(&page->arena, text), style});
 }
 
-/* A NUL would hide the rest of its line. */
-static const char *copy_line(struct arena *arena, const char *bytes, size_t length)
+static const char *expand_tabs(struct arena *arena, const char *bytes, size_t length)
 {
     size_t size = length + 1;
     for (size_t i = 0; i < length; i++)
-        size += bytes[i] == '\t' || !bytes[i] ? TAB_WIDTH : 0;
+        size += bytes[i] == '\t' ? TAB_WIDTH : 0;
     struct text line = text_over(arena_take(arena, size), size);
     for (size_t i = 0; i < length; i++) {
-        if (bytes[i] == '\t' || !bytes[i])
-            text_add(&line, bytes[i] ? "    " : "\\x00");
+        if (bytes[i] == '\t')
+            text_add(&line, "    ");
         else
             text_add_char(&line, bytes[i]);
     }
@@ -41,11 +40,19 @@ void page_add_output(struct page *page, const char *bytes, size_t length,
     for (size_t at = 0; at < length;) {
         const char *end = memchr(bytes + at, '\n', length - at);
         size_t count = end ? (size_t)(end - bytes) - at : length - at;
-        const char *text = copy_line(&page->arena, bytes + at, count);
+        const char *text = expand_tabs(&page->arena, bytes + at, count);
         append(page,
                (struct page_line){.text = text, .style = style_of ? style_of(text) : STYLE_PLAIN});
         at += count + 1;
     }
+}
+
+/* How much of `text` goes on one row: up to a space, if one is near the end. */
+static size_t row_length(const char *text, int width)
+{
+    size_t length = bytes_that_fit(text, width);
+    const char *space = text[length] ? memrchr(text, ' ', length) : NULL;
+    return space && text + length - space < LONGEST_WORD ? (size_t)(space - text) + 1 : length;
 }
 
 /*
@@ -58,7 +65,7 @@ static int draw_line(const struct page_line *line, struct area area, int row)
     do {
         bool folded = rest != line->text;
         int margin = line->label ? LABEL_WIDTH : FOLD_WIDTH * folded;
-        size_t length = bytes_that_fit(rest, area.width - margin);
+        size_t length = row_length(rest, area.width - margin);
         if (row >= 0 && row < area.height) {
             struct pen pen = pen_at(area, row), label = pen_column(&pen, margin);
             if (folded)

@@ -1,6 +1,7 @@
 #include "tools/console/terminal.h"
 
 #include <locale.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/sys.h"
@@ -34,7 +35,8 @@ bool terminal_open(void)
         return false;
     }
     setlocale(LC_CTYPE, "");
-    use_tioctl(true); /* or LINES and COLUMNS would outlast a resize */
+    unsetenv("LINES"); /* or they would outlast a resize */
+    unsetenv("COLUMNS");
     screen = newterm(NULL, stdout, stdin);
     if (!screen || !capability("cup")) {
         if (screen)

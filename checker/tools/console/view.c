@@ -38,12 +38,12 @@ static void draw_title(const struct console *console, struct pen pen, struct are
     pen_fill(pen, style, " ");
     pen_write_right(&pen, style, console->sheet.title ? "" : " ? help  q quit ");
     pen_write(&pen, style, " agentguard watch   ");
-    if (style == STYLE_ALERT)
-        pen_write_ends(&pen, style,
-                       arena_format(arena, "A QUESTION WAITS: %s",
-                                    question_request(console->question.event, arena)));
-    else
+    if (style == STYLE_ALERT) {
+        pen_write(&pen, style, "A QUESTION WAITS: ");
+        pen_write_ends(&pen, style, question_request(console->question.event, arena));
+    } else {
         pen_write(&pen, style, count_of_runs(&console->model, arena));
+    }
 }
 
 static void draw_welcome(struct area area)
