@@ -4,7 +4,7 @@
 
 #include "base/sys.h"
 #include "git/repository.h"
-#include "journal/clerk/steps.h"
+#include "journal/clerk/command_line.h"
 #include "journal/store.h"
 #include "journal/write/journal.h"
 #include "load/locations.h"
@@ -35,7 +35,7 @@ struct journal_setup journaling_plan(const struct startup *startup, struct log *
     }
     return (struct journal_setup){.limit = limit->text ? limit->value : DEFAULT_UNDO_LIMIT,
                                   .path = store_path(arena, startup->launch.id),
-                                  .command = describe_command(startup->argv, arena),
+                                  .command = describe_command(policy, startup->argv, arena),
                                   .reach = reach_of(policy, arena)};
 }
 

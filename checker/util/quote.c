@@ -39,3 +39,17 @@ const char *shell_line(struct arena *arena, char *const *words)
     }
     return line.data;
 }
+
+const char *first_shell_word(struct arena *arena, const char *line)
+{
+    char *word = arena_take(arena, strlen(line) + 1), *end = word, quote = '\0';
+    for (; *line && (quote || *line != ' '); line++) {
+        if (*line == '\\' && line[1] && (!quote || (quote == '"' && strchr("\"\\$`", line[1]))))
+            *end++ = *++line;
+        else if (quote ? *line == quote : *line == '\'' || *line == '"')
+            quote = quote ? '\0' : *line;
+        else
+            *end++ = *line;
+    }
+    return word;
+}

@@ -10,3 +10,6 @@ const char *shell_word(struct arena *arena, const char *word);
 
 /* The words of a list that ends with NULL, with a space between each two. */
 const char *shell_line(struct arena *arena, char *const *words);
+
+/* The way back: a line's first word without its quotes. Nothing is expanded. */
+const char *first_shell_word(struct arena *arena, const char *line);

@@ -21,7 +21,11 @@ static const char *expected_for(enum role role, const char *word)
         return colon ? "a name alone here" : NULL;
     if (role == ROLE_PORT)
         return colon && is_port(colon + 1) ? NULL : "NAME:PORT";
-    return colon && colon[1] ? NULL : role == ROLE_PROFILE ? "NAME:PROFILE" : "NAME:FILE";
+    if (colon && colon[1])
+        return NULL;
+    return role == ROLE_WRAPPER   ? "BEFORE:AFTER"
+           : role == ROLE_PROFILE ? "NAME:PROFILE"
+                                  : "NAME:FILE";
 }
 
 static const char *expected_in_inert(const char *word)

@@ -7,10 +7,10 @@
 
 enum { PROGRAM_SIZE = 512 };
 
-const char *const role_keys[] = {"copier",      "mover",         "shell",        "git",
-                                 "checkout",    "interpreter",   "resolver",     "process-lister",
-                                 "home-record", "inode-checker", "venv-program", "port",
-                                 "profile",     "hook-settings", "inert"};
+const char *const role_keys[] = {"copier",      "mover",         "shell",         "git",
+                                 "checkout",    "interpreter",   "resolver",      "process-lister",
+                                 "home-record", "inode-checker", "venv-program",  "port",
+                                 "profile",     "wrapper",       "hook-settings", "inert"};
 
 const char *find_program(const char *list, const char *name)
 {

@@ -22,6 +22,7 @@ enum role {
     ROLE_VENV_PROGRAM,
     ROLE_PORT, /* from here on, each name is followed by `:VALUE` */
     ROLE_PROFILE,
+    ROLE_WRAPPER,
     ROLE_HOOK_SETTINGS, /* only the loader needs this one, so it is no rule */
     ROLE_INERT,         /* no key of [programs]: all of [inert] */
     ROLE_COUNT,

@@ -1,5 +1,7 @@
 """A real agent's work falls into steps."""
 
+import re
+
 import pytest
 from agents import ClaudeCode, Codex, GeminiCli
 from conftest import prefix, user_world  # noqa: F401
@@ -26,6 +28,6 @@ def test_each_tool_call_is_a_step(user_network, agent):
     print(world.cli("steps").stdout)
     assert [[path for path in changed(world, step) if not path.startswith(".git")] for step in listed] == [
         ["first.txt"], ["second.txt", "third.txt"], [], ["last.txt"]]
-    assert "git" in listed[2]["command"]
+    assert re.fullmatch(r"(\S+ -c ')?git add \. && git commit -m Work'?", listed[2]["command"])
     undo(world, "--since", str(listed[2]["number"]))
     assert person(world, "git log --format=%s; ls *.txt") == "Start\nfirst.txt\nsecond.txt\nthird.txt\n"

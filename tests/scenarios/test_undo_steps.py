@@ -22,6 +22,17 @@ def test_each_command_is_a_step_with_its_command_line(project):
     assert "1 modified: src/main.c" in project.cli("steps").stdout
 
 
+@pytest.mark.parametrize("profile, script, name", [
+    ("claude-code", "true && eval 'touch '\"'\"'a b'\"'\" < /dev/null && pwd -P", "touch 'a b'"),
+    ("claude-code", "true && eval 'touch a && pwd -P' && pwd -P", "touch a && pwd -P"),
+    ("claude-code", "true && eval 'TOKEN=made-up touch a' && pwd -P", "TOKEN=*** touch a"),
+    ("gemini-cli", "(trap 'true' EXIT\n'touch' a\n)\n__code=0", "'touch' a"),
+    ("gemini-cli", "true && eval touch a && pwd -P", "sh -c 'true && eval touch a && pwd -P'")])
+def test_a_step_is_named_without_its_agent_s_wrapper(project, profile, script, name):
+    project.run("run", "sh", "-c", 'sh -c "$0"; true', script, options=["--profile", profile])
+    assert commands(project) == [name]
+
+
 def test_diff_shows_one_step_whatever_came_later(project):
     guarded(project, "sh -c 'echo 1 >a'; sh -c 'echo 2 >a; echo b >b'; sh -c 'echo 1 >a; touch c'")
     patch = project.cli("diff", "--step", "2").stdout

@@ -5,6 +5,7 @@
 
 #include "base/directories.h"
 #include "base/text.h"
+#include "journal/clerk/command_line.h"
 #include "journal/clerk/steps.h"
 #include "journal/excludes.h"
 #include "journal/hash.h"
@@ -15,6 +16,7 @@
 
 struct clerk {
     const char *path;
+    const struct policy *policy;
     pthread_mutex_t steps_lock;
     struct step_counter *steps;
     struct ignores first_ignores, present_ignores;
@@ -26,6 +28,7 @@ struct clerk *clerk_new(const struct clerk_options *options, struct arena *arena
     struct clerk *clerk = arena_take(arena, sizeof *clerk);
     const char *excludes = users_excludes(arena);
     *clerk = (struct clerk){.path = options->path,
+                            .policy = options->policy,
                             .steps_lock = PTHREAD_MUTEX_INITIALIZER,
                             .steps = step_counter_new(options, arena),
                             .first_ignores.users_excludes = excludes,
@@ -116,7 +119,7 @@ struct journal_reply clerk_reply(struct clerk *clerk, const struct journal_query
         break;
     case CLERK_COMMAND:
         if (query->argv)
-            reply.text = contents_of_text(describe_command(query->argv, arena));
+            reply.text = contents_of_text(describe_command(clerk->policy, query->argv, arena));
         break;
     case CLERK_IGNORED:
         return has_path ? judge_ignored(clerk, query, arena) : reply;

@@ -8,11 +8,10 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "journal/clerk/command_line.h"
 #include "journal/clerk/commands.h"
-#include "record/mask.h"
-#include "util/quote.h"
 
-enum { MOST_STEPS = 1000000, COMMAND_WORDS = 16, WORD_SIZE = 2048 };
+enum { MOST_STEPS = 1000000 };
 
 struct step_counter {
     struct commands commands;
@@ -33,14 +32,10 @@ struct step_counter *step_counter_new(const struct clerk_options *options, struc
     return steps;
 }
 
-const char *describe_command(char *const *argv, struct arena *arena)
+static const char *command_of_process(const struct step_counter *steps, pid_t process,
+                                      struct arena *arena)
 {
-    char *words[COMMAND_WORDS + 1] = {0};
-    for (size_t i = 0; i < COMMAND_WORDS && argv[i]; i++) {
-        struct text word = text_over(words[i] = arena_take(arena, WORD_SIZE), WORD_SIZE);
-        text_add_masked(&word, argv[i], i ? argv[i - 1] : NULL);
-    }
-    return shell_line(arena, words);
+    return describe_command(steps->commands.policy, process_arguments(process, arena), arena);
 }
 
 static uint32_t begin_step(struct step_counter *steps, const struct process *process,
@@ -52,8 +47,8 @@ static uint32_t begin_step(struct step_counter *steps, const struct process *pro
     steps->newest_with_command = steps->newest;
     reply->facts.begins_step = true;
     reply->facts.awaits_exec = process && process->only_forked ? process->pid : 0;
-    reply->text = contents_of_text(
-        process ? describe_command(process_arguments(process->pid, arena), arena) : steps->command);
+    reply->text =
+        contents_of_text(process ? command_of_process(steps, process->pid, arena) : steps->command);
     return steps->newest;
 }
 

@@ -14,9 +14,6 @@ struct journal_reply count_steps(struct step_counter *steps, const struct query_
 /* Its latest, or 0. */
 uint32_t step_of_command(struct step_counter *steps, const struct process *process);
 
-/* A command line with its credentials masked, as in the log. */
-const char *describe_command(char *const *argv, struct arena *arena);
-
 static inline struct contents contents_of_text(const char *text)
 {
     return (struct contents){.data = (char *)text, .length = strlen(text)};

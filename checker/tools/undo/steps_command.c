@@ -42,7 +42,7 @@ static void print_as_json(const struct opened_run *opened, const struct changes 
     json_end_document(&json);
 }
 
-/* An agent's own words come after the preamble that it gives every command. */
+/* A long script tells more at its end than in its preamble. */
 static const char *shortened(const char *command, struct arena *arena)
 {
     enum { START = LONGEST_COMMAND_SHOWN / 5, END = LONGEST_COMMAND_SHOWN - START };
