@@ -57,7 +57,8 @@ bool child_spawn(struct child *child, const char *const *words, bool dies_with_c
             fcntl(ours, F_SETFL, O_NONBLOCK);
     }
     if (pid > 0)
-        *child = (struct child){pid, pipes[0][1], {.fd = pipes[1][0]}, {.fd = pipes[2][0]}};
+        *child = (struct child){
+            .pid = pid, .input = pipes[0][1], .output.fd = pipes[1][0], .errors.fd = pipes[2][0]};
     return pid > 0;
 }
 
@@ -117,6 +118,7 @@ const char *child_next_line(struct child *child)
     if (!end)
         return NULL;
     *end = '\0';
+    child->has_spoken = true;
     stream->taken += (size_t)(end - line) + 1;
     return line;
 }

@@ -16,6 +16,7 @@ struct child_stream {
 struct child {
     pid_t pid;
     int input;
+    bool has_spoken; /* a whole line */
     struct child_stream output, errors;
 };
 

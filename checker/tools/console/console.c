@@ -80,7 +80,6 @@ static void follow_new_run(struct console *console, struct run *run)
 
 static void take_run_event(struct console *console, json_object *event)
 {
-    console->is_ready = true;
     struct run *started = model_take_event(&console->model, event);
     if (started)
         follow_new_run(console, started);
@@ -116,11 +115,17 @@ static bool attend_children(struct console *console)
     return jobs_attend(console) || changed;
 }
 
+/* Nothing is drawn before that, so whoever sees the console misses no run and no question. */
+static bool is_listening(const struct console *console)
+{
+    return console->feed.has_spoken && (console->approver.has_spoken || !console->approver.pid);
+}
+
 static void serve(struct console *console, const sigset_t *mask)
 {
     int64_t last_frame = 0, next_frame = 0;
     while (!console->leaving && !ending_signal && !child_has_ended(&console->feed)) {
-        if (!console->is_ready) {
+        if (!is_listening(console)) {
             next_frame = 0;
         } else if (next_frame && milliseconds_now() >= next_frame) {
             next_frame = view_draw(console);

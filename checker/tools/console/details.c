@@ -31,7 +31,7 @@ static void describe_news(struct page *page, const struct run *run)
 static void describe_step(struct page *page, const struct run *run, json_object *step)
 {
     page_add(page, arena_format(&page->arena, "step %s", json_tree_field(step, "step")),
-             STYLE_PLAIN, step_title(step, &page->arena));
+             STYLE_PLAIN, step_title(step, json_tree_field(step, "command"), &page->arena));
     page_add(page, "changes", STYLE_PLAIN, step_changes(run, step, &page->arena));
 }
 

@@ -72,7 +72,8 @@ static void draw_command(struct area area, const struct run *run, struct arena *
     struct pen pen = pen_at(area, 0);
     json_object *argv = json_object_object_get(run->command ? run->command : run->start, "argv");
     pen_write(&pen, STYLE_ACCENT, run->end ? "  The run has ended." : "  Now: ");
-    pen_write_ends(&pen, STYLE_PLAIN, run->end ? "" : words_of(argv, arena));
+    pen_write_ends(&pen, STYLE_PLAIN,
+                   run->end ? "" : command_within(run, words_of(argv, arena), arena));
 }
 
 static void draw_heading(struct area area, const char *title, bool has_focus, int above, int below,

@@ -46,7 +46,8 @@ void draw_run(struct pen pen, const struct run *run, struct arena *arena)
     write_state(column(&pen, STATE_WIDTH, arena), run, arena);
     pen_write(column(&pen, LAYER_WIDTH, arena), STYLE_FAINT, json_tree_field(run->start, "layer"));
     int shared = pen.right - pen.left - TALLY_WIDTH;
-    pen_write(column(&pen, shared * 3 / 5, arena), STYLE_STRONG, run_command(run, arena));
+    pen_write(column(&pen, shared * 3 / 5, arena), STYLE_STRONG,
+              short_command(run_command(run, arena)));
     pen_write_ends(column(&pen, shared * 2 / 5, arena), STYLE_PLAIN,
                    short_path(run, json_tree_field(run->start, "workspace"), arena));
     pen_write_right(&pen, STYLE_FAINT, arena_format(arena, " %s", short_id(run->id)));
@@ -59,9 +60,10 @@ void draw_run(struct pen pen, const struct run *run, struct arena *arena)
 static void draw_step(struct pen pen, const struct run *run, json_object *step, struct arena *arena)
 {
     bool undone = is_set(step, "undone");
+    const char *command = command_within(run, json_tree_field(step, "command"), arena);
     pen_write(&pen, STYLE_ACCENT, arena_format(arena, "%2s ", json_tree_field(step, "step")));
     pen_write_ends(column(&pen, (pen.right - pen.left) / 2, arena),
-                   undone ? STYLE_FAINT : STYLE_PLAIN, step_title(step, arena));
+                   undone ? STYLE_FAINT : STYLE_PLAIN, step_title(step, command, arena));
     pen_write(&pen, STYLE_WARNING, undone ? "undone: " : "");
     pen_write(&pen, undone ? STYLE_FAINT : STYLE_GOOD, step_changes(run, step, arena));
 }

@@ -62,6 +62,5 @@ struct console {
     bool shows_what_is_allowed, message_is_cut, is_too_small; /* as last drawn */
 
     int64_t last_key, last_move, last_bell, last_covered, deaf_until;
-    bool is_ready; /* the feed has spoken, so no run that starts now is missed */
     bool leaving;
 };

@@ -16,6 +16,12 @@ const char *words_of(json_object *array, struct arena *arena)
     return shell_line(arena, words);
 }
 
+const char *short_command(const char *line)
+{
+    const char *slash = line[0] == '/' ? memrchr(line, '/', strcspn(line, " ")) : NULL;
+    return slash ? slash + 1 : line;
+}
+
 const char *short_path(const struct run *run, const char *path, struct arena *arena)
 {
     const char *workspace = json_tree_field(run->start, "workspace"), *home = variable("HOME");
@@ -38,9 +44,17 @@ const char *run_command(const struct run *run, struct arena *arena)
     return words_of(json_object_object_get(run->start, "argv"), arena);
 }
 
-const char *step_title(json_object *step, struct arena *arena)
+const char *command_within(const struct run *run, const char *line, struct arena *arena)
 {
-    const char *name = json_tree_field(step, "name"), *command = json_tree_field(step, "command");
+    line = short_command(line);
+    return strcmp(line, short_command(run_command(run, arena))) == 0
+               ? arena_format(arena, "%.*s", (int)strcspn(line, " "), line)
+               : line;
+}
+
+const char *step_title(json_object *step, const char *command, struct arena *arena)
+{
+    const char *name = json_tree_field(step, "name");
     return name[0] ? arena_format(arena, "[%s] %s", name, command) : command;
 }
 
