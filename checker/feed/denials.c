@@ -2,6 +2,7 @@
 
 #include "advice/destination.h"
 #include "advice/hint.h"
+#include "advice/names.h"
 #include "base/clock.h"
 #include "base/visible.h"
 #include "feed/rows.h"
@@ -100,7 +101,10 @@ static void add_advice(struct json *json, struct hinter *hinter, const struct ro
     if (is_one_request(row)) {
         struct typed_request typed = typed_request_of(request, hinter->arena);
         hint = hint_for_denial(hinter, request, row->program);
+        const char *path = typed_request_path(&typed);
         warning = warning_about(hinter, &typed);
+        if (!warning && hint.words && !hint.profile && path && looks_secret(path))
+            warning = hint.advice;
     }
     text_add_reason(&rule, hinter->policy, &request->verdict);
     json_string(json, "group",

@@ -234,16 +234,30 @@ def test_a_question_can_wait_and_be_answered_elsewhere(user_world, started, open
 
 def test_a_denial_is_allowed_for_its_run_alone(world, started, open_console):
     policy = world.policy(base=DEFAULT).read_text()
-    other, = outside_files(world, "other")
+    notes, other = outside_files(world, "notes", "other")
     console = open_console(world)
     shell = Shell(world, started)
-    assert SECRET not in shell.ask(f"cat {world.secret} {other}")
-    console.select("/secret")
+    assert SECRET not in shell.ask(f"cat {notes} {other}")
+    console.select("/notes")
     console.press("a", "allow for this run")
     console.wait_for("> +now allowed")
-    assert SECRET in shell.ask(f"cat {world.secret}") and SECRET not in shell.ask(f"cat {other}")
-    assert SECRET not in world.run("run", "cat", world.secret).stdout
+    assert SECRET in shell.ask(f"cat {notes}") and SECRET not in shell.ask(f"cat {other}")
+    assert SECRET not in world.run("run", "cat", notes).stdout
     assert world.policy_file.read_text() == policy
+
+
+def test_what_looks_like_a_secret_is_confirmed_even_for_one_run(user_world, started, open_console):
+    world = user_world
+    console = open_console(world)
+    shell = Shell(world, started)
+    shell.ask(f"cat {world.secret}")
+    console.select("/secret")
+    console.press("a", "allow for this run")
+    console.wait_for("holds secrets(.|\n)*y allow")
+    assert SECRET not in shell.ask(f"cat {world.secret}")
+    console.confirm("allow")
+    console.wait_for("now allowed")
+    assert SECRET in shell.ask(f"cat {world.secret}")
 
 
 def test_a_denial_is_allowed_for_good_once_confirmed(world, started, open_console):
@@ -292,6 +306,7 @@ def test_a_link_put_in_a_target_s_place_is_not_followed(user_world, started, ope
     (world.ws / "d").rename(world.ws / "e")
     shell.ask(f"ln -s {world.outside} d")
     console.press("a", "allow for this run")
+    console.confirm("allow")
     console.wait_for("m more")
     console.type("m")
     console.wait_for("leads to")
@@ -306,6 +321,7 @@ def test_a_command_s_error_is_shown(user_world, started, open_console):
     console.select("/secret")
     world.policy_file.write_text("[nonsense\n")
     console.press("a", "allow for this run")
+    console.confirm("allow")
     console.wait_for("^  agentguard: ")
 
 

@@ -76,7 +76,8 @@ static void describe_request(struct page *page, json_object *event)
     if (!is_set(event, "allowed"))
         page_add(page, ALLOWS_LABEL, STYLE_PLAIN,
                  words_of(json_object_object_get(event, "allow"), arena));
-    add_field(page, "note", event, "advice");
+    if (strcmp(json_tree_field(event, "advice"), json_tree_field(event, "warning")) != 0)
+        add_field(page, "note", event, "advice");
     if (cause[0])
         page_add(
             page, "escaped", STYLE_PLAIN,
