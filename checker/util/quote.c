@@ -46,8 +46,10 @@ const char *first_shell_word(struct arena *arena, const char *line)
     for (; *line && (quote || *line != ' '); line++) {
         if (*line == '\\' && line[1] && (!quote || (quote == '"' && strchr("\"\\$`", line[1]))))
             *end++ = *++line;
-        else if (quote ? *line == quote : *line == '\'' || *line == '"')
-            quote = quote ? '\0' : *line;
+        else if (*line == quote)
+            quote = '\0';
+        else if (!quote && strchr("'\"", *line))
+            quote = *line;
         else
             *end++ = *line;
     }
