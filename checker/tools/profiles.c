@@ -1,3 +1,5 @@
+#include <sys/param.h>
+
 #include "load/profiles.h"
 #include "base/suggest.h"
 #include "cli/command.h"
@@ -61,8 +63,11 @@ static void list_as_json(struct arena *arena)
 static void list_as_text(struct arena *arena)
 {
     struct profiles all = all_profiles(arena);
+    size_t widest = 0;
     for (size_t i = 0; i < all.count; i++)
-        printf("%-12s %s\n", all.names[i], summary_of(arena, all.texts[i]));
+        widest = MAX(widest, strlen(all.names[i]));
+    for (size_t i = 0; i < all.count; i++)
+        printf("%-*s %s\n", (int)widest, all.names[i], summary_of(arena, all.texts[i]));
 }
 
 static int show_profile(struct invocation *invocation, const char *name)

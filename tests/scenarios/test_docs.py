@@ -65,7 +65,8 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text().split()) for page in MANUAL) <= 20_000
+    pages = [*MANUAL, *SOURCE.glob("docs/man/*")]
+    assert sum(len(page.read_text().split()) for page in pages) <= 20_000
 
 
 def test_pages_that_the_source_names_exist():
