@@ -2,6 +2,7 @@
 
 #include <locale.h>
 #include <stdlib.h>
+#include <term.h>
 #include <unistd.h>
 
 #include "base/sys.h"
@@ -27,6 +28,16 @@ static void bracket_pastes(bool on)
     fflush(stdout);
 }
 
+static bool can_place_cursor(void)
+{
+    int error;
+    if (setupterm(NULL, STDOUT_FILENO, &error) != OK)
+        return false;
+    bool can = capability("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 bool terminal_open(void)
 {
     static const char advice[] = "`agentguard watch --json` prints the events, one a line";
@@ -37,10 +48,8 @@ bool terminal_open(void)
     setlocale(LC_CTYPE, "");
     unsetenv("LINES"); /* or they would outlast a resize */
     unsetenv("COLUMNS");
-    screen = newterm(NULL, stdout, stdin);
-    if (!screen || !capability("cup")) {
-        if (screen)
-            terminal_close();
+    screen = can_place_cursor() ? newterm(NULL, stdout, stdin) : NULL;
+    if (!screen) {
         say("the console cannot draw with TERM=%s; try TERM=xterm, or %s",
             variable("TERM") ? variable("TERM") : "", advice);
         return false;
