@@ -1,8 +1,8 @@
 #include <sys/param.h>
 
-#include "load/profiles.h"
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "load/profiles.h"
 #include "util/output.h"
 
 struct profiles {
