@@ -164,6 +164,7 @@ def test_keys_that_come_together_answer_nothing(user_world, started, open_consol
     console.wait_for("o once")
     console.type(typed)
     console.wait_for("was (not )?taken")
+    time.sleep(REACTION)  # the key line is drawn after the message
     console.press("n", "no")
     assert SECRET not in finish(run).stdout and b"\x1b[?2004h" in console.raw
 
