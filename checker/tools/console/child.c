@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "util/lines.h"
 #include "util/output.h"
 #include "util/own_files.h"
 #include "util/subreaper.h"
@@ -111,15 +112,8 @@ const char *child_next_line(struct child *child)
         stream->taken = stream->length;
         stream->overflowed = false;
     }
-    if (stream->taken == stream->length)
-        return NULL;
-    char *line = stream->data + stream->taken;
-    char *end = memchr(line, '\n', stream->length - stream->taken);
-    if (!end)
-        return NULL;
-    *end = '\0';
-    child->has_spoken = true;
-    stream->taken += (size_t)(end - line) + 1;
+    const char *line = take_whole_line(stream->data, stream->length, &stream->taken);
+    child->has_spoken |= line != NULL;
     return line;
 }
 

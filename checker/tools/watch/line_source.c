@@ -6,6 +6,7 @@
 
 #include "base/sys.h"
 #include "feed/line.h"
+#include "util/lines.h"
 
 void line_source_fill(struct line_source *source)
 {
@@ -24,15 +25,7 @@ void line_source_fill(struct line_source *source)
 
 const char *line_source_next(struct line_source *source)
 {
-    if (source->taken == source->length)
-        return NULL;
-    char *line = source->bytes + source->taken;
-    char *end = memchr(line, '\n', source->length - source->taken);
-    if (!end)
-        return NULL;
-    *end = '\0';
-    source->taken = (size_t)(end + 1 - source->bytes);
-    return line;
+    return take_whole_line(source->bytes, source->length, &source->taken);
 }
 
 void line_source_close(struct line_source *source)
