@@ -16,5 +16,6 @@ add_layer(
         signals.c
         stragglers.c
         summary.c
+        summary_json.c
     DEPENDS home journal/read journal/write monitor observe settings
 )

@@ -32,3 +32,6 @@ void summary_print(const struct summary *summary);
 /* These need no preparing. */
 void summary_print_quietly(const struct summary *summary);
 void summary_print_json(const struct summary *summary);
+
+/* The lines of `held`, without the name that each begins with. The list ends with NULL. */
+const char **summary_held_messages(const struct summary *summary);

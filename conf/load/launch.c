@@ -42,6 +42,12 @@ const char *launch_new_id(struct arena *arena)
     return arena_copy(arena, id.data);
 }
 
+const char *launch_short_id(const char *id)
+{
+    const char *dash = strrchr(id, '-');
+    return dash ? dash + 1 : id;
+}
+
 /* A log on a terminal or in /dev/null is not a file to guard. */
 static bool is_special_file(const char *path)
 {

@@ -9,6 +9,9 @@ extern const char *const layer_names[LAYER_COUNT];
 /* Sorts by time, and is safe in a file name. */
 const char *launch_new_id(struct arena *arena);
 
+/* Its random part, by which a person can name the run. */
+const char *launch_short_id(const char *id);
+
 /*
  * Loads the policy of a launch whose other fields are set, from its project unless the options name
  * one, and protects agentguard's own files in it. `program` is the agentguard executable, or NULL.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "load/launch.h"
 #include "tools/console/wording.h"
 #include "util/format.h"
 
@@ -50,7 +51,7 @@ void draw_run(struct pen pen, const struct run *run, struct arena *arena)
               short_command(run_command(run, arena)));
     pen_write_ends(column(&pen, shared * 2 / 5, arena), STYLE_PLAIN,
                    short_path(run, json_tree_field(run->start, "workspace"), arena));
-    pen_write_right(&pen, STYLE_FAINT, arena_format(arena, " %s", short_id(run->id)));
+    pen_write_right(&pen, STYLE_FAINT, arena_format(arena, " %s", launch_short_id(run->id)));
     if (breaches)
         pen_write(&pen, STYLE_BAD, counted(breaches, "breach", "breaches", arena));
     else if (run->denied)

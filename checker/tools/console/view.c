@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/sys.h"
+#include "load/launch.h"
 #include "tools/console/keys.h"
 #include "tools/console/lists.h"
 #include "tools/console/question.h"
@@ -110,7 +111,7 @@ static void draw_question(struct open_question *question, struct area area, stru
     area.height = height;
     draw_framed(&question->page, area, STYLE_ALERT,
                 arena_format(arena, "QUESTION from run %s, %" PRId64 " s left",
-                             short_id(json_tree_field(question->event, "run")),
+                             launch_short_id(json_tree_field(question->event, "run")),
                              seconds_left(question)),
                 arena);
 }

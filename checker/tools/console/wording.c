@@ -33,12 +33,6 @@ const char *short_path(const struct run *run, const char *path, struct arena *ar
     return path;
 }
 
-const char *short_id(const char *id)
-{
-    const char *dash = strrchr(id, '-');
-    return dash ? dash + 1 : id;
-}
-
 const char *run_command(const struct run *run, struct arena *arena)
 {
     return words_of(json_object_object_get(run->start, "argv"), arena);

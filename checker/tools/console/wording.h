@@ -16,7 +16,6 @@ const char *command_within(const struct run *run, const char *line, struct arena
 /* Relative to the run's workspace, or to ~. */
 const char *short_path(const struct run *run, const char *path, struct arena *arena);
 
-const char *short_id(const char *id);
 const char *run_command(const struct run *run, struct arena *arena);
 const char *step_title(json_object *step, const char *command, struct arena *arena);
 const char *step_changes(const struct run *run, json_object *step, struct arena *arena);
